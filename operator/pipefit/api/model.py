@@ -1,0 +1,46 @@
+"""What all of the API's models share."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema
+from pydantic.alias_generators import to_camel
+
+from pipefit.api.quantity import quantity_text
+
+# A Kubernetes object, or a part of one, as parsed from JSON.
+Json = dict[str, Any]
+
+_UNTYPED = WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})
+
+
+def _as_text(value: object) -> object:
+    return quantity_text(value) if isinstance(value, int | float) else value
+
+
+# Untyped in the CRD: int-or-string refuses `0.5`, and a pattern's error would hide the policy's message.
+ScalarText = Annotated[str, BeforeValidator(_as_text), _UNTYPED]
+AnyJson = Annotated[Any, _UNTYPED]
+Timestamp = Annotated[str, WithJsonSchema({"type": "string", "format": "date-time"})]
+
+
+class Model(BaseModel):
+    """Snake case in Python, camel case in manifests. Building is deferred to keep the commands quick."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        extra="forbid",
+        frozen=True,
+        defer_build=True,
+    )
+
+    def manifest(self) -> Json:
+        """The fields that differ from their defaults, as they are written in a manifest."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+
+class StatusModel(Model):
+    """Status may have been written by a newer operator, so unknown fields are no error."""
+
+    model_config = ConfigDict(extra="ignore")

@@ -1,0 +1,31 @@
+"""The names under which pipefit's objects appear in a cluster. All of them are part of the API."""
+
+import hashlib
+import re
+
+GROUP = "pipefit.dev"
+VERSION = "v1alpha1"
+API_VERSION = f"{GROUP}/{VERSION}"
+
+RUN_UID_LABEL = f"{GROUP}/run-uid"
+RUN_NAME_LABEL = f"{GROUP}/run"
+ATTEMPT_LABEL = f"{GROUP}/attempt"
+
+DEFAULT_GPU_RESOURCE = "nvidia.com/gpu"
+
+_LABEL_LENGTH = 63
+
+
+def workflow_name(run_name: str, run_uid: str, attempt: int) -> str:
+    """The one name that an attempt's Workflow can have, so that creating it twice is a conflict."""
+    suffix = f"-{hashlib.sha256(run_uid.encode()).hexdigest()[:8]}-{attempt}"
+    return _shorten(run_name.replace(".", "-"), _LABEL_LENGTH - len(suffix)) + suffix
+
+
+def run_name_label(run_name: str) -> str:
+    """A run's name may be longer than a label's value."""
+    return _shorten(run_name, _LABEL_LENGTH)
+
+
+def _shorten(name: str, length: int) -> str:
+    return re.sub(r"[-.]+$", "", name[:length])

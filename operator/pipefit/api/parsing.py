@@ -1,0 +1,123 @@
+"""From a manifest's spec to a checked model, or to a Refusal that holds every problem."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, TypeVar, get_args
+
+from pydantic import ValidationError
+
+from pipefit.api.model import Model
+from pipefit.api.problems import FieldPath, Problem, Refusal, quote, suggest
+from pipefit.api.reasons import Reason
+from pipefit.api.size import ProfileSize, Size
+from pipefit.api.size_checks import check_size
+from pipefit.api.spec import SizedRunSpec
+
+if TYPE_CHECKING:
+    from pydantic_core import ErrorDetails
+
+ModelT = TypeVar("ModelT", bound=Model)
+
+SOURCE_FIELDS = ("inline", "configMapRef", "workflowTemplateRef", "kubeflowRef")
+
+_EXPECTED = {
+    "model_type": "a mapping",
+    "dict_type": "a mapping",
+    "list_type": "a list",
+    "string_type": "text, in quotes if it looks like a number",
+    "bool_type": "true or false, without quotes",
+    "string_pattern_mismatch": "a Kubernetes name: lower-case letters, digits, '-' and '.'",
+}
+
+
+def parse_spec(raw: object) -> SizedRunSpec:
+    """The spec of a SizedRun."""
+    raw = _without_nulls(raw)
+    problems = [*_source_problems(raw), *_size_problems(raw)]
+    try:
+        spec = _validate(SizedRunSpec, raw)
+    except Refusal as refusal:
+        raise Refusal(*refusal.problems, *problems) from None
+    if problems:
+        raise Refusal(*problems)
+    return spec
+
+
+def parse_profile(raw: object) -> ProfileSize:
+    """The spec of a SizeProfile."""
+    size = _validate(ProfileSize, _without_nulls(raw))
+    if problems := check_size(size, ("spec",)):
+        raise Refusal(*problems)
+    return size
+
+
+def _without_nulls(raw: object, depth: int = 0) -> object:
+    """The API server drops a field set to null, so a file must read the same way."""
+    if not isinstance(raw, Mapping) or depth > 3:
+        return raw
+    # A null inside a parameter's value is data, so parameters are stripped at their top level only.
+    return {
+        key: _without_nulls(value, 3 if (depth, key) == (0, "parameters") else depth + 1)
+        for key, value in raw.items()
+        if value is not None
+    }
+
+
+def _source_problems(raw: object) -> Iterator[Problem]:
+    source = raw.get("pipeline") if isinstance(raw, Mapping) else None
+    if isinstance(source, Mapping) and len(given := [name for name in SOURCE_FIELDS if name in source]) != 1:
+        found = f"it has {' and '.join(given)}" if given else "it names no source"
+        message = f"{found}; set exactly one of {', '.join(SOURCE_FIELDS)}"
+        yield Problem(Reason.INVALID_PIPELINE, message, ("spec", "pipeline"))
+
+
+def _size_problems(raw: object) -> Iterator[Problem]:
+    """Each size is checked on its own, so that a typo elsewhere does not hide a bad quantity."""
+    if not isinstance(raw, Mapping):
+        return
+    sizes: dict[FieldPath, object] = {("spec", "resources"): raw.get("resources")}
+    if isinstance(steps := raw.get("steps"), Mapping):
+        sizes |= {("spec", "steps", str(key)): size for key, size in steps.items()}
+    for field, size in sizes.items():
+        if isinstance(size, Mapping):
+            yield from check_size(_readable_part(size), field)
+
+
+def _readable_part(size: Mapping[object, object]) -> Size:
+    try:
+        return Size.model_validate(size, by_name=False, by_alias=True)
+    except ValidationError as error:
+        broken = {details["loc"][0] for details in error.errors()}
+        kept = {key: value for key, value in size.items() if isinstance(key, str) and key not in broken}
+        return Size.model_validate(kept)
+
+
+def _validate(model: type[ModelT], raw: object) -> ModelT:
+    try:
+        return model.model_validate(raw, by_name=False, by_alias=True)
+    except ValidationError as error:
+        raise Refusal(*(_problem(model, details) for details in error.errors())) from None
+
+
+def _problem(model: type[Model], details: "ErrorDetails") -> Problem:
+    path, kind = details["loc"], details["type"]
+    if kind == "extra_forbidden":
+        message = f"there is no such field; {suggest(str(path[-1]), _fields_at(model, path[:-1]), most=20)}"
+    elif kind == "missing":
+        message = "this field is required; add it"
+    elif kind in _EXPECTED:
+        message = f"{quote(details['input'])} will not do; write {_EXPECTED[kind]}"
+    else:
+        advice = details["msg"]
+        message = f"{quote(details['input'])} will not do; {advice[0].lower()}{advice[1:]}"
+    in_size = model is ProfileSize or path[:1] in (("resources",), ("steps",))
+    return Problem(Reason.INVALID_RESOURCES if in_size else Reason.INVALID_SPEC, message, ("spec", *path))
+
+
+def _fields_at(model: type[Model], path: FieldPath) -> list[str]:
+    fields = {field.alias or name: field for name, field in model.model_fields.items()}
+    if not path:
+        return list(fields)
+    annotation = fields[str(path[0])].annotation
+    inner = next(t for t in (annotation, *get_args(annotation)) if hasattr(t, "model_fields"))
+    is_collection = getattr(annotation, "__origin__", None) in (dict, list)
+    return _fields_at(inner, path[2:] if is_collection else path[1:])  # type: ignore[arg-type]

@@ -1,0 +1,67 @@
+"""Every phase and reason that a run can show, in one table."""
+
+from enum import StrEnum
+
+
+class Phase(StrEnum):
+    PENDING = "Pending"
+    SUBMITTED = "Submitted"
+    RUNNING = "Running"
+    REJECTED = "Rejected"
+    SUCCEEDED = "Succeeded"
+    FAILED = "Failed"
+    CANCELLED = "Cancelled"
+
+
+# A Rejected run shows Finished too, but it never started and goes ahead once its cause is gone.
+ENDED_PHASES = frozenset({Phase.SUCCEEDED, Phase.FAILED, Phase.CANCELLED})
+FINISHED_PHASES = ENDED_PHASES | {Phase.REJECTED}
+
+
+class Reason(StrEnum):
+    # Pending
+    PIPELINE_NOT_FOUND = "PipelineNotFound"
+    PROFILE_NOT_FOUND = "ProfileNotFound"
+    ARGO_NOT_INSTALLED = "ArgoNotInstalled"
+    KUBEFLOW_UNAVAILABLE = "KubeflowUnavailable"
+    SUBMISSION_BLOCKED = "SubmissionBlocked"
+    SUSPENDED = "Suspended"
+
+    # Submitted and Running
+    WAITING_FOR_ARGO = "WaitingForArgo"
+    WAITING_FOR_QUOTA = "WaitingForQuota"
+    UNSCHEDULABLE = "Unschedulable"
+    IMAGE_PULL_BLOCKED = "ImagePullBlocked"
+    RETRYING_AFTER_OOM = "RetryingAfterOOM"
+    RUNNING = "Running"
+    CANCELLING = "Cancelling"
+
+    # Rejected
+    INVALID_SPEC = "InvalidSpec"
+    INVALID_PIPELINE = "InvalidPipeline"
+    INVALID_RESOURCES = "InvalidResources"
+    UNKNOWN_STEP = "UnknownStep"
+    UNKNOWN_PARAMETER = "UnknownParameter"
+    MISSING_PARAMETER = "MissingParameter"
+    INVALID_PARAMETER = "InvalidParameter"
+    UNSUPPORTED = "Unsupported"
+    EXCEEDS_QUOTA = "ExceedsQuota"
+    VIOLATES_LIMIT_RANGE = "ViolatesLimitRange"
+    SERVICE_ACCOUNT_NOT_ALLOWED = "ServiceAccountNotAllowed"
+    SUBMISSION_REFUSED = "SubmissionRefused"
+    INTERNAL_ERROR = "InternalError"
+
+    # Succeeded
+    COMPLETED = "Completed"
+
+    # Failed
+    STEP_FAILED = "StepFailed"
+    OOM_KILLED = "OOMKilled"
+    DEADLINE_EXCEEDED = "DeadlineExceeded"
+    WORKFLOW_DELETED = "WorkflowDeleted"
+    WORKFLOW_REFUSED = "WorkflowRefused"
+    WORKFLOW_ERROR = "WorkflowError"
+
+    # Cancelled
+    CANCELLED = "Cancelled"
+    REPLACED = "Replaced"

@@ -1,0 +1,60 @@
+"""A size: what a step's main container gets, and where its pod may run."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from pipefit.api.model import Model, ScalarText
+
+
+class Toleration(Model):
+    key: str | None = Field(None, description="The taint's key. Empty, with Exists, matches every taint.")
+    operator: Literal["Equal", "Exists"] | None = Field(None, description="Equal (the default) or Exists.")
+    value: str | None = Field(None, description="The taint's value, for Equal.")
+    effect: Literal["", "NoSchedule", "PreferNoSchedule", "NoExecute"] | None = Field(
+        None, description="The taint's effect. Empty matches every effect."
+    )
+    toleration_seconds: int | None = Field(None, description="How long a NoExecute taint is tolerated.")
+
+
+class OomRetry(Model):
+    max_memory: ScalarText = Field(description="The most memory that a retry may get, such as 128Gi.")
+    factor: float | None = Field(
+        None, gt=1, le=16, description="How much memory grows after each kill. Unset means 2."
+    )
+
+
+class ProfileSize(Model):
+    """The fields that a SizeProfile shares with a run's sizes."""
+
+    cpu: ScalarText | None = Field(None, description="Short for requests.cpu: 16, 0.5 or 500m.")
+    memory: ScalarText | None = Field(None, description="Short for requests.memory: 32G or 1.5Gi.")
+    gpu: ScalarText | None = Field(
+        None, description="A whole number of GPUs. 0 removes the GPU and hides the node's GPUs from the step."
+    )
+    gpu_resource: str | None = Field(
+        None,
+        description="The GPU's resource name. Unset means the one the step already uses, or nvidia.com/gpu.",
+    )
+    requests: dict[str, ScalarText] = Field(
+        default_factory=dict, max_length=32, description="Resource requests, as in a Pod."
+    )
+    limits: dict[str, ScalarText] = Field(
+        default_factory=dict, max_length=32, description="Resource limits, as in a Pod."
+    )
+    shared_memory: ScalarText | None = Field(None, description="The size of /dev/shm, such as 8Gi.")
+    node_selector: dict[str, str] = Field(
+        default_factory=dict, description="Node labels, added to those that the step already selects."
+    )
+    tolerations: list[Toleration] = Field(
+        default_factory=list, description="Tolerations, added to those that the step already has."
+    )
+    oom_retry: OomRetry | None = Field(
+        None, description="After an out-of-memory kill, run the step again with more memory."
+    )
+
+
+class Size(ProfileSize):
+    profile: str | None = Field(
+        None, min_length=1, description="The name of a SizeProfile to start from. Fields beside it win."
+    )

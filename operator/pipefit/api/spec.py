@@ -1,0 +1,97 @@
+"""The spec of a SizedRun. No field has a default in the CRD: a new default would start every run again."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, StrictBool
+
+from pipefit.api.model import AnyJson, Model, ScalarText
+from pipefit.api.resource_checks import DOMAIN_PATTERN
+from pipefit.api.size import Size
+
+MAX_STEP_KEYS = 500
+_MAX_SECONDS = 2**31 - 1
+
+ObjectName = Annotated[str, Field(max_length=253, pattern=f"^{DOMAIN_PATTERN}$")]
+
+
+class ConfigMapRef(Model):
+    name: ObjectName = Field(description="The name of a ConfigMap in the run's namespace.")
+    key: str | None = Field(
+        None, description="The key in data or binaryData. It may be left out where there is only one."
+    )
+
+
+class WorkflowTemplateRef(Model):
+    name: ObjectName = Field(description="The name of a WorkflowTemplate in the run's namespace.")
+    cluster_scope: StrictBool = Field(False, description="The name is that of a ClusterWorkflowTemplate.")
+
+
+class KubeflowRef(Model):
+    name: str = Field(min_length=1, description="The name of a pipeline uploaded to Kubeflow Pipelines.")
+    version: str | None = Field(None, description="The name of its version. Unset means the newest.")
+
+
+class PipelineSource(Model):
+    inline: str | None = Field(None, description="The compiled pipeline, as YAML or JSON text.")
+    config_map_ref: ConfigMapRef | None = Field(
+        None, description="A ConfigMap that holds the compiled pipeline, as text or as an archive."
+    )
+    workflow_template_ref: WorkflowTemplateRef | None = Field(
+        None, description="An Argo WorkflowTemplate or ClusterWorkflowTemplate."
+    )
+    kubeflow_ref: KubeflowRef | None = Field(None, description="A pipeline uploaded to Kubeflow Pipelines.")
+
+
+class KubeflowOptions(Model):
+    experiment: str | None = Field(
+        None, min_length=1, description="The experiment that the run joins. It is created if missing."
+    )
+
+
+class SizedRunSpec(Model):
+    pipeline: PipelineSource = Field(description="Where the compiled pipeline is. Set exactly one field.")
+    parameters: dict[str, AnyJson] = Field(
+        default_factory=dict, description="Values for the pipeline's parameters. Any JSON value will do."
+    )
+    resources: Size | None = Field(None, description="The size of every step.")
+    steps: dict[str, Size] = Field(
+        default_factory=dict,
+        max_length=MAX_STEP_KEYS,
+        description="Sizes by template, task or display name, by path (inner/train) or by a glob of these. "
+        "They win over resources, and exact keys win over globs.",
+    )
+    service_account_name: ObjectName | None = Field(
+        None, description="The service account of the steps' pods. Unset means as compiled."
+    )
+    entrypoint: str | None = Field(
+        None, min_length=1, description="The Argo template to start from. Unset means as compiled."
+    )
+    kubeflow: KubeflowOptions | None = Field(
+        None, description="Submit through Kubeflow Pipelines, not straight to Argo. KFP v2 always does."
+    )
+    cache: StrictBool | None = Field(
+        None, description="Whether steps may reuse cached results. Unset means as compiled."
+    )
+    capture: list[str] = Field(
+        default_factory=list, description="Names of small output files to show as values in status.steps."
+    )
+    active_deadline_seconds: int | None = Field(
+        None, ge=1, le=_MAX_SECONDS, description="How long an attempt may take, time spent waiting included."
+    )
+    rerun_token: ScalarText | None = Field(
+        None, description="Change it to run again with nothing else changed."
+    )
+    update_policy: Literal["AfterCurrent", "Replace"] | None = Field(
+        None,
+        description="What an edit does to a working attempt. AfterCurrent (the default) lets it finish; "
+        "Replace stops it.",
+    )
+    suspend: StrictBool = Field(False, description="Start no further steps until this is unset.")
+    cancel: StrictBool = Field(False, description="Stop the attempt, and start no other while this is set.")
+    workflow_ttl_seconds: int | None = Field(
+        None,
+        alias="workflowTTLSeconds",
+        ge=0,
+        le=_MAX_SECONDS,
+        description="Remove the Workflow this long after it ends. The SizedRun and its results stay.",
+    )

@@ -1,0 +1,74 @@
+"""The status of a SizedRun. It is the operator's only memory, so every field is read by later releases."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from pipefit.api.model import StatusModel, Timestamp
+from pipefit.api.step_status import StepStatus
+
+
+class Condition(StatusModel):
+    type: str = Field(
+        description="Reconciling, Stalled, Finished, Succeeded, UpdatePending or ResourcesAsRequested."
+    )
+    status: Literal["True", "False", "Unknown"] = Field(description="True, False or Unknown.")
+    reason: str = Field(description="The cause, as one word in CamelCase.")
+    message: str = Field("", description="The cause, for people.")
+    last_transition_time: Timestamp = Field(description="When the condition's status last changed.")
+    observed_generation: int | None = Field(None, description="The generation that it was decided for.")
+
+
+class LargestStep(StatusModel):
+    cpu: str | None = Field(None, description="Its CPU request, or else its limit.")
+    memory: str | None = Field(None, description="Its memory request, or else its limit.")
+    gpu: str | None = Field(None, description="Its number of GPUs.")
+
+
+class KubeflowStatus(StatusModel):
+    run_id: str | None = Field(None, description="The run's id in Kubeflow Pipelines.")
+    experiment_id: str | None = Field(None, description="The id of its experiment.")
+    requested_time: Timestamp | None = Field(
+        None, description="When the operator set out to create the run. From then on the run may exist."
+    )
+
+
+class AttemptSummary(StatusModel):
+    attempt: int | None = Field(None, description="The attempt's number, from 1.")
+    phase: str | None = Field(
+        None, description="Pending, Submitted, Running, Rejected, Succeeded, Failed or Cancelled."
+    )
+    reason: str | None = Field(None, description="The cause of the phase, as one word in CamelCase.")
+    message: str | None = Field(None, description="The cause of the phase and the way out, for people.")
+    workflow_name: str | None = Field(None, description="The attempt's Argo Workflow, once submitted.")
+    start_time: Timestamp | None = Field(None, description="When the attempt was submitted.")
+    completion_time: Timestamp | None = Field(None, description="When the attempt ended.")
+    largest_step: LargestStep | None = Field(
+        None, description="The size of the step with the most GPUs, then CPU, then memory."
+    )
+    kubeflow: KubeflowStatus | None = Field(
+        None, description="Set where the attempt goes through Kubeflow Pipelines."
+    )
+    workflow_removed: bool | None = Field(None, description="The operator has enforced workflowTTLSeconds.")
+
+
+class SizedRunStatus(AttemptSummary):
+    observed_generation: int = Field(-1, description="The generation of the spec that this status answers.")
+    definition_hash: str | None = Field(
+        None, description="A digest of the fields that define the attempt. A different one starts another."
+    )
+    progress: str | None = Field(None, description="Steps done out of the steps known so far, such as 2/5.")
+    warnings: list[str] = Field(
+        default_factory=list, description="What may surprise you, found when the attempt was submitted."
+    )
+    conditions: list[Condition] = Field(
+        default_factory=list, description="The state, for kubectl wait, Flux and Argo CD."
+    )
+    steps: list[StepStatus] = Field(
+        default_factory=list, description="The attempt's steps in execution order. They outlive the Workflow."
+    )
+    steps_omitted: int | None = Field(None, description="How many steps were left out to bound the status.")
+    missing_results: str | None = Field(None, description="Which results could not be read, and why.")
+    history: list[AttemptSummary] = Field(
+        default_factory=list, description="The ten attempts before this one, newest first."
+    )

@@ -1,0 +1,1 @@
+"""Reading compiled pipelines and writing sizes into them. Nothing here does I/O."""

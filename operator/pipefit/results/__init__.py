@@ -1,0 +1,1 @@
+"""From a Workflow and its nodes to a run's status. Nothing here does I/O."""

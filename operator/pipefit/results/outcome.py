@@ -1,0 +1,21 @@
+"""How an attempt stands, whichever backend runs it."""
+
+from dataclasses import dataclass, field
+
+from pipefit.api.model import Json
+from pipefit.api.reasons import Phase, Reason
+
+
+@dataclass(frozen=True)
+class Outcome:
+    phase: Phase
+    reason: Reason
+    message: str
+    progress: str | None = None
+    completion_time: str | None = None
+    # Entries of status.steps as they are stored, already bounded in size.
+    steps: list[Json] = field(default_factory=list)
+    steps_omitted: int = 0
+    missing_results: str | None = None
+    # No step is working, and at least one waits for a node or for quota.
+    waiting_for_room: bool = False

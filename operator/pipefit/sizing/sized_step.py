@@ -1,0 +1,29 @@
+"""What sizing reports about each step, whichever kind of pipeline it came from."""
+
+from dataclasses import dataclass, field
+
+from pipefit.api.model import Json
+
+
+@dataclass(frozen=True)
+class Resources:
+    """A container's resources. A value that only the running workflow can know keeps its placeholder."""
+
+    requests: dict[str, str] = field(default_factory=dict)
+    limits: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SizedStep:
+    # The path that `spec.steps` would address it by: `train`, `inner/train`, `step/container`.
+    name: str
+    compiled: Resources
+    sized: Resources
+    # For each value that changed, the setting that decided it: {"requests.cpu": "spec.steps.train.cpu"}.
+    decided_by: dict[str, str]
+    # As much of the step's PodSpec as admission and scheduling look at, without Argo's own containers:
+    # containers and initContainers (name, resources, restartPolicy), volumes, nodeSelector, tolerations,
+    # affinity, priorityClassName, activeDeadlineSeconds and serviceAccountName.
+    pod: Json
+    # The most memory that oomRetry may give it.
+    max_memory: str | None = None
