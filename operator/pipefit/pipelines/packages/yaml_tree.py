@@ -1,0 +1,238 @@
+"""From YAML text to JSON values, and the line that each came from.
+
+The values are built here from libyaml's events, not by PyYAML's loader. That loader recurses in C, so deep
+nesting kills the process, and it can be stopped by no limit until it has built everything. An alias
+becomes a copy, so that sizing one step cannot change another that shared its anchor.
+"""
+
+import base64
+import json
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import yaml
+from yaml.cyaml import CParser
+
+from pipefit.api.problems import FieldPath
+from pipefit.pipelines.packages.limits import MAX_DEPTH, TOO_DEEP, Budget, Unreadable
+from pipefit.pipelines.packages.scalars import Dialect, Scalar, as_kubernetes_reads, key_text
+
+_TAG = "tag:yaml.org,2002:"
+_TAGGED_TYPES: dict[str, tuple[type, ...]] = {
+    f"{_TAG}int": (int,),
+    f"{_TAG}float": (int, float),
+    f"{_TAG}bool": (bool,),
+    f"{_TAG}null": (type(None),),
+}
+_MERGE = object()
+_QUOTE_IT = "put quotes around a value that starts with {{, *, & or @, or that holds ': '"
+
+
+class Place(NamedTuple):
+    line: int
+    # It is a `|` block, whose own lines follow this one unchanged.
+    is_block: bool = False
+
+
+@dataclass
+class Document:
+    value: Any
+    line: int = 1
+    # By the identity of a mapping or list in `value`, and a key or index in it. Filled only on request.
+    places: dict[tuple[int, str | int], Place] = field(default_factory=dict)
+
+    def place(self, path: FieldPath) -> Place:
+        """Where the field is, or else the nearest one above it that exists."""
+        place, node = Place(self.line), self.value
+        for part in path:
+            if (id(node), part) not in self.places:
+                break
+            place, node = self.places[id(node), part], node[part]
+        return place
+
+
+@dataclass(slots=True)
+class _Open:
+    """A mapping or list whose end has not come yet."""
+
+    value: Any
+    line: int
+    anchor: str | None = None
+    spent_before: tuple[int, int] = (0, 0)
+    height: int = 0
+    key: Any = None
+    key_line: int = 0
+    written: dict[str, int] = field(default_factory=dict)
+
+
+class _Anchored(NamedTuple):
+    value: Any
+    values: int
+    characters: int
+    height: int
+
+
+def parse_yaml(
+    text: str, budget: Budget, dialect: Dialect = as_kubernetes_reads, *, with_places: bool = False
+) -> list[Document]:
+    encoded = text.encode(errors="surrogatepass")
+    try:
+        return _Builder(budget, dialect, with_places).build(CParser(encoded))
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_fault(error, text) from None
+    except yaml.reader.ReaderError as error:
+        line = encoded.count(b"\n", 0, error.position) + 1
+        raise Unreadable("it holds a control character; remove it", line) from None
+    except UnicodeError:
+        raise Unreadable("a tag is not valid UTF-8; remove it") from None
+
+
+def _syntax_fault(error: yaml.MarkedYAMLError, text: str) -> Unreadable:
+    """libyaml's own words are fixed strings, so they give nothing of the text away."""
+    # Where a quote or a colon is missing, the parser notices only lines later.
+    started = "quoted scalar" in (error.context or "") or "simple key" in (error.context or "")
+    mark = error.context_mark if started else error.problem_mark
+    lines = text.removesuffix("\n").split("\n")
+    line = min(mark.line + 1, len(lines)) if mark else 1
+    indent = lines[line - 1].removesuffix(lines[line - 1].lstrip())
+    if indent.strip(" \r"):
+        advice = "indent with plain spaces, not tabs or no-break spaces"
+    elif "flow" in (error.context or "") or "quoted" in (error.context or ""):
+        advice = "check its commas, brackets and quotes"
+    else:
+        advice = f"check the indentation, and {_QUOTE_IT}"
+    return Unreadable(f"this is not valid YAML ({error.problem}); {advice}", line)
+
+
+class _Builder:
+    def __init__(self, budget: Budget, dialect: Dialect, with_places: bool) -> None:
+        self._budget = budget
+        self._dialect = dialect
+        self._with_places = with_places
+        self._anchors: dict[str, _Anchored] = {}
+        self._places: dict[tuple[int, str | int], Place] = {}
+        # The outermost entry is the list of documents.
+        self._stack = [_Open([], 1)]
+
+    def build(self, parser: Any) -> list[Document]:
+        lines: list[int] = []
+        for event in iter(parser.get_event, None):
+            kind, line = type(event), event.start_mark.line + 1
+            if len(lines) == len(self._stack[0].value) and isinstance(event, yaml.NodeEvent):
+                lines.append(line)
+            if kind is yaml.ScalarEvent:
+                self._scalar(event, line)
+            elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+                self._open({} if kind is yaml.MappingStartEvent else [], event.anchor, line)
+            elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+                self._close()
+            elif kind is yaml.AliasEvent:
+                self._alias(event.anchor, line)
+            elif kind is yaml.DocumentEndEvent:
+                self._anchors.clear()
+        found = zip(self._stack[0].value, lines, strict=True)
+        return [Document(value, line, self._places) for value, line in found if value is not None]
+
+    def _scalar(self, event: Any, line: int) -> None:
+        text = event.value
+        self._budget.spend(1, len(text), line)
+        value: object
+        if event.tag:
+            value = _tagged(event.tag, text, line)
+        elif event.style:
+            value = text
+        elif text == "<<" and self._expects_key():
+            value = _MERGE
+        else:
+            value = self._dialect(text)
+        if type(value) is float and not math.isfinite(value):
+            raise Unreadable("JSON has no infinity and no NaN; put the value in quotes", line)
+        if event.anchor:
+            self._anchors[event.anchor] = _Anchored(text if value is _MERGE else value, 1, len(text), 0)
+        self._add(value, line, is_block=event.style == "|")
+
+    def _open(self, value: object, anchor: str | None, line: int) -> None:
+        if len(self._stack) > MAX_DEPTH:
+            raise Unreadable(TOO_DEEP, line)
+        self._stack.append(_Open(value, line, anchor, (self._budget.values, self._budget.characters)))
+        self._budget.spend(1, 0, line)
+        if anchor:
+            self._anchors.pop(anchor, None)
+
+    def _close(self) -> None:
+        closed = self._stack.pop()
+        if closed.anchor:
+            values, characters = closed.spent_before
+            self._anchors[closed.anchor] = _Anchored(
+                closed.value,
+                self._budget.values - values,
+                self._budget.characters - characters,
+                closed.height + 1,
+            )
+        self._add(closed.value, closed.line, closed.height + 1)
+
+    def _alias(self, name: str, line: int) -> None:
+        if (anchored := self._anchors.get(name)) is None:
+            raise Unreadable(f"this alias has no finished anchor before it; define one, or {_QUOTE_IT}", line)
+        if len(self._stack) - 1 + anchored.height > MAX_DEPTH:
+            raise Unreadable(TOO_DEEP, line)
+        try:
+            self._budget.spend(anchored.values, anchored.characters, line)
+        except Unreadable as fault:
+            raise Unreadable(f"with its aliases expanded, {fault.cause}", line) from None
+        value = json.loads(json.dumps(anchored.value)) if anchored.height else anchored.value
+        self._add(value, line, anchored.height)
+
+    def _expects_key(self) -> bool:
+        return type(self._stack[-1].value) is dict and self._stack[-1].key is None
+
+    def _add(self, value: Any, line: int, height: int = 0, *, is_block: bool = False) -> None:
+        parent = self._stack[-1]
+        if height > parent.height:
+            parent.height = height
+        if type(parent.value) is list:
+            if self._with_places:
+                self._places[id(parent.value), len(parent.value)] = Place(line, is_block)
+            parent.value.append(value)
+        elif parent.key is None:
+            if height or value is None:
+                raise Unreadable(f"a key here is empty, a mapping or a list; {_QUOTE_IT}", line)
+            parent.key, parent.key_line = value if value is _MERGE else key_text(value), line
+        else:
+            key, parent.key = parent.key, None
+            if key is _MERGE:
+                _merge(parent.value, value, line)
+            else:
+                self._set(parent, key, value, Place(line, True) if is_block else None)
+
+    def _set(self, parent: _Open, key: str, value: object, block: Place | None) -> None:
+        # kubectl keeps the last of two, `argo submit` refuses them. Only one of them can have been meant.
+        if key in parent.written and parent.value[key] != value:
+            cause = f"this key is also set on line {parent.written[key]}, to another value; keep one of them"
+            raise Unreadable(cause, parent.key_line)
+        parent.written[key] = parent.key_line
+        parent.value[key] = value
+        if self._with_places:
+            self._places[id(parent.value), key] = block or Place(parent.key_line)
+
+
+def _merge(mapping: dict[str, object], merged: object, line: int) -> None:
+    """As in kubectl, `<<` overrides the keys above it, though YAML says that it should not."""
+    for source in reversed(merged) if isinstance(merged, list) else [merged]:
+        if not isinstance(source, dict):
+            raise Unreadable("<< takes a mapping or a list of mappings; point it at one", line)
+        mapping.update(source)
+
+
+def _tagged(tag: str, text: str, line: int) -> Scalar:
+    if tag == f"{_TAG}binary":
+        try:
+            return base64.b64decode("".join(text.split()), validate=True).decode(errors="replace")
+        except ValueError:
+            raise Unreadable("this !!binary value is not base64; encode it again", line) from None
+    if tag not in _TAGGED_TYPES:
+        return text
+    if type(value := as_kubernetes_reads(text)) not in _TAGGED_TYPES[tag]:
+        raise Unreadable("this value is not of the type that its tag names; remove the tag", line)
+    return value
