@@ -1,0 +1,112 @@
+"""The CustomResourceDefinitions, generated from the models.
+
+The schema holds structure and types. Quantities are left to the admission policy, which runs after the
+schema and can word its own messages.
+"""
+
+from pydantic import BaseModel
+
+from pipefit.api.model import Json
+from pipefit.api.names import GROUP, VERSION
+from pipefit.api.size import ProfileSize
+from pipefit.api.spec import SizedRunSpec
+from pipefit.api.status import SizedRunStatus
+
+# Defaults are dropped on purpose: the API server would write them into every stored spec.
+_DROPPED = frozenset({"title", "default", "$defs", "$ref", "anyOf", "propertyNames"})
+
+
+def definitions() -> list[Json]:
+    return [_sized_run(), _size_profile()]
+
+
+def _sized_run() -> Json:
+    spec = _schema(SizedRunSpec, "The pipeline, and the size that this run needs.")
+    status = _schema(SizedRunStatus, "How the latest attempt stands, and its results.")
+    # Without this, Flux takes a run that the operator has not seen yet for a healthy one.
+    status["default"] = {"observedGeneration": -1}
+    status["properties"]["observedGeneration"]["default"] = -1
+    status["properties"]["conditions"] |= {
+        "x-kubernetes-list-type": "map",
+        "x-kubernetes-list-map-keys": ["type"],
+    }
+    columns = [
+        _column("Phase", ".status.phase"),
+        _column("Reason", ".status.reason"),
+        _column("Progress", ".status.progress"),
+        _column("CPU", ".status.largestStep.cpu"),
+        _column("Memory", ".status.largestStep.memory"),
+        _column("GPU", ".status.largestStep.gpu"),
+        _column("Age", ".metadata.creationTimestamp", type="date"),
+        _column("Attempt", ".status.attempt", type="integer", priority=1),
+        _column("Workflow", ".status.workflowName", priority=1),
+        _column("Message", ".status.message", priority=1),
+    ]
+    description = "A run of a compiled Argo or Kubeflow pipeline with the CPU, memory and GPUs that it needs."
+    version = _version(description, {"spec": spec, "status": status}, columns)
+    return _definition("SizedRun", "szr", "Namespaced", version | {"subresources": {"status": {}}})
+
+
+def _size_profile() -> Json:
+    columns = [
+        _column("CPU", ".spec.cpu"),
+        _column("Memory", ".spec.memory"),
+        _column("GPU", ".spec.gpu"),
+        _column("GPU resource", ".spec.gpuResource"),
+        _column("Age", ".metadata.creationTimestamp", type="date"),
+    ]
+    spec = _schema(ProfileSize, "The size that a run gets by naming this profile.")
+    version = _version("A named size that an administrator keeps.", {"spec": spec}, columns)
+    return _definition("SizeProfile", "szp", "Cluster", version)
+
+
+def _column(name: str, path: str, **options: object) -> Json:
+    return {"name": name, "jsonPath": path, "type": "string", **options}
+
+
+def _version(description: str, properties: Json, columns: list[Json]) -> Json:
+    schema = {"description": description, "type": "object", "required": ["spec"], "properties": properties}
+    return {
+        "name": VERSION,
+        "served": True,
+        "storage": True,
+        "additionalPrinterColumns": columns,
+        "schema": {"openAPIV3Schema": schema},
+    }
+
+
+def _definition(kind: str, short_name: str, scope: str, version: Json) -> Json:
+    singular = kind.lower()
+    names = {"kind": kind, "singular": singular, "plural": f"{singular}s", "shortNames": [short_name]}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{singular}s.{GROUP}"},
+        "spec": {"group": GROUP, "scope": scope, "names": names, "versions": [version]},
+    }
+
+
+def _schema(model: type[BaseModel], description: str) -> Json:
+    schema = model.model_json_schema()
+    return _structural(schema | {"description": description}, schema.get("$defs", {}))
+
+
+def _structural(node: Json, shared: Json) -> Json:
+    """JSON Schema as Kubernetes takes it: no references, no unions with null, OpenAPI 3.0 bounds."""
+    schema: Json = {}
+    if "anyOf" in node:
+        (only,) = (option for option in node["anyOf"] if option.get("type") != "null")
+        schema = _structural(only, shared)
+    elif "$ref" in node:
+        schema = _structural(shared[node["$ref"].rpartition("/")[2]], shared)
+    for key, value in node.items():
+        if key == "properties":
+            schema[key] = {name: _structural(field, shared) for name, field in value.items()}
+        elif key in ("items", "additionalProperties"):
+            if isinstance(value, dict):
+                schema[key] = _structural(value, shared)
+        elif key == "exclusiveMinimum":
+            schema |= {"minimum": value, key: True}
+        elif key not in _DROPPED:
+            schema[key] = value
+    return schema

@@ -1,0 +1,78 @@
+"""The digest of what defines a run. A different digest starts a new attempt.
+
+A change to the digest of any existing spec would start that run again on upgrade, so tests pin it. It reads
+the raw spec, not the model: it must work for an invalid spec, and must not move when a model gains a field.
+"""
+
+import hashlib
+import json
+
+from pipefit.api.model import Json
+from pipefit.api.quantity import QuantityError, parse_quantity, quantity_text
+
+_DEFINING_FIELDS = (
+    "pipeline",
+    "parameters",
+    "resources",
+    "steps",
+    "serviceAccountName",
+    "entrypoint",
+    "kubeflow",
+    "cache",
+    "capture",
+    "activeDeadlineSeconds",
+    "rerunToken",
+)
+
+
+def definition_hash(spec: Json) -> str:
+    """Equal for specs that differ only in spelling: 1Gi and 1024Mi, cpu and requests.cpu, {} and absent."""
+    fields = {name: spec.get(name) for name in _DEFINING_FIELDS}
+    fields["pipeline"] = _source(spec.get("pipeline") or {})
+    fields["parameters"] = {name: _value(value) for name, value in (spec.get("parameters") or {}).items()}
+    fields["resources"] = _size(spec.get("resources") or {})
+    fields["steps"] = {key: _size(size) for key, size in (spec.get("steps") or {}).items()}
+    fields["capture"] = sorted(set(spec.get("capture") or []))
+    fields["rerunToken"] = _value(spec.get("rerunToken")) or None
+    # An empty `kubeflow` still chooses the backend.
+    fields["kubeflow"] = None if spec.get("kubeflow") is None else [spec["kubeflow"]]
+    text = json.dumps(_present(fields), sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _present(fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if value not in (None, {}, [])}
+
+
+def _source(source: Json) -> Json:
+    if reference := source.get("workflowTemplateRef"):
+        return source | {"workflowTemplateRef": {name: value for name, value in reference.items() if value}}
+    return source
+
+
+def _value(value: object) -> object:
+    """A pipeline cannot tell 10 from "10"."""
+    return quantity_text(value) if isinstance(value, int | float) else value
+
+
+def _amount(value: object) -> object:
+    if value is None:
+        return None
+    try:
+        return str(parse_quantity(value))
+    except QuantityError:
+        return value
+
+
+def _size(size: Json) -> Json:
+    canonical = dict(size)
+    for side in ("requests", "limits"):
+        canonical[side] = {name: _amount(value) for name, value in (size.get(side) or {}).items()}
+    for name in ("cpu", "memory"):
+        if name in size and name not in canonical["requests"]:
+            canonical["requests"][name] = _amount(canonical.pop(name))
+    for name in ("gpu", "sharedMemory"):
+        canonical[name] = _amount(size.get(name))
+    if retry := size.get("oomRetry"):
+        canonical["oomRetry"] = [_amount(retry.get("maxMemory")), _amount(retry.get("factor", 2))]
+    return _present(canonical)
