@@ -83,7 +83,10 @@ def _items(document: Document) -> Iterator[Document]:
             item.setdefault("apiVersion", value.get("apiVersion"))
             item.setdefault("kind", value["kind"].removesuffix("List"))
         place = document.places.get((id(items), index))
-        yield from _items(Document(item, place.line if place else document.line, document.places))
+        following = document.places.get((id(items), index + 1))
+        line = place.line if place else document.line
+        doubts = [d for d in document.doubts if line <= d[0] and not (following and d[0] >= following.line)]
+        yield from _items(Document(item, line, document.places, doubts))
 
 
 def _read(content: bytes) -> _Outcome:

@@ -24,7 +24,7 @@ def parse_json(text: str, budget: Budget) -> list[Any] | None:
     structure, strings = _STRING.subn("", text, count=MAX_VALUES + 1)
     if strings > MAX_VALUES or sum(map(structure.count, "{[,:")) > 2 * MAX_VALUES:
         raise Unreadable(TOO_MANY)
-    decoder = json.JSONDecoder(object_pairs_hook=_mapping)
+    decoder = json.JSONDecoder()
     found, end = [], 0
     try:
         while (start := _skip_space(text, end)) < len(text):
@@ -44,13 +44,6 @@ def parse_json(text: str, budget: Budget) -> list[Any] | None:
 def _skip_space(text: str, position: int) -> int:
     match = _SPACE.match(text, position)
     return match.end() if match else position
-
-
-def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    mapping = dict(pairs)
-    if len(mapping) < len(pairs) and any(mapping[key] != value for key, value in pairs):
-        raise ValueError("a key is repeated")
-    return mapping
 
 
 def _checked(value: Any, budget: Budget, depth: int) -> Any:

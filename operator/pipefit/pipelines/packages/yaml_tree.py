@@ -8,6 +8,7 @@ becomes a copy, so that sizing one step cannot change another that shared its an
 import base64
 import json
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -41,6 +42,8 @@ class Document:
     line: int = 1
     # By the identity of a mapping or list in `value`, and a key or index in it. Filled only on request.
     places: dict[tuple[int, str | int], Place] = field(default_factory=dict)
+    # Lines that kubectl reads without a word, though hardly as they were meant, and why.
+    doubts: list[tuple[int, str]] = field(default_factory=list)
 
     def place(self, path: FieldPath) -> Place:
         """Where the field is, or else the nearest one above it that exists."""
@@ -112,6 +115,7 @@ class _Builder:
         self._with_places = with_places
         self._anchors: dict[str, _Anchored] = {}
         self._places: dict[tuple[int, str | int], Place] = {}
+        self._doubts: defaultdict[int, list[tuple[int, str]]] = defaultdict(list)
         # The outermost entry is the list of documents.
         self._stack = [_Open([], 1)]
 
@@ -131,8 +135,11 @@ class _Builder:
                 self._alias(event.anchor, line)
             elif kind is yaml.DocumentEndEvent:
                 self._anchors.clear()
-        found = zip(self._stack[0].value, lines, strict=True)
-        return [Document(value, line, self._places) for value, line in found if value is not None]
+        return [
+            Document(value, lines[index], self._places, self._doubts[index])
+            for index, value in enumerate(self._stack[0].value)
+            if value is not None
+        ]
 
     def _scalar(self, event: Any, line: int) -> None:
         text = event.value
@@ -198,6 +205,8 @@ class _Builder:
         elif parent.key is None:
             if height or value is None:
                 raise Unreadable(f"a key here is empty, a mapping or a list; {_QUOTE_IT}", line)
+            if isinstance(value, bool):
+                self._doubt(line, f"YAML reads this key as {key_text(value)}; put it in quotes")
             parent.key, parent.key_line = value if value is _MERGE else key_text(value), line
         else:
             key, parent.key = parent.key, None
@@ -207,14 +216,20 @@ class _Builder:
                 self._set(parent, key, value, Place(line, True) if is_block else None)
 
     def _set(self, parent: _Open, key: str, value: object, block: Place | None) -> None:
-        # kubectl keeps the last of two, `argo submit` refuses them. Only one of them can have been meant.
+        # As in kubectl the last one counts, so a pipeline that runs today still does.
         if key in parent.written and parent.value[key] != value:
-            cause = f"this key is also set on line {parent.written[key]}, to another value; keep one of them"
-            raise Unreadable(cause, parent.key_line)
+            cause = (
+                f"this key repeats that on line {parent.written[key]}, whose value is lost; keep one of them"
+            )
+            self._doubt(parent.key_line, cause)
         parent.written[key] = parent.key_line
         parent.value[key] = value
         if self._with_places:
             self._places[id(parent.value), key] = block or Place(parent.key_line)
+
+    def _doubt(self, line: int, cause: str) -> None:
+        if self._with_places:
+            self._doubts[len(self._stack[0].value)].append((line, cause))
 
 
 def _merge(mapping: dict[str, object], merged: object, line: int) -> None:

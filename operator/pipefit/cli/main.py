@@ -1,0 +1,112 @@
+"""The entry point, and the one place where an exception becomes a message and an exit status.
+
+Only the subcommand that was asked for is imported: `render` runs in editors and hooks, and must not
+wait for Kopf or the Kubernetes client to load.
+"""
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+from pipefit.api.problems import Refusal
+from pipefit.cli.terminal import Failure, note
+
+COMMANDS = {
+    "new": "Print a SizedRun and its ConfigMap for a pipeline.",
+    "render": "Print what the operator would submit.",
+    "validate": "Report every problem in manifests, with file and line.",
+    "submit": "Run a pipeline on the cluster.",
+    "list": "List runs.",
+    "get": "Show a run and its steps.",
+    "outputs": "Print a run's outputs and metrics.",
+    "logs": "Print the logs of a run's steps.",
+    "cancel": "Stop a run.",
+    "rerun": "Run again, with other sizes or parameters if given.",
+    "operator": "Run the controller.",
+    "sandbox": "Start a throwaway local control plane with the operator on it.",
+}
+
+
+class _LazyGroup(TyperGroup):
+    """Lists the subcommands from the table above, and loads one when it is named."""
+
+    def __init__(self, **settings: Any) -> None:
+        listed = {name: TyperCommand(name, help=text, short_help=text) for name, text in COMMANDS.items()}
+        super().__init__(**settings | {"commands": listed})
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if (name := args[0]) in COMMANDS:
+            single = typer.Typer(add_completion=False, rich_markup_mode=None)
+            single.command(name)(importlib.import_module(f"pipefit.cli.{name}").command)
+            self.add_command(typer.main.get_command(single))
+        return super().resolve_command(ctx, args)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"pipefit {version('pipefit')}")
+        raise typer.Exit
+
+
+app = typer.Typer(
+    cls=_LazyGroup,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Run a compiled Argo or Kubeflow pipeline with the CPU, memory and GPUs that this run needs."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Always ends in SystemExit: 0 for success, 1 for a failure, 2 for a wrong command line."""
+    as_plugin = Path(sys.argv[0]).stem == "kubectl-pipefit"
+    try:
+        try:
+            typer.main.get_command(app).main(
+                arguments,
+                prog_name="kubectl pipefit" if as_plugin else "pipefit",
+                complete_var="_PIPEFIT_COMPLETE",
+            )
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain when it flushes again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        if os.environ.get("PIPEFIT_TRACEBACK"):
+            raise
+        for line in _explain(error):
+            note(f"error: {line}")
+    sys.exit(1)
+
+
+def _explain(error: Exception) -> list[str]:
+    if isinstance(error, Refusal):
+        return [str(problem) for problem in error.problems]
+    if isinstance(error, Failure):
+        return [str(line) for line in error.args]
+    if isinstance(error, OSError) and error.strerror:
+        return [f"{error.filename}: {error.strerror}" if error.filename else error.strerror]
+    # The package's own exceptions are worded for users. Naming their classes here would import them all.
+    if isinstance(error, OSError) or type(error).__module__.startswith("pipefit."):
+        return [str(error)]
+    return [
+        f"unexpected {type(error).__name__}: {error}; "
+        "please report this, with what it prints when PIPEFIT_TRACEBACK=1 is set"
+    ]

@@ -1,0 +1,52 @@
+"""What the commands print, and how they fail.
+
+Messages hold users' text, so they are written as plain lines and never pass through Rich's markup.
+"""
+
+import json
+import sys
+from collections.abc import Sequence
+
+from pipefit.api.model import Json
+
+
+class Failure(Exception):
+    """The command cannot go on. Each argument is one line for the user, naming the cause and the fix."""
+
+
+def note(message: str) -> None:
+    """One line on standard error."""
+    print(printable(message), file=sys.stderr)
+
+
+def warn(message: str) -> None:
+    note(f"warning: {message}")
+
+
+def printable(text: str) -> str:
+    """On one line, and unable to move the cursor or set a colour."""
+    return "".join(c if c.isprintable() else " " if c.isspace() else repr(c)[1:-1] for c in text)
+
+
+def print_documents(documents: Sequence[Json], output: str = "yaml") -> None:
+    """As a stream of YAML documents or of JSON objects, both of which kubectl reads."""
+    if output == "json":
+        text = "".join(json.dumps(document, indent=2, ensure_ascii=False) + "\n" for document in documents)
+    else:
+        from pipefit.pipelines.packages.yaml_text import dump_yaml
+
+        text = dump_yaml(documents)
+    # A manifest is UTF-8 whatever the terminal's code page.
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode(errors="replace"))
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Columns as kubectl prints them: never wrapped or cut, so that `grep` and `awk` work."""
+    from rich.cells import cell_len
+
+    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
+        print("   ".join(cells).rstrip())

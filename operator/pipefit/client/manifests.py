@@ -1,0 +1,91 @@
+"""A SizedRun and the ConfigMap that holds its pipeline: what `new` prints and `Client.submit` creates.
+
+The ConfigMap's name ends in a digest of the pipeline. Editing a referenced object starts no attempt, so a
+recompiled pipeline has to change the reference; an unchanged one gives the same bytes and no diff in Git.
+"""
+
+import base64
+import gzip
+import hashlib
+import io
+import json
+import re
+
+from pipefit.api.model import Json
+from pipefit.api.names import API_VERSION
+from pipefit.api.parsing import parse_spec
+from pipefit.api.problems import Problem, Refusal, quote
+from pipefit.api.reasons import Reason
+from pipefit.api.resource_checks import DOMAIN_PATTERN
+from pipefit.pipelines.packages.documents import package_files, read_package
+from pipefit.pipelines.packages.encoding import decode_text
+from pipefit.pipelines.packages.yaml_text import dump_yaml
+
+# `kubectl apply` keeps a copy of each object in an annotation, and annotations hold no more than this.
+APPLY_BYTES = 262_144
+_CONFIG_MAP_BYTES = 2**20
+_COMPRESS_ABOVE = APPLY_BYTES // 2
+_NAME_LENGTH = 253
+_DIGEST_LENGTH = 10
+
+
+def build_manifests(
+    package: bytes, *, name: str, spec: Json, namespace: str | None = None, config_map_stem: str | None = None
+) -> tuple[Json, Json]:
+    """`spec` is the run's, less `pipeline`. Runs that give the same stem share one ConfigMap per pipeline."""
+    _check_name("name", name, DOMAIN_PATTERN, _NAME_LENGTH)
+    if namespace is not None:
+        _check_name("namespace", namespace, r"[a-z0-9]([-a-z0-9]*[a-z0-9])?", 63)
+    text = _pipeline_text(package)
+    stem = (config_map_stem or name)[: _NAME_LENGTH - _DIGEST_LENGTH - 1].rstrip("-.")
+    config_map_name = f"{stem}-{hashlib.sha256(text.encode()).hexdigest()[:_DIGEST_LENGTH]}"
+    spec = {"pipeline": {"configMapRef": {"name": config_map_name}}} | {
+        field: value for field, value in spec.items() if field != "pipeline"
+    }
+    parse_spec(spec)
+    scope = {"namespace": namespace} if namespace else {}
+    return (
+        {
+            "apiVersion": "v1",
+            "kind": "ConfigMap",
+            "metadata": {"name": config_map_name, **scope},
+            **_data(text),
+        },
+        {"apiVersion": API_VERSION, "kind": "SizedRun", "metadata": {"name": name, **scope}, "spec": spec},
+    )
+
+
+def name_from(text: str) -> str:
+    """An object's name from a file's or a pipeline's: `My_Pipeline.tar.gz` gives `my-pipeline`."""
+    stem = re.sub(r"(\.(ya?ml|json|py|tar|t?gz|zip))+$", "", text.lower())
+    return re.sub(r"[^a-z0-9]+", "-", stem).strip("-")[:52].rstrip("-") or "pipeline"
+
+
+def _check_name(field: str, name: str, pattern: str, length: int) -> None:
+    if len(name) > length or not re.fullmatch(pattern, name):
+        message = f"{quote(name)} is not a Kubernetes name; did you mean {name_from(name)}?"
+        raise Refusal(Problem(Reason.INVALID_SPEC, message, ("metadata", field)))
+
+
+def _pipeline_text(package: bytes) -> str:
+    """Comments are kept. An archive's timestamps and the editor's encoding and line ends are not."""
+    documents = read_package(package)
+    files = package_files(package)
+    if len(files) > 1:
+        return dump_yaml(documents)
+    return re.sub(r"\r\n?", "\n", decode_text(files[0][1]))
+
+
+def _data(text: str) -> Json:
+    if len(json.dumps(text)) <= _COMPRESS_ABOVE:
+        return {"data": {"pipeline.yaml": text}}
+    packed = io.BytesIO()
+    with gzip.GzipFile(fileobj=packed, mode="wb", mtime=0) as stream:
+        stream.write(text.encode())
+    if packed.tell() > _CONFIG_MAP_BYTES:
+        message = (
+            f"the pipeline is {packed.tell():,} bytes when compressed, and a ConfigMap holds "
+            f"{_CONFIG_MAP_BYTES:,}; move embedded data into an image or an artifact"
+        )
+        raise Refusal(Problem(Reason.INVALID_PIPELINE, message, ("spec", "pipeline")))
+    return {"binaryData": {"pipeline.yaml.gz": base64.b64encode(packed.getvalue()).decode()}}
