@@ -1,0 +1,55 @@
+"""Whether a step's real Pod got the size that the run gave it.
+
+Admission webhooks and old Kubeflow Pipelines servers change or drop resources without a word. Amounts are
+compared as numbers, and what the run left unsaid may be filled in by a default. The exception is a limit
+that no LimitRange owns up to: it caps the step, or gives it a device, against the run's wishes.
+"""
+
+from collections.abc import Iterator
+
+from pipefit.api.model import Json
+from pipefit.sizing.fit.amounts import read_amount
+from pipefit.sizing.fit.findings import listing, plain
+from pipefit.sizing.fit.pods import SIDES, own_container
+
+# "LimitRanger plugin set: cpu, memory request for container main; cpu limit for container main"
+_LIMIT_RANGER = "kubernetes.io/limit-ranger"
+
+
+def difference(step: Json, pod: Json) -> str | None:
+    """How the Pod differs from its entry in status.steps, as a sentence; None if it does not."""
+    asked, spec = step.get("resources"), pod.get("spec") or {}
+    name = own_container(step["name"], spec)
+    container = next((found for found in spec.get("containers") or [] if found.get("name") == name), None)
+    if not asked or not container:
+        return None
+    actual = container.get("resources") or {}
+    changes = [*_changed(asked, actual), *_added_limits(asked, actual, _defaulted_limits(pod, name))]
+    if not changes:
+        return None
+    return f"the pod {pod['metadata']['name']} of {plain(step['name'])} has {listing(changes, most=6)}"
+
+
+def _changed(asked: Json, actual: Json) -> Iterator[str]:
+    for side in SIDES:
+        for resource, value in sorted((asked.get(side) or {}).items()):
+            wanted, got = read_amount(value), (actual.get(side) or {}).get(resource)
+            if "{{" not in resource and wanted.exact and wanted != read_amount(got or 0):
+                has = f"{side}.{resource} {got}" if got else f"no {side}.{resource}"
+                yield f"{has} instead of {value}"
+
+
+def _added_limits(asked: Json, actual: Json, defaulted: set[str]) -> Iterator[str]:
+    named = asked.get("limits") or {}
+    if any("{{" in resource for resource in named):
+        return
+    for resource, got in sorted((actual.get("limits") or {}).items()):
+        if resource not in named and resource not in defaulted and read_amount(got).least:
+            yield f"limits.{resource} {got} instead of none"
+
+
+def _defaulted_limits(pod: Json, container: str) -> set[str]:
+    note = (pod["metadata"].get("annotations") or {}).get(_LIMIT_RANGER, "")
+    ending = f" limit for container {container}"
+    clauses = note.partition(": ")[2].split("; ")
+    return {name for c in clauses if c.endswith(ending) for name in c.removesuffix(ending).split(", ")}

@@ -1,0 +1,45 @@
+"""What a check found about one shape of pod, and its wording once the steps of that shape are known."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pipefit.api.problems import quote
+from pipefit.api.reasons import Reason
+from pipefit.sizing.sized_step import SizedStep
+
+_PLAIN = re.compile(r"[\w./=:-]{1,130}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Finding:
+    # Follows the step's name: "needs 16.1 CPUs, quota team allows 16".
+    fact: str
+    # The way out. SETTING stands for the field of the run that decided `key`.
+    way_out: str
+    # The value of the step's own container that is at issue, such as "requests.cpu".
+    key: str | None = None
+    # Set where the API server would refuse the pod.
+    reason: Reason | None = None
+
+
+SETTING = "<setting>"
+
+
+def word(finding: Finding, steps: Sequence[SizedStep]) -> str:
+    """One sentence for all of the steps that share a finding."""
+    first, more = steps[0], len(steps) - 1
+    subject = plain(first.name) + (f" (like {more} more step{'s' if more > 1 else ''})" if more else "")
+    setting = first.decided_by.get(finding.key or "") or f"its {finding.key} in spec.steps"
+    return f"{subject} {finding.fact}; {finding.way_out.replace(SETTING, setting)}"
+
+
+def plain(name: object) -> str:
+    """A name from a pipeline: bare where it reads as one word, else quoted and cut short."""
+    return name if isinstance(name, str) and _PLAIN.fullmatch(name) else quote(name)
+
+
+def listing(names: Sequence[str], most: int = 4) -> str:
+    """a, b and c."""
+    shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

@@ -1,0 +1,99 @@
+"""Whether any node could hold a pod if it were empty. Only ever a warning, since pools scale from zero.
+
+The search stops at the first node that will do and tries that one first for the next pod, so a large
+cluster costs little until a step fits nowhere.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from itertools import chain
+
+from pipefit.api.model import Json
+from pipefit.api.problems import suggest
+from pipefit.api.resource_checks import is_extended
+from pipefit.sizing.fit.amounts import read_amount, spell, spell_with_name
+from pipefit.sizing.fit.findings import SETTING, Finding, listing, plain
+from pipefit.sizing.fit.placement import Placement, read_placement
+from pipefit.sizing.fit.pods import Pod
+
+_WAITS = "it will wait until such a node joins"
+_REMEMBERED = 8
+
+
+class NodeSearch:
+    def __init__(self, nodes: Collection[Json]) -> None:
+        self._nodes = nodes
+        self._recent: list[Json] = []
+
+    def obstacle(self, pod: Pod) -> Finding | None:
+        placement, needs = read_placement(pod.spec), pod.requests()
+        for node in chain(self._recent, self._nodes):
+            if (
+                placement.selects(node)
+                and _holds(node, needs)
+                and placement.has_affinity_for(node)
+                and not placement.untolerated(node)
+            ):
+                others = [other for other in self._recent if other is not node]
+                self._recent = [node, *others][:_REMEMBERED]
+                return None
+        return _explain(pod, placement, needs, self._nodes)
+
+
+def _offer(node: Json, resource: str) -> int:
+    allocatable = (node.get("status") or {}).get("allocatable") or {}
+    return read_amount(allocatable.get(resource, "0")).least
+
+
+def _holds(node: Json, needs: Mapping[str, int]) -> bool:
+    return all(_offer(node, resource) >= need for resource, need in needs.items())
+
+
+def _explain(pod: Pod, placement: Placement, needs: Mapping[str, int], nodes: Collection[Json]) -> Finding:
+    """Narrows the nodes down rule by rule, and blames the rule that leaves none."""
+    for resource, need in needs.items():
+        if is_extended(resource) and not any(_offer(node, resource) for node in nodes):
+            fact = f"needs {spell_with_name(need, resource)}, which no node offers"
+            return Finding(fact, _WAITS + _nearest_device(resource, nodes))
+
+    selected = [node for node in nodes if placement.selects(node)]
+    if not selected:
+        wanted = listing([plain(f"{key}={value}") for key, value in sorted(placement.selector.items())])
+        return Finding(f"selects nodes labelled {wanted}, and there is none", _WAITS)
+    allowed = [node for node in selected if placement.has_affinity_for(node)]
+    if not allowed:
+        return Finding("has a required node affinity that no node meets", _WAITS)
+
+    large_enough = [node for node in allowed if _holds(node, needs)]
+    if large_enough:
+        taints = (placement.untolerated(node) or {} for node in large_enough)
+        commonest = min(
+            Counter(_spell_taint(taint) for taint in taints).items(), key=lambda c: (-c[1], c[0])
+        )[0]
+        way_out = "add a toleration to its size, unless the cluster adds one by itself"
+        return Finding(
+            f"fits only on nodes with a taint that it does not tolerate, such as {commonest}", way_out
+        )
+
+    which = "node" if len(allowed) == len(nodes) else "node that it selects"
+    for resource, need in needs.items():
+        if (most := max(_offer(node, resource) for node in allowed)) < need:
+            fact = (
+                f"needs {spell_with_name(need, resource, most)}, the largest {which} has "
+                f"{spell(most, resource, need)}{pod.share_of_others('requests', resource)}"
+            )
+            key = f"{'limits' if is_extended(resource) else 'requests'}.{resource}"
+            return Finding(fact, f"lower {SETTING}, or it will wait until a larger node joins", key)
+    everything = listing([spell_with_name(need, resource) for resource, need in needs.items()])
+    return Finding(f"needs {everything}, and no {which} has all of that", _WAITS)
+
+
+def _nearest_device(resource: str, nodes: Collection[Json]) -> str:
+    listed = {name for node in nodes for name in (node.get("status") or {}).get("allocatable") or {}}
+    offered = [name for name in listed if is_extended(name) and any(_offer(node, name) for node in nodes)]
+    return f"; or, of the devices on offer, {suggest(resource, offered, most=5)}" if offered else ""
+
+
+def _spell_taint(taint: Json) -> str:
+    value = f"={taint['value']}" if taint.get("value") else ""
+    return f"{taint['key']}{value}:{taint.get('effect')}"

@@ -1,0 +1,160 @@
+"""A step's pod as admission sees it: with Argo's containers, with defaults filled in, and added up.
+
+The order is the API server's. A missing request first takes the container's own limit, and only then do
+LimitRanges fill in what is still missing.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pipefit.api.model import Json
+from pipefit.sizing.fit.amounts import UNKNOWN, Amount, read_amount, spell
+from pipefit.sizing.fit.facts import mapping, mappings
+from pipefit.sizing.fit.findings import listing, plain
+
+Side = Literal["requests", "limits"]
+SIDES: tuple[Side, Side] = ("requests", "limits")
+Amounts = dict[Side, dict[str, Amount]]
+
+Role = Literal["own", "argo", "other"]
+Stage = Literal["init", "native sidecar", "running"]
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """What the namespace's LimitRanges do to each container."""
+
+    amounts: Amounts
+    # No admitted container requests less than this, whatever else is unknown about it.
+    floors: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Container:
+    name: str
+    role: Role
+    stage: Stage
+    amounts: Amounts
+    # The side and resource of each amount that a LimitRange supplied.
+    defaulted: frozenset[tuple[Side, str]]
+    # It may have amounts that are not listed.
+    open: bool
+    floors: Mapping[str, int]
+
+    def amount(self, side: Side, resource: str) -> Amount | None:
+        """None only where it is certain that there is none."""
+        found = self.amounts[side].get(resource, UNKNOWN if self.open else None)
+        if found and not found.exact and side == "requests":
+            return Amount(max(found.least, self.floors.get(resource, 0)), exact=False)
+        return found
+
+    @property
+    def title(self) -> str:
+        return f"Argo's {self.name} container" if self.role == "argo" else f"container {plain(self.name)}"
+
+
+@dataclass(frozen=True)
+class Pod:
+    spec: Json
+    # Init containers first, in the order in which they start.
+    containers: list[Container]
+
+    def total(self, side: Side, resource: str) -> Amount | None:
+        """The most that is held at once: an init container runs beside only the native sidecars before it."""
+        running = sidecars = peak = 0
+        exact, present = True, False
+        for container in self.containers:
+            if (amount := container.amount(side, resource)) is None:
+                continue
+            exact, present = exact and amount.exact, True
+            if container.stage == "init":
+                peak = max(peak, sidecars + amount.least)
+            elif container.stage == "native sidecar":
+                sidecars += amount.least
+            else:
+                running += amount.least
+        return Amount(max(peak, sidecars + running), exact) if present else None
+
+    def requests(self) -> dict[str, int]:
+        """What the scheduler must find room for, at the least."""
+        resources = {resource for container in self.containers for resource in container.amounts["requests"]}
+        totals = {resource: self.total("requests", resource) for resource in sorted(resources)}
+        return {resource: total.least for resource, total in totals.items() if total and total.least}
+
+    def is_best_effort(self) -> bool | None:
+        totals = [self.total(side, resource) for side in SIDES for resource in ("cpu", "memory")]
+        if any(total and total.least for total in totals):
+            return False
+        return True if all(total is None or total.exact for total in totals) else None
+
+    def share_of_others(self, side: Side, resource: str) -> str:
+        """Why the total is more than the step itself asked for, as a clause; empty if it is not."""
+        held = [(c, amount.least) for c in self.containers if (amount := c.amount(side, resource))]
+        total = self.total(side, resource) or UNKNOWN
+        extra = total.least - sum(least for container, least in held if container.role == "own")
+        others = [c.title for c, least in held if least and c.role != "own" and c.stage != "init"]
+        starters = [c.title for c, least in held if least and c.stage == "init"]
+        if extra <= 0:
+            return ""
+        if total.least > sum(least for container, least in held if container.stage != "init"):
+            return f" (the peak is at its start, with {listing(starters)})"
+        return f" (counting {spell(extra, resource)} for {listing(others)})"
+
+
+def own_container(step_name: str, spec: Json) -> str:
+    """The container that a size applies to. A containerSet's member ends its step's name."""
+    member = step_name.rpartition("/")[2]
+    is_member = "/" in step_name and any(c.get("name") == member for c in mappings(spec.get("containers")))
+    return member if is_member else "main"
+
+
+def build_pod(spec: Json, own: str, executor: Json | None, defaults: Defaults | None) -> Pod:
+    """`executor` and `defaults` are None where they are not known."""
+    containers = []
+    for given, stage, argo_name in _members(spec):
+        name = str(given.get("name"))
+        role: Role = "argo" if name == argo_name else "own" if (name, stage) == (own, "running") else "other"
+        layers = [mapping(given.get("resources"))]
+        if role == "argo":
+            layers.insert(0, executor or {})
+        containers.append(
+            _container(name, role, stage, layers, role == "argo" and executor is None, defaults)
+        )
+    return Pod(spec, containers)
+
+
+def _members(spec: Json) -> Iterator[tuple[Json, Stage, str]]:
+    """Argo's containers are listed only where a podSpecPatch sets something on them."""
+    for key, argo_name in (("initContainers", "init"), ("containers", "wait")):
+        listed = mappings(spec.get(key))
+        argo = next((given for given in listed if given.get("name") == argo_name), {"name": argo_name})
+        for given in (argo, *(given for given in listed if given is not argo)):
+            if key == "containers":
+                yield given, "running", argo_name
+            else:
+                yield given, "native sidecar" if given.get("restartPolicy") == "Always" else "init", argo_name
+
+
+def _container(
+    name: str, role: Role, stage: Stage, layers: list[Json], is_open: bool, defaults: Defaults | None
+) -> Container:
+    amounts: Amounts = {"requests": {}, "limits": {}}
+    for layer in layers:
+        for side in SIDES:
+            for resource, value in mapping(layer.get(side)).items():
+                if "{{" in resource:
+                    is_open = True
+                else:
+                    amounts[side][resource] = read_amount(value)
+    defaulted = set()
+    if not is_open:
+        amounts["requests"] = amounts["limits"] | amounts["requests"]
+    if defaults and not is_open:
+        for side in SIDES:
+            for resource, amount in defaults.amounts[side].items():
+                if resource not in amounts[side]:
+                    amounts[side][resource] = amount
+                    defaulted.add((side, resource))
+    floors = defaults.floors if defaults else {}
+    return Container(name, role, stage, amounts, frozenset(defaulted), is_open or not defaults, floors)

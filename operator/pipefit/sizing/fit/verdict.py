@@ -1,0 +1,180 @@
+"""The fit check: every step's pod against the namespace's rules and the cluster's nodes.
+
+A problem is something that the API server is certain to refuse, however idle the namespace. Whatever may
+pass, may change by itself or rests on an assumption is a warning. This runs for every submission, so steps
+of one shape are judged once, and the result is bounded whatever the size of the pipeline.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+from pipefit.api.model import Json
+from pipefit.api.problems import Problem
+from pipefit.api.quantity import format_quantity
+from pipefit.sizing.fit import limit_ranges, quotas
+from pipefit.sizing.fit.facts import ClusterFacts, account_names, claim_names, mapping, mappings, needed_names
+from pipefit.sizing.fit.findings import Finding, listing, word
+from pipefit.sizing.fit.nodes import NodeSearch
+from pipefit.sizing.fit.pods import SIDES, Pod, build_pod, own_container
+from pipefit.sizing.sized_step import SizedStep
+
+MOST_FINDINGS = 10
+# Explaining a pod that fits nowhere reads every node, so only this many shapes are explained.
+MOST_UNPLACEABLE = 20
+
+_IF_NO_EXECUTOR = (
+    "unless Argo's executor.resources prevent that, its pod will be refused; "
+    "pass them as --executor-resources to have this checked"
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    problems: list[Problem] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def default_limits(ranges: Iterable[Json] | None) -> dict[str, str]:
+    """The limit that a container without one gets. Of several, the smallest: any of them may apply."""
+    return {
+        resource: format_quantity(Fraction(min(offers.values()), 1000), resource)
+        for resource, offers in limit_ranges.offered_defaults(ranges or (), "limits").items()
+    }
+
+
+def check_fit(steps: Sequence[SizedStep], facts: ClusterFacts) -> Verdict:
+    judge = _Judge(facts)
+    found: dict[Finding, list[SizedStep]] = {}
+    if judge.has_rules or facts.nodes:
+        for step in steps:
+            for finding in judge.findings(step):
+                found.setdefault(finding, []).append(step)
+    claims, accounts = needed_names(steps)
+    for finding, step in _missing_objects(steps, claims, accounts, facts):
+        found.setdefault(finding, []).append(step)
+
+    refusals = [(finding.reason, finding) for finding in found if finding.reason]
+    problems = [
+        Problem(reason, word(finding, found[finding])) for reason, finding in refusals[:MOST_FINDINGS]
+    ]
+    if more := refusals[MOST_FINDINGS:]:
+        problems.append(Problem(more[0][0], f"{len(more)} more problems of fit are not shown"))
+    cautions = [finding for finding in found if not finding.reason]
+    warnings = [word(finding, found[finding]) for finding in cautions[:MOST_FINDINGS]]
+    if len(cautions) > MOST_FINDINGS or judge.unplaceable >= MOST_UNPLACEABLE:
+        warnings.append("there may be more warnings of fit than are shown")
+    return Verdict(problems, warnings + list(_unchecked(facts, bool(claims), bool(accounts))))
+
+
+class _Judge:
+    def __init__(self, facts: ClusterFacts) -> None:
+        self._executor = facts.executor_resources
+        self._quotas = quotas.read_quotas(facts.quotas or ())
+        self._bounds = limit_ranges.read_bounds_of(facts.limit_ranges or ())
+        self._defaults = (
+            None
+            if facts.limit_ranges is None
+            else limit_ranges.read_defaults(facts.limit_ranges, self._bounds)
+        )
+        self._nodes = NodeSearch(facts.nodes) if facts.nodes else None
+        self._by_shape: dict[tuple[str, str | None, str], list[Finding]] = {}
+        self.has_rules = bool(self._quotas or self._bounds)
+        self.unplaceable = 0
+
+    def findings(self, step: SizedStep) -> list[Finding]:
+        own = own_container(step.name, step.pod)
+        shape = (own, step.max_memory, repr([part for part in step.pod.items() if part[0] != "volumes"]))
+        if shape not in self._by_shape:
+            self._by_shape[shape] = list(dict.fromkeys(self._judge(step.pod, own, step.max_memory)))
+        return self._by_shape[shape]
+
+    def _judge(self, spec: Json, own: str, max_memory: str | None) -> Iterator[Finding]:
+        pod = build_pod(spec, own, self._executor, self._defaults)
+        if refusals := self._refusals(pod):
+            yield from refusals
+            return
+        if self._executor is None and self.has_rules:
+            # As installed, Argo gives its containers nothing. That is likely, but it is a guess.
+            guessed = self._refusals(build_pod(spec, own, {}, self._defaults))
+            yield from (Finding(finding.fact, _IF_NO_EXECUTOR) for finding in guessed)
+            if not any(finding.key for finding in guessed):
+                yield from quotas.tight_fits(pod, self._quotas)
+        yield from limit_ranges.uncertain_defaults(pod)
+        yield from quotas.crowding(pod, self._quotas)
+        if obstacle := self._obstacle(pod):
+            yield obstacle
+        elif max_memory:
+            yield from self._at_ceiling(spec, own, max_memory)
+
+    def _refusals(self, pod: Pod) -> list[Finding]:
+        if not self.has_rules:
+            return []
+        return [*limit_ranges.violations(pod, self._bounds), *quotas.excesses(pod, self._quotas)]
+
+    def _obstacle(self, pod: Pod) -> Finding | None:
+        if not self._nodes or self.unplaceable >= MOST_UNPLACEABLE:
+            return None
+        obstacle = self._nodes.obstacle(pod)
+        self.unplaceable += obstacle is not None
+        return obstacle
+
+    def _at_ceiling(self, spec: Json, own: str, max_memory: str) -> Iterator[Finding]:
+        """A retry that outgrows the namespace would wait or fail hours in, though the first try fits."""
+        containers = [
+            _with_memory(container, max_memory) if container.get("name") == own else container
+            for container in mappings(spec.get("containers"))
+        ]
+        pod = build_pod(spec | {"containers": containers}, own, self._executor, self._defaults)
+        if finding := next(iter(self._refusals(pod)), None) or self._obstacle(pod):
+            way_out = "a retry that large could not run, so lower maxMemory"
+            yield replace(
+                finding, fact=f"at oomRetry's maxMemory {finding.fact}", way_out=way_out, reason=None
+            )
+
+
+def _with_memory(container: Json, memory: str) -> Json:
+    resources = mapping(container.get("resources"))
+    return container | {
+        "resources": {side: mapping(resources.get(side)) | {"memory": memory} for side in SIDES}
+    }
+
+
+def _missing_objects(
+    steps: Sequence[SizedStep], claims: set[str], accounts: set[str], facts: ClusterFacts
+) -> Iterator[tuple[Finding, SizedStep]]:
+    kinds: list[tuple[set[str], Collection[str] | None, Callable[[Json], Iterable[str]], str, str]] = [
+        (
+            claims,
+            facts.claims,
+            claim_names,
+            "mounts the PersistentVolumeClaim",
+            "will wait until it is created",
+        ),
+        (
+            accounts,
+            facts.service_accounts,
+            account_names,
+            "runs as the ServiceAccount",
+            "will fail without it",
+        ),
+    ]
+    for needed, existing, names_in, use, outlook in kinds:
+        if existing is not None and (missing := needed.difference(existing)):
+            for step in steps:
+                for name in sorted(missing.intersection(names_in(step.pod))):
+                    yield Finding(f"{use} {name}, which does not exist", f"the step {outlook}"), step
+
+
+def _unchecked(facts: ClusterFacts, has_claims: bool, has_accounts: bool) -> Iterator[str]:
+    unread = {
+        "resourcequotas": facts.quotas is None,
+        "limitranges": facts.limit_ranges is None,
+        "nodes": facts.nodes is None,
+        "persistentvolumeclaims": has_claims and facts.claims is None,
+        "serviceaccounts": has_accounts and facts.service_accounts is None,
+    }
+    if kinds := [kind for kind, is_unread in unread.items() if is_unread]:
+        yield f"the run was not checked against {listing(kinds, most=5)}, which could not be read"
+    if facts.nodes is not None and not facts.nodes:
+        yield "the cluster has no nodes; every step will wait until one joins"
