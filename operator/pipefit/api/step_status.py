@@ -1,4 +1,4 @@
-"""One entry of status.steps."""
+"""One entry of status.steps. It holds all that the commands show, because it outlives the Workflow."""
 
 from pydantic import Field
 
@@ -11,15 +11,35 @@ class StepResources(StatusModel):
 
 
 class StepStatus(StatusModel):
-    name: str = Field(description="The step's name, unique within the attempt.")
+    name: str = Field(
+        description="The step's path, unique within the attempt: train, inner/train or train(0:small)."
+    )
+    display_name: str | None = Field(None, description="The name that the pipeline's author gave it to show.")
+    template: str | None = Field(None, description="The template or component that it runs.")
+    after: list[str] = Field(default_factory=list, description="The steps that it directly follows.")
     phase: str | None = Field(None, description="Pending, Running, Succeeded, Failed or Skipped.")
-    message: str | None = Field(None, description="Why the step waits, or why it failed.")
-    start_time: Timestamp | None = Field(None, description="When the step started.")
+    message: str | None = Field(None, description="Why the step waits, failed or was skipped.")
+    cached: bool | None = Field(None, description="Its results come from a cache, not from running it.")
+    start_time: Timestamp | None = Field(None, description="When the step's first try was created.")
     completion_time: Timestamp | None = Field(None, description="When the step ended.")
     pod_name: str | None = Field(None, description="The pod of the step's latest try.")
+    container: str | None = Field(None, description="Its container in that pod. Unset means main.")
     resources: StepResources | None = Field(None, description="The size of the step's latest try.")
+    tries: int | None = Field(None, description="How often it was started. Unset means at most once.")
+    oom_kills: list[str] = Field(
+        default_factory=list, description="The memory limits at which its tries were killed, in order."
+    )
     inputs: dict[str, str] = Field(default_factory=dict, description="Input values by name.")
-    outputs: dict[str, str] = Field(default_factory=dict, description="Output values by name.")
+    outputs: dict[str, str] = Field(
+        default_factory=dict, description="Output values by name, with a script's result and the exitCode."
+    )
     metrics: dict[str, float] = Field(default_factory=dict, description="Metrics by name.")
+    non_finite_metrics: dict[str, str] = Field(
+        default_factory=dict, description="Metrics that JSON has no number for: nan, inf or -inf."
+    )
     artifacts: dict[str, str] = Field(default_factory=dict, description="Locations of output artifacts.")
     properties: dict[str, str] = Field(default_factory=dict, description="Custom properties in ML Metadata.")
+    truncated: list[str] = Field(
+        default_factory=list,
+        description="What was cut to bound the status: one value (outputs.report) or entries of a field (outputs).",
+    )

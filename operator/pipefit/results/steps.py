@@ -1,0 +1,134 @@
+"""The entries of status.steps for a Workflow, complete and not yet bounded."""
+
+import re
+
+from pipefit.api.model import Json
+from pipefit.results import values
+from pipefit.results.step_names import without_items
+from pipefit.results.templates import Templates
+from pipefit.results.tree import Place, Step, find_steps, template_name
+from pipefit.results.waits import steady_message
+
+NO_LIMIT = "no limit"
+NEVER_STARTED = "it never got a node"
+
+_PHASES = {"Error": "Failed", "Omitted": "Skipped", "": "Pending"}
+_ENDED = ("Succeeded", "Failed", "Skipped")
+_OOM = re.compile(r"(?:([\w-]+): )?OOMKilled\b")
+_DISPLAY_NAMES = ("pipelines.kubeflow.org/task_display_name", "workflows.argoproj.io/display-name")
+
+
+def read_steps(workflow: Json, nodes: dict[str, Json]) -> list[Json]:
+    reader = _Reader(workflow)
+    return [reader.entry(step) for step in find_steps(nodes, workflow["metadata"]["name"])]
+
+
+def killed_for_memory(message: str, container: str = "main") -> bool:
+    """Argo names the container from 3.7. More memory for the step would not help a sidecar."""
+    match = _OOM.match(message)
+    return match is not None and match[1] in (None, container)
+
+
+class _Reader:
+    def __init__(self, workflow: Json) -> None:
+        self._templates = Templates(workflow)
+        self._from_kubeflow = values.from_kubeflow(workflow)
+        reference = workflow["status"].get("artifactRepositoryRef") or {}
+        self._repository: Json = reference.get("artifactRepository") or {}
+
+    def entry(self, step: Step) -> Json:
+        place = step.tries[-1]
+        node, pod = place.node, _pod_of(place)
+        template = self._templates.of(pod or place)
+        name = template_name(node)
+        prefixes = [f"{name}-", f"{without_items(place.task)}-"] if self._from_kubeflow else []
+        phase, message = _state(step)
+        shown = (values.annotation(template, key) for key in _DISPLAY_NAMES)
+        entry = {
+            "name": step.name,
+            "displayName": next((text for text in shown if text and "{{" not in text), None),
+            "template": name,
+            "after": step.after,
+            "phase": phase,
+            "message": message,
+            "cached": _is_memoized(node),
+            "startTime": step.tries[0].node.get("startedAt"),
+            "completionTime": node.get("finishedAt") if phase in _ENDED else None,
+            "tries": len(step.tries) if len(step.tries) > 1 else None,
+            "inputs": values.read_inputs(node, template, self._templates.variables),
+            **values.read_outputs(node, prefixes, self._repository),
+            "truncated": ["after"] if step.more_predecessors else None,
+        }
+        if pod and not entry["cached"]:
+            entry |= self._pod_fields(step, pod, template)
+            entry["cached"] = self._from_kubeflow and _reuses_artifacts(entry)
+        return {key: value for key, value in entry.items() if value}
+
+    def _pod_fields(self, step: Step, pod: Place, template: Json | None) -> Json:
+        is_member = step.tries[-1] is not pod
+        container = step.tries[-1].task if is_member else "main"
+        fields: Json = {"podName": self._templates.pod_name(pod.node), "container": is_member and container}
+        if template is None or ("containerSet" in template and not is_member):
+            return fields
+        kills = []
+        for index, place in enumerate(step.tries):
+            killed = killed_for_memory(place.node.get("message", ""), container)
+            if killed or index == len(step.tries) - 1:
+                variables = _variables(_pod_of(place) or place, step.tries[index - 1].node)
+                fields["resources"] = self._templates.resources(template, container, variables)
+            if killed:
+                kills.append(fields["resources"].get("limits", {}).get("memory", NO_LIMIT))
+        return fields | {"oomKills": kills}
+
+
+def _pod_of(place: Place) -> Place | None:
+    kind = place.node.get("type")
+    return place if kind == "Pod" else place.group if kind == "Container" else None
+
+
+def _variables(pod: Place, previous: Json) -> dict[str, str]:
+    """What Argo filled into this try's podSpecPatch."""
+    retries = pod.tries[-1] if len(pod.tries) > len(pod.group.tries if pod.group else ()) else 0
+    last = previous if retries else {}
+    return values.input_variables(pod.node) | {
+        "retries": str(retries),
+        "lastRetry.exitCode": str((last.get("outputs") or {}).get("exitCode", "0")),
+        "lastRetry.status": last.get("phase", ""),
+        "lastRetry.message": last.get("message", ""),
+    }
+
+
+def _state(step: Step) -> tuple[str, str]:
+    node = step.tries[-1].node
+    phase, message = _phase(node), node.get("message", "")
+    if phase == "Failed" and step.retry:
+        if _phase(step.retry) not in _ENDED:
+            return "Pending", f"will be tried again after: {message}"
+        if "exceeded workflow deadline" in step.retry.get("message", "") and "deadline" not in message:
+            message = f"{message}; the deadline left no time for another try"
+    if phase == "Pending":
+        return phase, steady_message(message)
+    if phase == "Failed" and node.get("type") == "Pod" and not node.get("hostNodeName"):
+        # At the deadline Argo overwrites the message that said what the step was waiting for.
+        return phase, f"{message}; {NEVER_STARTED}" if "exceeded its deadline" in message else message
+    if phase == "Running" and node.get("type") == "Suspend":
+        return phase, message or "paused by the pipeline, until its duration passes or `argo resume`"
+    return phase, message
+
+
+def _phase(node: Json) -> str:
+    phase: str = node.get("phase", "")
+    return _PHASES.get(phase, phase)
+
+
+def _is_memoized(node: Json) -> bool:
+    return bool((node.get("memoizationStatus") or {}).get("hit"))
+
+
+def _reuses_artifacts(entry: Json) -> bool:
+    """KFP v1's cache marks only the Pod. In the Workflow, the artifacts lie in another pod's folder."""
+    if entry["phase"] != "Succeeded" or not entry["artifacts"] or not entry["template"]:
+        return False
+    folder = re.compile(rf"/([^/]+-{re.escape(entry['template'])}-\d+)/")
+    pods = {match[1] for place in entry["artifacts"].values() if (match := folder.search(place))}
+    return bool(pods - {entry["podName"]})
