@@ -1,0 +1,68 @@
+"""A step as the rules see it, and what they decide for it.
+
+A kind of pipeline takes part by listing `CompiledStep`s and writing each `Decision` back in its own terms.
+"""
+
+from dataclasses import dataclass, field
+
+from pipefit.api.model import Json
+from pipefit.sizing.sized_step import Resources, SizedStep
+
+# The names that one level of a path answers to: the task's first, then its template's or display name.
+Place = tuple[str, ...]
+
+SIDES = ("requests", "limits")
+
+
+def is_deferred(text: str) -> bool:
+    """Only the running workflow can know the value."""
+    return "{{" in text
+
+
+def side_of(resources: Resources, side: str) -> dict[str, str]:
+    return resources.requests if side == "requests" else resources.limits
+
+
+@dataclass(frozen=True)
+class CompiledStep:
+    # From the outermost group to the step. The entrypoint is left out, unless it is the step.
+    path: tuple[Place, ...]
+    # What its container would get, with placeholders filled where that is possible.
+    resources: Resources
+    # The template or executor, for problems that lie in the pipeline.
+    template: str
+    # The keys ("limits.cpu") whose value came through a placeholder, each with the run's parameter that
+    # supplied it, or None where the pipeline did.
+    placeholders: dict[str, str | None] = field(default_factory=dict)
+    # One container of several that share a pod. It answers only to `step/container`.
+    is_member: bool = False
+
+    @property
+    def name(self) -> str:
+        return "/".join(place[0] for place in self.path)
+
+
+@dataclass(frozen=True)
+class Decision:
+    step: CompiledStep
+    # All that the container is to get, inherited values included.
+    resources: Resources
+    # The setting behind each value that the run decided: {"requests.cpu": "spec.steps.train.cpu"}.
+    decided_by: dict[str, str] = field(default_factory=dict)
+    # True: the run said `gpu: 0`. False: the run gave it GPUs. None: the run did neither.
+    hide_gpus: bool | None = None
+    shared_memory: str | None = None
+    # To be added to what the step already has.
+    node_selector: dict[str, str] = field(default_factory=dict)
+    tolerations: list[Json] = field(default_factory=list)
+    # The memory, as request and limit, of each try that follows a kill. The last is oomRetry's ceiling.
+    retry_memory: tuple[str, ...] = ()
+
+    def report(self, pod: Json) -> SizedStep:
+        compiled = Resources(dict(self.step.resources.requests), dict(self.step.resources.limits))
+        for key, parameter in self.step.placeholders.items():
+            side, _, resource = key.partition(".")
+            if parameter is not None and resource in side_of(compiled, side):
+                side_of(compiled, side)[resource] = "{{" + parameter + "}}"
+        ceiling = self.retry_memory[-1] if self.retry_memory else None
+        return SizedStep(self.step.name, compiled, self.resources, self.decided_by, pod, ceiling)

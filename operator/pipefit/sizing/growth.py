@@ -1,0 +1,66 @@
+"""The sizes that oomRetry goes through."""
+
+import math
+from fractions import Fraction
+
+from pipefit.api.problems import Problem, quote
+from pipefit.api.quantity import format_quantity, parse_quantity
+from pipefit.api.reasons import Reason
+from pipefit.sizing.amounts import Amounts, amount_of
+from pipefit.sizing.compiled_step import CompiledStep
+from pipefit.sizing.findings import Findings
+from pipefit.sizing.plan import Rank, Wishes
+
+DEFAULT_FACTOR = "2"
+MAX_RETRIES = 30
+
+_MEBIBYTE = 2**20
+
+
+def plan_growth(
+    step: CompiledStep, wishes: Wishes, amounts: Amounts, default_limit: str | None, findings: Findings
+) -> tuple[str, ...]:
+    """The memory of each retry. A step with no limit gets one: without it, no kill would mean "too small"."""
+    ceiling = wishes.settings.get("maxMemory")
+    if ceiling is None:
+        return ()
+
+    def decline(why: str, reason: Reason) -> tuple[str, ...]:
+        # A wide setting is bound to meet steps that it does not suit.
+        if ceiling.rank is Rank.EXACT:
+            findings.refuse(Problem(reason, f"step {quote(step.name)}: {why}", ceiling.field))
+        else:
+            findings.warn(why, step.name)
+        return ()
+
+    if step.is_member:
+        return decline("oomRetry cannot grow one container of a containerSet; remove it", Reason.UNSUPPORTED)
+    start = amounts.values.get("limits.memory") or default_limit or amounts.values.get("requests.memory")
+    amount, most = amount_of(start), parse_quantity(ceiling.value)
+    if start is None or not amount:
+        return decline(
+            "oomRetry has no memory to start from that is known before the run; set memory or limits.memory",
+            Reason.INVALID_RESOURCES,
+        )
+    if amount >= most:
+        findings.warn(f"the memory limit is not below {ceiling.source}, so it cannot grow", step.name)
+        return ()
+
+    factor = wishes.settings["factor"].value if "factor" in wishes.settings else DEFAULT_FACTOR
+    sizes: list[str] = []
+    while (amount := _rounded(amount * Fraction(factor))) < most and len(sizes) < MAX_RETRIES:
+        sizes.append(format_quantity(amount, "memory"))
+    if len(sizes) == MAX_RETRIES:
+        message = (
+            f"step {quote(step.name)} would need over {MAX_RETRIES} retries to grow from {start} to "
+            f"{ceiling.value} by a factor of {factor}; raise oomRetry.factor or start with more memory"
+        )
+        findings.refuse(Problem(Reason.INVALID_RESOURCES, message, ceiling.field))
+    if "limits.memory" not in amounts.values:
+        amounts.put("limits.memory", start, ceiling.source)
+    return (*sizes, ceiling.value)
+
+
+def _rounded(amount: Fraction) -> Fraction:
+    """Up to a size that people would write."""
+    return amount if amount % 10**6 == 0 else Fraction(math.ceil(amount / _MEBIBYTE) * _MEBIBYTE)

@@ -1,0 +1,37 @@
+"""The run's parameters against those that the pipeline declares."""
+
+import json
+from collections.abc import Collection, Iterable
+
+from pipefit.api.problems import Problem, suggest
+from pipefit.api.quantity import quantity_text
+from pipefit.api.reasons import Reason
+
+
+def check_names(given: Collection[str], declared: Collection[str], required: Iterable[str]) -> list[Problem]:
+    """`required` are the declared parameters that have no default."""
+    unknown = [
+        Problem(
+            Reason.UNKNOWN_PARAMETER,
+            f"the pipeline has no such parameter; {suggest(name, declared)}",
+            ("spec", "parameters", name),
+        )
+        for name in [name for name in given if name not in declared][:50]
+    ]
+    missing = [
+        Problem(
+            Reason.MISSING_PARAMETER,
+            "the pipeline needs this parameter and has no default for it; give it a value",
+            ("spec", "parameters", name),
+        )
+        for name in required
+        if name not in given
+    ]
+    return unknown + missing
+
+
+def parameter_text(value: object) -> str:
+    """Text as it is, and anything else as JSON, with keys in the order that the API server keeps them."""
+    if isinstance(value, str | int | float):
+        return quantity_text(value)
+    return json.dumps(value, ensure_ascii=False, sort_keys=True, separators=(",", ":"), default=str)

@@ -1,0 +1,154 @@
+"""The run's sizes as flat settings, with profiles looked up, and how settings of several ranks combine.
+
+Flat keys make "weakest first, key by key" one loop: `cpu` and `requests.cpu` are the same key, and each
+value remembers the field that it came from, for messages and for `render --diff`.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+
+from pipefit.api.model import Json
+from pipefit.api.parsing import parse_profile
+from pipefit.api.problems import FieldPath, Problem, Refusal, quote, spell_path, suggest
+from pipefit.api.quantity import parse_quantity, quantity_text
+from pipefit.api.reasons import Reason
+from pipefit.api.references import NotFound, Reference, References
+from pipefit.api.resource_checks import must_equal_limit
+from pipefit.api.size import ProfileSize, Size
+from pipefit.api.spec import SizedRunSpec
+from pipefit.sizing.findings import Findings
+
+
+class Rank(IntEnum):
+    RUN = 0
+    GLOB = 1
+    EXACT = 2
+
+
+@dataclass(frozen=True)
+class Setting:
+    value: str
+    field: FieldPath
+    from_profile: bool = False
+    rank: Rank = Rank.RUN
+
+    @property
+    def strength(self) -> tuple[Rank, bool]:
+        return self.rank, not self.from_profile
+
+    @property
+    def source(self) -> str:
+        return spell_path(self.field)
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """One size, or all the sizes that reach one step."""
+
+    # Keys: requests.NAME, limits.NAME, nodeSelector.LABEL, gpu, gpuResource, sharedMemory, maxMemory, factor.
+    settings: dict[str, Setting] = field(default_factory=dict)
+    tolerations: list[Json] = field(default_factory=list)
+
+    def under(self, prefix: str) -> dict[str, Setting]:
+        start = f"{prefix}."
+        return {
+            key.removeprefix(start): found for key, found in self.settings.items() if key.startswith(start)
+        }
+
+
+@dataclass(frozen=True)
+class Plan:
+    run_wide: Wishes
+    by_key: dict[str, Wishes]
+    # The default limits of the namespace's LimitRanges.
+    default_limits: Mapping[str, str]
+
+
+def make_plan(
+    spec: SizedRunSpec, references: References, default_limits: Mapping[str, str] | None = None
+) -> Plan:
+    return Plan(
+        _wishes(spec.resources or Size(), ("spec", "resources"), references),
+        {key: _wishes(size, ("spec", "steps", key), references) for key, size in spec.steps.items()},
+        default_limits or {},
+    )
+
+
+def combine(sizes: Iterable[tuple[Rank, Wishes]], step: str, findings: Findings) -> Wishes:
+    """The strongest setting of each key. Equals that disagree are a problem unless a stronger one decides."""
+    combined = Wishes()
+    rivals: dict[str, Setting] = {}
+    for rank, wishes in sorted(sizes, key=lambda ranked: ranked[0]):
+        for key, setting in wishes.settings.items():
+            held = combined.settings.get(key)
+            if held is None or held.rank < rank:
+                combined.settings[key] = replace(setting, rank=rank)
+                rivals.pop(key, None)
+            elif not _agree(key, held.value, setting.value):
+                rivals[key] = setting
+        combined.tolerations.extend(t for t in wishes.tolerations if t not in combined.tolerations)
+    for key, rival in rivals.items():
+        held = combined.settings[key]
+        way_out = "name the step exactly" if held.rank is Rank.GLOB else "make the wider key a glob (group/*)"
+        message = (
+            f"{quote(rival.value)} disagrees with {quote(held.value)} in {held.source}, and both reach step "
+            f"{quote(step)} with equal rank; make them agree, or {way_out}"
+        )
+        findings.refuse(Problem(Reason.INVALID_RESOURCES, message, rival.field))
+    return combined
+
+
+def _agree(key: str, one: str, other: str) -> bool:
+    if key == "gpuResource" or key.startswith("nodeSelector."):
+        return one == other
+    return parse_quantity(one) == parse_quantity(other)
+
+
+def _wishes(size: Size, path: FieldPath, references: References) -> Wishes:
+    wishes = Wishes()
+    layers: list[ProfileSize] = [size]
+    if size.profile is not None:
+        layers.insert(0, _profile(size.profile, (*path, "profile"), references))
+    for layer in layers:
+        for key, value, inner in _flatten(layer):
+            if value is not None:
+                own = layer is size
+                wishes.settings[key] = Setting(value, path + (inner if own else ("profile",)), not own)
+        wishes.tolerations.extend(toleration.manifest() for toleration in layer.tolerations)
+    return wishes
+
+
+def _flatten(size: ProfileSize) -> Iterator[tuple[str, str | None, FieldPath]]:
+    yield "requests.cpu", size.cpu, ("cpu",)
+    yield "requests.memory", size.memory, ("memory",)
+    yield "gpu", size.gpu, ("gpu",)
+    yield "gpuResource", size.gpu_resource, ("gpuResource",)
+    yield "sharedMemory", size.shared_memory, ("sharedMemory",)
+    for resource, value in size.requests.items():
+        yield f"requests.{resource}", value, ("requests", resource)
+        if must_equal_limit(resource):
+            yield f"limits.{resource}", value, ("requests", resource)
+    for resource, value in size.limits.items():
+        yield f"limits.{resource}", value, ("limits", resource)
+    for label, value in size.node_selector.items():
+        yield f"nodeSelector.{label}", value, ("nodeSelector", label)
+    if retry := size.oom_retry:
+        yield "maxMemory", retry.max_memory, ("oomRetry", "maxMemory")
+        yield "factor", quantity_text(retry.factor) if retry.factor else None, ("oomRetry", "factor")
+
+
+def _profile(name: str, path: FieldPath, references: References) -> ProfileSize:
+    found = references.get(Reference("SizeProfile", name))
+    if found is None:
+        known = references.names("SizeProfile")
+        listing = suggest("", known, most=20)
+        nearest = suggest(name, known, most=20)
+        advice = listing if nearest == listing else f"{nearest} Otherwise {listing}"
+        message = f"there is no SizeProfile {quote(name)}; {advice}"
+        raise NotFound(Problem(Reason.PROFILE_NOT_FOUND, message, path))
+    try:
+        return parse_profile(found.get("spec") or {})
+    except Refusal as refusal:
+        message = f"the SizeProfile {quote(name)} needs correcting: {refusal}"
+        raise Refusal(Problem(Reason.INVALID_RESOURCES, message, path)) from None

@@ -1,0 +1,109 @@
+"""The rules of sizing, from a list of compiled steps to a decision for each."""
+
+from collections.abc import Mapping, Sequence
+
+from pipefit.api.problems import Problem
+from pipefit.api.reasons import Reason
+from pipefit.sizing.amounts import Amounts
+from pipefit.sizing.compiled_step import CompiledStep, Decision, Place
+from pipefit.sizing.findings import Findings
+from pipefit.sizing.gpus import asks_for_gpu, gpu_keys
+from pipefit.sizing.growth import plan_growth
+from pipefit.sizing.plan import Plan, Rank, Wishes, combine
+from pipefit.sizing.step_keys import StepIndex
+
+
+def decide(
+    steps: Sequence[CompiledStep],
+    plan: Plan,
+    findings: Findings,
+    *,
+    root: Place = (),
+    unsizable: Mapping[str, str] | None = None,
+) -> list[Decision]:
+    """One decision per step, in order. They are sound only if `findings` has no problem afterwards.
+
+    `root` names the whole pipeline. `unsizable` explains the names that exist but have nothing to size.
+    """
+    keys_of = _match_keys(steps, plan, findings, root, unsizable or {})
+    gets_gpu = _gpu_targets(steps, plan.run_wide, findings)
+    withheld = gpu_keys(plan.run_wide)
+    without_gpu = Wishes(
+        {key: setting for key, setting in plan.run_wide.settings.items() if key not in withheld},
+        plan.run_wide.tolerations,
+    )
+    combined: dict[object, Wishes] = {}
+    decisions = []
+    for step, keys, with_gpu in zip(steps, keys_of, gets_gpu, strict=True):
+        if step.is_member and not keys and plan.run_wide != Wishes():
+            text = "spec.resources leaves a containerSet's containers alone; size each as step/container"
+            findings.warn(text, step.name)
+        alike = (step.is_member, with_gpu, *keys)
+        if alike not in combined:
+            sizes = [] if step.is_member else [(Rank.RUN, plan.run_wide if with_gpu else without_gpu)]
+            sizes += [(rank, plan.by_key[key]) for rank, key in keys]
+            combined[alike] = combine(sizes, step.name, findings)
+        decisions.append(_decide_one(step, combined[alike], plan, findings))
+    return decisions
+
+
+def _match_keys(
+    steps: Sequence[CompiledStep], plan: Plan, findings: Findings, root: Place, unsizable: Mapping[str, str]
+) -> list[list[tuple[Rank, str]]]:
+    keys_of: list[list[tuple[Rank, str]]] = [[] for _ in steps]
+    if not plan.by_key:
+        return keys_of
+    index = StepIndex(steps, root)
+    # Sorted, because the API server does not keep a map's order and the result must not depend on it.
+    for key in sorted(plan.by_key):
+        match = index.match(key)
+        for position in match.steps:
+            keys_of[position].append((match.rank, key))
+        if not match.steps:
+            why = None if match.passed_over else unsizable.get(key.rpartition("/")[2])
+            message = f"{why}; remove the key" if why else index.advice(key, match)
+            findings.refuse(Problem(Reason.UNKNOWN_STEP, message, ("spec", "steps", key)))
+        elif match.passed_over:
+            text = "a key that names a group leaves a containerSet's containers alone; write step/container"
+            for position in match.passed_over:
+                findings.warn(text, steps[position].name)
+    return keys_of
+
+
+def _gpu_targets(steps: Sequence[CompiledStep], run_wide: Wishes, findings: Findings) -> list[bool]:
+    keys = gpu_keys(run_wide)
+    if not keys:
+        return [True] * len(steps)
+    named = run_wide.settings.get("gpuResource")
+    asking = [asks_for_gpu(step, named.value if named else None) for step in steps]
+    if any(asking):
+        return asking
+    if (count := sum(not step.is_member for step in steps)) > 1:
+        findings.warn(
+            f"no step asks for a GPU, so {run_wide.settings[keys[0]].source} gives GPUs to all {count} steps; "
+            "set it under spec.steps to choose"
+        )
+    return [True] * len(steps)
+
+
+def _decide_one(step: CompiledStep, wishes: Wishes, plan: Plan, findings: Findings) -> Decision:
+    amounts = Amounts(step, findings)
+    amounts.apply(wishes, plan.default_limits)
+    retry_memory = plan_growth(step, wishes, amounts, plan.default_limits.get("memory"), findings)
+    shared = wishes.settings.get("sharedMemory")
+    selector = wishes.under("nodeSelector")
+    decided_by = amounts.decided_by | {f"nodeSelector.{label}": s.source for label, s in selector.items()}
+    if shared:
+        decided_by["sharedMemory"] = shared.source
+    if retry_memory:
+        decided_by["oomRetry"] = wishes.settings["maxMemory"].source
+    return Decision(
+        step,
+        amounts.resources,
+        decided_by,
+        amounts.hide_gpus,
+        shared.value if shared else None,
+        {label: setting.value for label, setting in sorted(selector.items())},
+        wishes.tolerations,
+        retry_memory,
+    )
