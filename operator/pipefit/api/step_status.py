@@ -41,5 +41,5 @@ class StepStatus(StatusModel):
     properties: dict[str, str] = Field(default_factory=dict, description="Custom properties in ML Metadata.")
     truncated: list[str] = Field(
         default_factory=list,
-        description="What was cut to bound the status: one value (outputs.report) or entries of a field (outputs).",
+        description="What was cut to bound the status: a value (outputs.report) or some entries (outputs).",
     )

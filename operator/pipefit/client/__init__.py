@@ -1,0 +1,1 @@
+"""The Python client, which the cluster commands are built on too."""

@@ -1,0 +1,184 @@
+"""`pipefit.Client`: submit runs, wait for them and read their results.
+
+It talks only to the Kubernetes API server, with the user's own login. Its methods take a run or a run's name,
+and return a fresh `Run`.
+"""
+
+import builtins
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, Self
+
+from pipefit.api.model import Json
+from pipefit.api.names import API_VERSION
+from pipefit.api.problems import quote
+from pipefit.api.reasons import ENDED_PHASES
+from pipefit.client.cluster import PAGE_SIZE, Cluster
+from pipefit.client.edits import edited, merge_patch, size_fields
+from pipefit.client.errors import NotFoundError
+from pipefit.client.logs import LogLine, follow_logs, read_logs
+from pipefit.client.run import Run
+from pipefit.client.watching import watch_run
+
+Pipeline = str | os.PathLike[str] | bytes | Mapping[str, Any] | Callable[..., Any]
+Quantity = str | int | float
+
+
+class Client:
+    def __init__(
+        self,
+        namespace: str | None = None,
+        *,
+        kubeconfig: str | os.PathLike[str] | None = None,
+        context: str | None = None,
+        request_timeout: float = 60,
+    ) -> None:
+        """The cluster and namespace are those that kubectl would use, or in a pod its own."""
+        self.cluster = Cluster(
+            namespace, kubeconfig=kubeconfig, context=context, request_timeout=request_timeout
+        )
+
+    @property
+    def namespace(self) -> str:
+        return self.cluster.namespace
+
+    def submit(
+        self,
+        pipeline: Pipeline,
+        parameters: Mapping[str, object] | None = None,
+        *,
+        name: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        cpu: Quantity | None = None,
+        memory: Quantity | None = None,
+        gpu: int | None = None,
+        profile: str | None = None,
+        resources: Mapping[str, object] | None = None,
+        steps: Mapping[str, Mapping[str, object]] | None = None,
+        capture: Sequence[str] | None = None,
+        service_account: str | None = None,
+        experiment: str | None = None,
+        cache: bool | None = None,
+        spec: Mapping[str, object] | None = None,
+    ) -> Run:
+        """Start a run of a compiled file, a KFP pipeline function, or a `spec.pipeline` mapping.
+
+        `spec` holds any further fields of a SizedRun. Without a `name` one is made from the pipeline's.
+        Raises Refusal, and creates nothing, for a mistake that can be found from here.
+        """
+        from pipefit.client import submission
+
+        options = {
+            "capture": [capture] if isinstance(capture, str) else capture,
+            "serviceAccountName": service_account,
+            "kubeflow": None if experiment is None else {"experiment": experiment},
+            "cache": cache,
+        }
+        given = size_fields(parameters, resources, steps, cpu=cpu, memory=memory, gpu=gpu, profile=profile)
+        given |= {field: value for field, value in options.items() if value is not None}
+        source, stem = submission.read_source(pipeline)
+        whole = edited(submission.as_json(spec or {}), submission.as_json(given))
+        config_map, run = submission.prepare(source, name or submission.unique_name(stem), whole, labels)
+        submission.check(self.cluster, run["spec"], config_map)
+        return Run(submission.create(self.cluster, config_map, run))
+
+    def get(self, run: Run | str) -> Run:
+        name, namespace = (run, self.namespace) if isinstance(run, str) else (run.name, run.namespace)
+        try:
+            return Run(self.cluster.get(self.cluster.path("SizedRun", name, namespace)))
+        except NotFoundError:
+            message = f"there is no run {quote(name)} in namespace {namespace}; `pipefit list` shows those there are"
+            raise NotFoundError(message, 404) from None
+
+    def list(
+        self,
+        labels: str | Mapping[str, str] | None = None,
+        *,
+        all_namespaces: bool = False,
+        page_size: int = PAGE_SIZE,
+    ) -> builtins.list[Run]:
+        """The runs with these labels, or that match this label selector, oldest first."""
+        if isinstance(labels, Mapping):
+            labels = ",".join(f"{key}={value}" for key, value in labels.items())
+        path = f"/apis/{API_VERSION}/sizedruns" if all_namespaces else self.cluster.path("SizedRun")
+        manifests = self.cluster.list(path, labels or None, page_size)
+        return [
+            Run(item) for item in sorted(manifests, key=lambda item: item["metadata"]["creationTimestamp"])
+        ]
+
+    def watch(self, run: Run | str, timeout: float | None = None) -> Iterator[Run]:
+        """The run now and after each change, until it has finished."""
+        return watch_run(self.cluster, self._known(run), timeout, time.monotonic())
+
+    def wait(self, run: Run | str, timeout: float | None = None) -> Run:
+        """The run once it has finished, whether well or not. Raises WaitTimeout after `timeout` seconds."""
+        return self.wait_all([run], timeout)[0]
+
+    def wait_all(self, runs: Iterable[Run | str], timeout: float | None = None) -> builtins.list[Run]:
+        """As `wait`, with one timeout for them all."""
+        # A generator may be what submits them, and they should all run side by side.
+        known = [self._known(run) for run in runs]
+        started, finished = time.monotonic(), []
+        for run in known:
+            finished += [state for state in watch_run(self.cluster, run, timeout, started) if state.finished]
+        return finished
+
+    def logs(
+        self, run: Run | str, step: str | None = None, *, follow: bool = False, tail: int | None = None
+    ) -> Iterator[LogLine]:
+        """The lines that a step, or every step, has written. `tail` keeps the last ones of each."""
+        if follow:
+            return follow_logs(self.cluster, self.watch(run), step, tail)
+        return read_logs(self.cluster, self.get(run), step, tail)
+
+    def cancel(self, run: Run | str) -> Run:
+        """Ask for the run to stop. One that has ended is left as it is."""
+        run = self.get(run)
+        return run if run.finished and run.phase in ENDED_PHASES else self._patch(run, {"cancel": True})
+
+    def rerun(
+        self,
+        run: Run | str,
+        parameters: Mapping[str, object] | None = None,
+        *,
+        cpu: Quantity | None = None,
+        memory: Quantity | None = None,
+        gpu: int | None = None,
+        profile: str | None = None,
+        resources: Mapping[str, object] | None = None,
+        steps: Mapping[str, Mapping[str, object]] | None = None,
+    ) -> Run:
+        """Start another attempt, with these parameters and sizes laid over the run's own."""
+        from pipefit.client import submission
+
+        run = self.get(run)
+        given = size_fields(parameters, resources, steps, cpu=cpu, memory=memory, gpu=gpu, profile=profile)
+        token = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        spec = edited(run.spec, submission.as_json(given) | {"rerunToken": token, "cancel": None})
+        if given:
+            # A new attempt replaces the steps in status, so a typo must not get that far.
+            submission.check(self.cluster, spec, namespace=run.namespace)
+        return self._patch(run, merge_patch(run.spec, spec) | {"cancel": None})
+
+    def delete(self, run: Run | str) -> None:
+        """Delete the run, and with it its results, its Workflows and its ConfigMap."""
+        run = self.get(run)
+        self.cluster.request("DELETE", self.cluster.path("SizedRun", run.name, run.namespace))
+
+    def close(self) -> None:
+        self.cluster.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _known(self, run: Run | str) -> Run:
+        return self.get(run) if isinstance(run, str) else run
+
+    def _patch(self, run: Run, spec: Json) -> Run:
+        path = self.cluster.path("SizedRun", run.name, run.namespace)
+        return Run(self.cluster.request("PATCH", path, {"metadata": {"uid": run.uid}, "spec": spec}))

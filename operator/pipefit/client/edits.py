@@ -1,0 +1,63 @@
+"""Sizes and parameters given as arguments, laid over a spec."""
+
+from collections.abc import Mapping
+
+from pipefit.api.model import Json
+
+
+def size_fields(
+    parameters: Mapping[str, object] | None,
+    resources: Mapping[str, object] | None,
+    steps: Mapping[str, Mapping[str, object]] | None,
+    **run_wide: object,
+) -> Json:
+    """`parameters`, `resources` and `steps`, those that were given."""
+    size = {**(resources or {}), **{name: value for name, value in run_wide.items() if value is not None}}
+    fields = {"parameters": parameters, "resources": size, "steps": steps}
+    return {name: value for name, value in fields.items() if value}
+
+
+def edited(spec: Json, changes: Json) -> Json:
+    """A parameter is replaced whole and a size key by key. None removes."""
+    result = spec | changes
+    if "parameters" in changes:
+        result["parameters"] = _present(spec.get("parameters", {}) | changes["parameters"])
+    if "resources" in changes:
+        result["resources"] = _resized(spec.get("resources"), changes["resources"])
+    if "steps" in changes:
+        before = spec.get("steps", {})
+        sizes = {key: _resized(before.get(key), size) for key, size in changes["steps"].items()}
+        result["steps"] = _present(before | sizes)
+    return _present(result)
+
+
+def merge_patch(before: Json, after: Json) -> Json:
+    """Only what differs, so that someone else's edit of another field survives."""
+    patch: Json = dict.fromkeys(before.keys() - after.keys())
+    for key, value in after.items():
+        if isinstance(value, dict) and isinstance(before.get(key), dict):
+            if inner := merge_patch(before[key], value):
+                patch[key] = inner
+        # Python holds that True == 1.
+        elif key not in before or repr(before[key]) != repr(value):
+            patch[key] = value
+    return patch
+
+
+def _resized(before: Json | None, change: object) -> object:
+    if not isinstance(change, dict):
+        return change
+    size = {key: dict(value) if isinstance(value, dict) else value for key, value in (before or {}).items()}
+    # `cpu` and `requests.cpu` are one setting, and having both is an error.
+    for name in ("cpu", "memory"):
+        if name in change:
+            size.get("requests", {}).pop(name, None)
+        if name in (change.get("requests") or ()):
+            size.pop(name, None)
+    for key, value in change.items():
+        size[key] = _present(size.get(key, {}) | value) if isinstance(value, dict) else value
+    return {key: value for key, value in _present(size).items() if value != {}}
+
+
+def _present(fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if value is not None}

@@ -1,0 +1,46 @@
+"""What the client raises. Each message is one line that names the cause and the way out."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pipefit.client.run import Run
+
+
+class ClusterError(Exception):
+    """The cluster could not do what was asked. `status` is the HTTP status, if it answered."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class UnreachableError(ClusterError):
+    """No answer, or one that asks to try again later."""
+
+
+class ForbiddenError(ClusterError):
+    pass
+
+
+class NotFoundError(ClusterError):
+    pass
+
+
+class ConflictError(ClusterError):
+    pass
+
+
+class WaitTimeout(TimeoutError):
+    """The run goes on. `run` is how it last stood."""
+
+    def __init__(self, message: str, run: "Run") -> None:
+        super().__init__(message)
+        self.run = run
+
+
+class UnknownName(KeyError):
+    """A step or a key that the run does not have, or a name that fits several."""
+
+    def __str__(self) -> str:
+        # KeyError would print the message in quotes.
+        return str(self.args[0])

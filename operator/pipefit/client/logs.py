@@ -1,0 +1,187 @@
+"""The logs of a run's steps, read from their pods. Unlike results, they go when the pods do."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from pipefit.client.cluster import Cluster
+from pipefit.client.errors import ClusterError, NotFoundError, UnknownName
+from pipefit.client.run import Run
+from pipefit.client.step import Step
+
+# Further steps wait their turn. Their logs stay with their pods, so none is lost.
+_MOST_STREAMS = 20
+_RETRY_SECONDS = 1
+
+
+class LogLine(NamedTuple):
+    step: str
+    text: str
+    # The text is not the step's own: it says why there is no log.
+    missing: bool = False
+
+
+def read_logs(cluster: Cluster, run: Run, name: str | None, tail: int | None) -> Iterator[LogLine]:
+    """What has been written so far, step after step."""
+    steps = run.steps if name is None else run.find_steps(name)
+    readable = _with_logs(steps, run)
+    if not steps:
+        yield LogLine(run.name, f"there are no steps{run.gaps()}", missing=True)
+    for step in readable or steps:
+        if readable:
+            yield from _pod_log(cluster, run, step, tail, follow=False)
+        else:
+            yield LogLine(step.name, _why_no_log(step), missing=True)
+
+
+def follow_logs(
+    cluster: Cluster, states: Iterable[Run], name: str | None, tail: int | None
+) -> Iterator[LogLine]:
+    """Lines as they are written, also of steps and tries that start later, until the run finishes."""
+    return _Follower(cluster, name, tail).follow(states)
+
+
+class _Follower:
+    """One thread watches the run and one reads each pod. All report to the caller's thread by a queue."""
+
+    def __init__(self, cluster: Cluster, name: str | None, tail: int | None) -> None:
+        self._cluster, self._name, self._tail = cluster, name, tail
+        self._reports: queue.Queue[LogLine | Run | Exception | None] = queue.Queue(1000)
+        self._abandoned = threading.Event()
+        self._threads = 0
+
+    def follow(self, states: Iterable[Run]) -> Iterator[LogLine]:
+        waiting: dict[tuple[str | None, str], Step] = {}
+        seen: set[tuple[str | None, str]] = set()
+        run = None
+        self._start(lambda: self._until_done(states))
+        try:
+            while self._threads:
+                report = self._reports.get()
+                if isinstance(report, LogLine):
+                    yield report
+                elif isinstance(report, Exception):
+                    raise report
+                elif report is None:
+                    self._threads -= 1
+                else:
+                    run = report
+                    pods = {
+                        (step.pod_name, step.container): step for step in _with_logs(self._steps(run), run)
+                    }
+                    waiting |= {pod: step for pod, step in pods.items() if pod not in seen}
+                    seen |= pods.keys()
+                while run and waiting and self._threads <= _MOST_STREAMS:
+                    self._read(run, waiting.pop(next(iter(waiting))))
+            if run and not seen:
+                yield from read_logs(self._cluster, run, self._name, self._tail)
+        finally:
+            self._abandoned.set()
+
+    def _steps(self, run: Run) -> list[Step]:
+        if not run.current and run.completion_time:
+            return []  # Just after a rerun, these are the steps of the attempt before.
+        with suppress(UnknownName):  # It may not have started yet.
+            return run.steps if self._name is None else run.find_steps(self._name)
+        return []
+
+    def _until_done(self, states: Iterable[Run]) -> Iterator[Run]:
+        for run in states:
+            yield run
+            # One step, named in full, is over when it ends. A loop or a group may still gain members.
+            steps = self._steps(run)
+            if [step.name for step in steps] == [self._name] and steps[0].completion_time:
+                return
+
+    def _read(self, run: Run, step: Step) -> None:
+        self._start(lambda: _pod_log(self._cluster, run, step, self._tail, follow=True))
+
+    def _start(self, source: Callable[[], Iterable[LogLine | Run]]) -> None:
+        def work() -> None:
+            try:
+                for item in source():
+                    if not self._report(item):
+                        return
+            except Exception as error:
+                self._report(error)
+            self._report(None)
+
+        self._threads += 1
+        threading.Thread(target=work, daemon=True).start()
+
+    def _report(self, item: LogLine | Run | Exception | None) -> bool:
+        while not self._abandoned.is_set():
+            with suppress(queue.Full):
+                self._reports.put(item, timeout=_RETRY_SECONDS)
+                return True
+        return False
+
+
+def _with_logs(steps: list[Step], run: Run) -> list[Step]:
+    """Those that have started a container. A containerSet stands for its members, which share its pod."""
+    pods = {step.name: step.pod_name for step in run.steps if step.pod_name}
+    sets = {name: group for name, pod in pods.items() if pods.get(group := name.rpartition("/")[0]) == pod}
+    wanted = {step.name for step in steps}
+    wanted |= {member for member, group in sets.items() if group in wanted}
+    wanted -= set(sets.values())
+    return [
+        step
+        for step in run.steps
+        if step.name in wanted and step.pod_name and (step.phase != "Pending" or "exitCode" in step.outputs)
+    ]
+
+
+def _why_no_log(step: Step) -> str:
+    if step.cached:
+        return "it was taken from the cache, so nothing ran"
+    if step.phase == "Pending":
+        return f"it has not started{': ' if step.message else ''}{step.message}"
+    return "it was skipped" if step.phase == "Skipped" else "it runs no pod"
+
+
+def _pod_log(cluster: Cluster, run: Run, step: Step, tail: int | None, follow: bool) -> Iterator[LogLine]:
+    pod = cluster.path("Pod", step.pod_name, run.namespace)
+    query = {"container": step.container, "tailLines": tail, "follow": follow or None, "timestamps": True}
+    latest, resume_after, ended = "", "", not follow
+    while True:
+        problem = None
+        try:
+            for line in cluster.lines(f"{pod}/log", query, None if follow else 60):
+                stamp, _, text = line.decode(errors="replace").partition(" ")
+                # The kubelet's times have a fixed width, so they compare as text.
+                if stamp > resume_after:
+                    latest, resume_after = stamp, ""
+                    yield LogLine(step.name, text)
+        except NotFoundError:
+            if not latest:
+                yield LogLine(
+                    step.name, f"its pod {step.pod_name} is gone, and its log with it", missing=True
+                )
+            return
+        except ClusterError as error:
+            if error.status in (401, 403) or not (follow or error.status):
+                raise
+            problem = str(error)
+        if ended:
+            if problem:
+                yield LogLine(step.name, problem, missing=True)
+            return
+        # A stream also ends when a proxy or the kubelet finds it idle, and fails until the container starts.
+        # So it is opened again, and once more after the container's end for whatever came in between.
+        ended = _has_ended(cluster, pod, step.container)
+        if latest:
+            resume_after = latest
+            query |= {"tailLines": None, "sinceTime": f"{latest[:19]}{latest[29:]}"}
+        time.sleep(0 if ended else _RETRY_SECONDS)
+
+
+def _has_ended(cluster: Cluster, pod: str, container: str) -> bool:
+    try:
+        status = cluster.get(pod).get("status", {})
+    except ClusterError as error:
+        return error.status in (401, 403, 404)
+    states = [entry["state"] for entry in status.get("containerStatuses", ()) if entry["name"] == container]
+    return status.get("phase") in ("Succeeded", "Failed") or any("terminated" in state for state in states)

@@ -1,0 +1,126 @@
+"""A SizedRun as it stood when it was read. It needs no cluster: `Run(manifest)` also works on saved JSON."""
+
+from datetime import timedelta
+from functools import cached_property
+
+from pipefit.api.model import Json
+from pipefit.api.problems import quote
+from pipefit.api.reasons import FINISHED_PHASES, Phase
+from pipefit.client.errors import UnknownName
+from pipefit.client.step import Step, choices, elapsed, parse_time
+from pipefit.results.step_names import without_items
+
+
+class Run:
+    def __init__(self, manifest: Json) -> None:
+        metadata = manifest["metadata"]
+        self.manifest = manifest
+        self.spec: Json = manifest.get("spec") or {}
+        self.status: Json = manifest.get("status") or {}
+        self.name: str = metadata["name"]
+        self.namespace: str | None = metadata.get("namespace")
+        self.uid: str | None = metadata.get("uid")
+        self.labels: dict[str, str] = metadata.get("labels") or {}
+        self.creation_time = parse_time(metadata.get("creationTimestamp"))
+        self.parameters: Json = self.spec.get("parameters") or {}
+        self.phase: str = self.status.get("phase") or Phase.PENDING.value
+        self.reason: str = self.status.get("reason", "")
+        self.message: str = self.status.get("message", "")
+        self.progress: str | None = self.status.get("progress")
+        self.attempt: int | None = self.status.get("attempt")
+        self.workflow_name: str | None = self.status.get("workflowName")
+        self.warnings: list[str] = self.status.get("warnings") or []
+        self.start_time = parse_time(self.status.get("startTime"))
+        self.completion_time = parse_time(self.status.get("completionTime"))
+        # The `cpu`, `memory` and `gpu` of its largest step.
+        self.size: dict[str, str] = self.status.get("largestStep") or {}
+
+    @property
+    def observed(self) -> bool:
+        """The operator has seen the latest edit."""
+        return bool(
+            self.status.get("observedGeneration", -1) >= self.manifest["metadata"].get("generation", 0)
+        )
+
+    @property
+    def current(self) -> bool:
+        """The status is about the spec as it is now, not about an attempt from before an edit or a rerun."""
+        conditions = self.status.get("conditions") or ()
+        return self.observed and not any(
+            c["type"] == "UpdatePending" and c["status"] == "True" for c in conditions
+        )
+
+    @property
+    def finished(self) -> bool:
+        """The spec as it is now has Succeeded, Failed, or been Cancelled or Rejected."""
+        return self.current and self.phase in FINISHED_PHASES
+
+    @property
+    def succeeded(self) -> bool:
+        return self.finished and self.phase == Phase.SUCCEEDED
+
+    @property
+    def duration(self) -> timedelta | None:
+        return elapsed(self.start_time, self.completion_time)
+
+    @property
+    def state(self) -> str:
+        """The phase, reason and message as one line."""
+        if not self.observed:
+            return (
+                "not yet seen by the operator; if this lasts, check that it runs and watches this namespace"
+            )
+        reason = f" ({self.reason})" if self.reason and self.reason != self.phase else ""
+        return f"{self.phase}{reason}{': ' if self.message else ''}{self.message}"
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """In execution order."""
+        return [Step(entry) for entry in self.status.get("steps") or ()]
+
+    def step(self, name: str) -> Step:
+        """The one step with this path, task name, display name or template."""
+        found = self.find_steps(name)
+        if len(found) > 1:
+            names = choices("", (step.name for step in found))
+            raise UnknownName(f"{quote(name)} fits several steps of run {self.name}, so name one; {names}")
+        return found[0]
+
+    def find_steps(self, name: str) -> list[Step]:
+        """All that the name fits, such as the items of a loop or the steps of a group. At least one."""
+        found = (
+            [step for step in self.steps if step.name == name]
+            or [step for step in self.steps if without_items(step.name) == name]
+            or [step for step in self.steps if name in step.spellings()]
+            or [s for s in self.steps if any(path.startswith(f"{name}/") for path in s.spellings())]
+        )
+        if not found:
+            names = choices(name, (step.name for step in self.steps))
+            raise UnknownName(f"run {self.name} has no step {quote(name)}; {names}{self.gaps()}")
+        return found
+
+    def gaps(self) -> str:
+        """Why a step or a value may be missing, to end an error with. Empty where nothing is."""
+        if missing := self.status.get("missingResults"):
+            return f"; {missing}"
+        if omitted := self.status.get("stepsOmitted"):
+            return f"; {omitted} steps were left out to bound the run's status"
+        return "" if self.succeeded else f"; the run is {self.state}"
+
+    def as_dict(self) -> Json:
+        """The outcome as plain data, with the steps by name."""
+        fields = ("reason", "message", "attempt", "workflowName", "startTime", "completionTime")
+        return {
+            "name": self.name,
+            "namespace": self.namespace,
+            "labels": dict(self.labels),
+            "phase": self.phase,
+            **{field: self.status.get(field) for field in fields},
+            "parameters": dict(self.parameters),
+            "size": dict(self.size),
+            "steps": {step.name: step.as_dict() for step in self.steps},
+            "stepsOmitted": self.status.get("stepsOmitted", 0),
+        }
+
+    def __repr__(self) -> str:
+        return f"<Run {self.name} {self.phase}>"

@@ -1,0 +1,157 @@
+"""Creates a run together with a ConfigMap of its own, which goes when the run is deleted.
+
+The ConfigMap comes first, so that the operator never finds it missing. Its owner can only be set once the run
+exists, so it is removed again if the run could not be created.
+"""
+
+import json
+import os
+import secrets
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from pipefit.api.model import Json
+from pipefit.api.names import API_VERSION
+from pipefit.api.parsing import parse_spec
+from pipefit.api.problems import Problem, Refusal
+from pipefit.api.reasons import Reason
+from pipefit.api.references import NotFound, Reference, References, Unfetched
+from pipefit.client.cluster import Cluster, ClusterWarning
+from pipefit.client.errors import ClusterError, ConflictError, NotFoundError, UnreachableError
+from pipefit.client.manifests import build_manifests, name_from
+from pipefit.pipelines.render import render
+
+# Without vowels, as Kubernetes does it, so that no name spells a word.
+_SUFFIX_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
+_SUFFIX_LENGTH = 7
+
+
+def read_source(pipeline: object) -> tuple[bytes | Json, str]:
+    """A package or a `spec.pipeline`, and a stem for the run's name."""
+    if isinstance(pipeline, bytes):
+        return pipeline, "pipeline"
+    if isinstance(pipeline, Mapping):
+        names = (source.get("name") for source in pipeline.values() if isinstance(source, Mapping))
+        return dict(pipeline), name_from(str(next(names, "pipeline")))
+    from pipefit.client.compiling import compile_file, compile_function
+
+    if not isinstance(pipeline, str | os.PathLike):
+        return compile_function(pipeline), name_from(str(getattr(pipeline, "name", "pipeline")))
+    path = Path(pipeline).expanduser()
+    is_python = path.suffix == ".py" or ".py:" in path.name
+    return compile_file(path) if is_python else path.read_bytes(), name_from(path.name.partition(":")[0])
+
+
+def prepare(
+    source: bytes | Json, name: str, spec: Json, labels: Mapping[str, str] | None
+) -> tuple[Json | None, Json]:
+    """The ConfigMap, if the pipeline needs one, and the run."""
+    config_map: Json | None = None
+    if isinstance(source, bytes):
+        config_map, run = build_manifests(
+            source, name=name, spec=spec, config_map_stem=unique_name(name[:200])
+        )
+        # The operator does not notice edits for a running attempt, and a rerun should run the same pipeline.
+        config_map["immutable"] = True
+    else:
+        spec = spec | {"pipeline": source}
+        parse_spec(spec)
+        run = {"apiVersion": API_VERSION, "kind": "SizedRun", "metadata": {"name": name}, "spec": spec}
+    if labels:
+        run["metadata"]["labels"] = {key: str(value) for key, value in labels.items()}
+    return config_map, run
+
+
+def unique_name(stem: str) -> str:
+    return f"{stem.rstrip('-.')}-{''.join(secrets.choice(_SUFFIX_LETTERS) for _ in range(_SUFFIX_LENGTH))}"
+
+
+def as_json(spec: Mapping[str, object]) -> Json:
+    """Sweeps are made with numpy and pathlib, whose values JSON does not know."""
+
+    def convert(value: object) -> object:
+        if isinstance(value, Mapping):
+            return dict(value)
+        return value.tolist() if hasattr(value, "tolist") else os.fspath(value)  # type: ignore[call-overload]
+
+    converted: Json = {}
+    for field, value in spec.items():
+        try:
+            converted[field] = json.loads(json.dumps(value, default=convert, allow_nan=False))
+        except (TypeError, ValueError, RecursionError):
+            message = "it holds a value that JSON cannot carry; use text, finite numbers, lists and dicts"
+            raise Refusal(Problem(Reason.INVALID_SPEC, message, ("spec", field))) from None
+    return converted
+
+
+def check(cluster: Cluster, spec: Json, config_map: Json | None = None, namespace: str | None = None) -> None:
+    """Raise what the operator would reject the run for. What cannot be read from here is left to it."""
+    parsed = parse_spec(spec)
+    objects: dict[Reference, Json | None] = {}
+    if config_map:
+        objects[Reference("ConfigMap", config_map["metadata"]["name"])] = config_map
+    with suppress(NotFound, ClusterError):
+        while True:
+            try:
+                render(parsed, References(objects, complete=False))
+                return
+            except Unfetched as wanted:
+                objects[wanted.reference] = cluster.read_reference(wanted.reference, namespace)
+
+
+def create(cluster: Cluster, config_map: Json | None, run: Json) -> Json:
+    if config_map is None:
+        return _create_run(cluster, run)
+    # Finds a missing CRD, permission or free name before anything is written.
+    _create_run(cluster, run, dry_run=True)
+    path = cluster.path("ConfigMap", config_map["metadata"]["name"])
+    try:
+        cluster.request("POST", cluster.path("ConfigMap"), config_map)
+        created = _create_run(cluster, run)
+        _adopt(cluster, path, created)
+    except BaseException:
+        with suppress(ClusterError):
+            _settle(cluster, path, run)
+        raise
+    return created
+
+
+def _create_run(cluster: Cluster, run: Json, dry_run: bool = False) -> Json:
+    query = {"dryRun": "All" if dry_run else None, "fieldValidation": "Strict"}
+    try:
+        return cluster.request("POST", cluster.path("SizedRun"), run, query)
+    except ConflictError:
+        name = run["metadata"]["name"]
+        message = (
+            f"run {name} already exists in namespace {cluster.namespace}; choose another name, or rerun it"
+        )
+        raise ConflictError(message, 409) from None
+
+
+def _adopt(cluster: Cluster, path: str, run: Json) -> None:
+    name = run["metadata"]["name"]
+    owner = {"apiVersion": API_VERSION, "kind": "SizedRun", "name": name, "uid": run["metadata"]["uid"]}
+    patch = {"metadata": {"ownerReferences": [owner]}}
+    try:
+        try:
+            cluster.request("PATCH", path, patch)
+        except UnreachableError:
+            cluster.request("PATCH", path, patch)
+    except ClusterError as error:
+        config_map = path.rpartition("/")[2]
+        message = f"ConfigMap {config_map} will outlast run {name}, so delete it with the run: {error}"
+        warnings.warn(message, ClusterWarning, stacklevel=2)
+
+
+def _settle(cluster: Cluster, path: str, run: Json) -> None:
+    """After an interruption or a lost answer the run may exist all the same, and then needs its ConfigMap."""
+    try:
+        found = cluster.get(cluster.path("SizedRun", run["metadata"]["name"]))
+    except NotFoundError:
+        found = None
+    if found and found["spec"]["pipeline"] == run["spec"]["pipeline"]:
+        _adopt(cluster, path, found)
+    else:
+        cluster.request("DELETE", path)

@@ -1,0 +1,69 @@
+"""Follows one run by watch until it finishes.
+
+Each round lists the run and watches from there, so an expired watch, a dropped connection and a restarted API
+server all recover the same way.
+"""
+
+import math
+import time
+from collections.abc import Iterator
+
+import orjson
+
+from pipefit.client.cluster import Cluster
+from pipefit.client.errors import NotFoundError, UnreachableError, WaitTimeout
+from pipefit.client.run import Run
+
+_ROUND_SECONDS = 240
+_GRACE_SECONDS = 5
+_LONGEST_OUTAGE_SECONDS = 300
+
+
+def watch_run(cluster: Cluster, run: Run, timeout: float | None, started: float) -> Iterator[Run]:
+    """The run as it is now and after each change. The last one has finished."""
+    deadline = math.inf if timeout is None else started + timeout
+    seen, outage_began, failures = None, math.inf, 0
+    while True:
+        try:
+            for run in _round(cluster, run, deadline):  # noqa: B020
+                outage_began, failures = math.inf, 0
+                if (version := run.manifest["metadata"]["resourceVersion"]) != seen:
+                    seen = version
+                    yield run
+                if run.finished:
+                    return
+        except UnreachableError:
+            outage_began, failures = min(outage_began, time.monotonic()), failures + 1
+            if time.monotonic() >= min(deadline, outage_began + _LONGEST_OUTAGE_SECONDS) and failures > 1:
+                raise
+        if time.monotonic() >= deadline:
+            raise WaitTimeout(f"run {run.name} has not finished after {timeout:g}s; it is {run.state}", run)
+        time.sleep(min(0.2 * 2 ** min(failures, 5), max(deadline - time.monotonic(), 0)))
+
+
+def _round(cluster: Cluster, known: Run, deadline: float) -> Iterator[Run]:
+    path = cluster.path("SizedRun", namespace=known.namespace)
+    selector = {"fieldSelector": f"metadata.name={known.name}"}
+    deleted = NotFoundError(f"run {known.name} was deleted before it finished")
+    listed = cluster.get(path, selector)
+    if not listed["items"] or listed["items"][0]["metadata"]["uid"] != known.uid:
+        raise deleted
+    yield Run(listed["items"][0])
+    if (left := deadline - time.monotonic()) <= 0:
+        return
+    seconds = math.ceil(min(left, _ROUND_SECONDS))
+    query = {
+        "watch": "true",
+        "resourceVersion": listed["metadata"]["resourceVersion"],
+        "timeoutSeconds": seconds,
+    }
+    for line in cluster.lines(path, selector | query, seconds + _GRACE_SECONDS):
+        try:
+            event = orjson.loads(line)
+        except ValueError:  # A line that a proxy cut short.
+            return
+        if event["type"] == "DELETED":
+            raise deleted
+        if event["type"] == "ERROR":
+            return
+        yield Run(event["object"])
