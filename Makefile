@@ -1,0 +1,48 @@
+# Needs only Python 3.11 or newer. Everything else is installed into .venv or ~/.cache/pipefit.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+PYTEST_FLAGS ?= --numprocesses=auto --maxprocesses=4 --dist=loadfile
+LOCK := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version=3.11 --no-header --no-annotate
+
+.PHONY: help install test lint generate demo e2e bench lock
+
+help:  ## list the targets
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "make %-9s %s\n", $$1, $$2}' Makefile
+
+install: $(INSTALLED)  ## set up .venv, with pipefit in .venv/bin
+
+$(INSTALLED): pyproject.toml requirements/dev.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("pipefit needs Python 3.11 or newer: try make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-deps --requirement requirements/dev.txt
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+demo: install  ## size a pipeline on a throwaway control plane
+	@$(BIN)/python examples/quickstart/demo.py
+
+test: install  ## run every test that needs no cluster of yours
+	$(BIN)/pytest --ignore=tests/e2e $(PYTEST_FLAGS)
+
+lint: install  ## run ruff, mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+generate: install  ## write the CRDs, the admission policy and the chart's copies of them
+	$(BIN)/python -m pipefit.api.generate
+	rm -f deploy/helm/pipefit/generated/*.yaml
+	cp $(filter-out %/kustomization.yaml,$(wildcard crds/*.yaml)) deploy/admission-policy.yaml deploy/helm/pipefit/generated/
+
+e2e: install  ## run pods on a cluster with Argo that you name (see docs/install.md)
+	$(BIN)/pytest tests/e2e
+
+bench: install  ## measure rendering and the operator
+	$(BIN)/python -m benchmarks.rendering
+	$(BIN)/python -m benchmarks.throughput
+
+lock: install  ## pin requirements/ from pyproject.toml; LOCK_FLAGS=--upgrade moves the pins
+	$(LOCK) $(LOCK_FLAGS) --all-extras --group=dev --output-file=requirements/dev.txt
+	$(LOCK) --upgrade --constraints=requirements/dev.txt --excludes=requirements/operator-excludes.txt --output-file=requirements/operator.txt
