@@ -132,7 +132,8 @@ class ControlPlane:
         for tries_left in (2, 1, 0):
             self.port = free_port()
             try:
-                return self.start_api_server()
+                self.start_api_server()
+                return
             except SandboxError as error:
                 # Another program may take the port between our choosing it and the server's binding it.
                 if not tries_left or "address already in use" not in str(error):
@@ -155,6 +156,7 @@ class ControlPlane:
         # etcd would take a stray ETCD_* variable as a flag. Release 3.4 needs this one on Arm.
         environment = {key: value for key, value in os.environ.items() if not key.startswith("ETCD_")}
         environment["ETCD_UNSUPPORTED_ARCH"] = "arm64"
-        process = Process(name, [self._programs[name], *flags], self.folder / f"{name}.log", environment)
+        program = self._programs[name]
+        process = Process(str(program), [program, *flags], self.folder / f"{name}.log", environment)
         self._started.append(process)
         return process
