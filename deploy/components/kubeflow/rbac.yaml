@@ -1,0 +1,22 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: pipefit-kubeflow
+rules:
+  - apiGroups: [pipelines.kubeflow.org]
+    resources: [runs]
+    verbs: [create, get, list, terminate]
+  - apiGroups: [pipelines.kubeflow.org]
+    resources: [experiments]
+    verbs: [create, get, list]
+  - apiGroups: [pipelines.kubeflow.org]
+    resources: [pipelines]
+    verbs: [get, list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: pipefit-kubeflow
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: pipefit-kubeflow}
+subjects:
+  - {kind: ServiceAccount, name: pipefit, namespace: pipefit-system}

@@ -1,0 +1,63 @@
+{{/* The same rules as in deploy/rbac and deploy/components/kubeflow, which a test holds them to. */}}
+{{- define "pipefit.rules.operator" }}
+- apiGroups: [pipefit.dev]
+  resources: [sizedruns]
+  verbs: [get, list, watch, patch]
+- apiGroups: [pipefit.dev]
+  resources: [sizedruns/status]
+  verbs: [update]
+- apiGroups: [argoproj.io]
+  resources: [workflows]
+  verbs: [create, get, list, watch, patch, delete]
+- apiGroups: [argoproj.io]
+  resources: [workflowtemplates]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create]
+- apiGroups: [""]
+  resources: [resourcequotas, limitranges]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [persistentvolumeclaims, serviceaccounts]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [get]
+{{- if not .Values.namespaces }}
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [list, watch]
+- apiGroups: [pipefit.dev]
+  resources: [sizeprofiles]
+  verbs: [get, list, watch]
+- apiGroups: [argoproj.io]
+  resources: [clusterworkflowtemplates]
+  verbs: [get, list, watch]
+{{- end }}
+{{- end }}
+
+{{- define "pipefit.rules.lease" }}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [pipefit]
+  verbs: [get, update]
+{{- end }}
+
+{{- define "pipefit.rules.kubeflow" }}
+- apiGroups: [pipelines.kubeflow.org]
+  resources: [runs]
+  verbs: [create, get, list, terminate]
+- apiGroups: [pipelines.kubeflow.org]
+  resources: [experiments]
+  verbs: [create, get, list]
+- apiGroups: [pipelines.kubeflow.org]
+  resources: [pipelines]
+  verbs: [get, list]
+{{- end }}

@@ -1,0 +1,41 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: pipefit-operator
+rules:
+  - apiGroups: [pipefit.dev]
+    resources: [sizedruns]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [pipefit.dev]
+    resources: [sizedruns/status]
+    verbs: [update]
+  - apiGroups: [argoproj.io]
+    resources: [workflows]
+    verbs: [create, get, list, watch, patch, delete]
+  - apiGroups: [argoproj.io]
+    resources: [workflowtemplates]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  # The rest is optional. Without a rule, the operator leaves out the check or the feature that needs it.
+  - apiGroups: [""]
+    resources: [resourcequotas, limitranges]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims, serviceaccounts]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: pipefit-operator
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: pipefit-operator}
+subjects:
+  - {kind: ServiceAccount, name: pipefit, namespace: pipefit-system}
