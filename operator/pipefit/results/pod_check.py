@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pipefit.api.model import Json
 from pipefit.sizing.fit.amounts import read_amount
 from pipefit.sizing.fit.findings import listing, plain
-from pipefit.sizing.fit.pods import SIDES, own_container
+from pipefit.sizing.fit.pods import SIDES
 
 # "LimitRanger plugin set: cpu, memory request for container main; cpu limit for container main"
 _LIMIT_RANGER = "kubernetes.io/limit-ranger"
@@ -19,7 +19,7 @@ _LIMIT_RANGER = "kubernetes.io/limit-ranger"
 def difference(step: Json, pod: Json) -> str | None:
     """How the Pod differs from its entry in status.steps, as a sentence; None if it does not."""
     asked, spec = step.get("resources"), pod.get("spec") or {}
-    name = own_container(step["name"], spec)
+    name = step.get("container") or "main"
     container = next((found for found in spec.get("containers") or [] if found.get("name") == name), None)
     if not asked or not container:
         return None

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from pipefit.api.quantity import QuantityError, counts_bytes, format_quantity, parse_quantity
 
-_LONGEST_READABLE = 7
+_LONGEST_READABLE = 6
 
 
 class Amount(NamedTuple):

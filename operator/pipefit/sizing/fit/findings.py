@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from pipefit.api.problems import quote
 from pipefit.api.reasons import Reason
+from pipefit.sizing.amounts import LIMIT_RANGE_SOURCE
 from pipefit.sizing.sized_step import SizedStep
 
 _PLAIN = re.compile(r"[\w./=:-]{1,130}", re.ASCII)
@@ -30,8 +31,17 @@ def word(finding: Finding, steps: Sequence[SizedStep]) -> str:
     """One sentence for all of the steps that share a finding."""
     first, more = steps[0], len(steps) - 1
     subject = plain(first.name) + (f" (like {more} more step{'s' if more > 1 else ''})" if more else "")
-    setting = first.decided_by.get(finding.key or "") or f"its {finding.key} in spec.steps"
-    return f"{subject} {finding.fact}; {finding.way_out.replace(SETTING, setting)}"
+    return f"{subject} {finding.fact}; {finding.way_out.replace(SETTING, _setting(first, finding.key or ''))}"
+
+
+def _setting(step: SizedStep, key: str) -> str:
+    """What to edit. A request that follows its limit, or a limit its request, is edited through the other."""
+    side, _, resource = key.partition(".")
+    if side == "requests" and resource not in step.sized.requests and resource in step.sized.limits:
+        key = f"limits.{resource}"
+    elif step.decided_by.get(key) == LIMIT_RANGE_SOURCE:
+        key = f"requests.{resource}"
+    return step.decided_by.get(key) or f"its {key} in spec.steps"
 
 
 def plain(name: object) -> str:

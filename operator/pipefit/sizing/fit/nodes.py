@@ -82,8 +82,8 @@ def _explain(pod: Pod, placement: Placement, needs: Mapping[str, int], nodes: Co
                 f"needs {spell_with_name(need, resource, most)}, the largest {which} has "
                 f"{spell(most, resource, need)}{pod.share_of_others('requests', resource)}"
             )
-            key = f"{'limits' if is_extended(resource) else 'requests'}.{resource}"
-            return Finding(fact, f"lower {SETTING}, or it will wait until a larger node joins", key)
+            way_out = f"lower {SETTING}, or it will wait until a larger node joins"
+            return Finding(fact, way_out, f"requests.{resource}")
     everything = listing([spell_with_name(need, resource) for resource, need in needs.items()])
     return Finding(f"needs {everything}, and no {which} has all of that", _WAITS)
 
