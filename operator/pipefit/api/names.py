@@ -10,6 +10,7 @@ API_VERSION = f"{GROUP}/{VERSION}"
 RUN_UID_LABEL = f"{GROUP}/run-uid"
 RUN_NAME_LABEL = f"{GROUP}/run"
 ATTEMPT_LABEL = f"{GROUP}/attempt"
+RUN_NAME_ANNOTATION = f"{GROUP}/run-name"
 
 DEFAULT_GPU_RESOURCE = "nvidia.com/gpu"
 

@@ -24,6 +24,7 @@ class Reason(StrEnum):
     PROFILE_NOT_FOUND = "ProfileNotFound"
     ARGO_NOT_INSTALLED = "ArgoNotInstalled"
     KUBEFLOW_UNAVAILABLE = "KubeflowUnavailable"
+    SUBMITTING = "Submitting"
     SUBMISSION_BLOCKED = "SubmissionBlocked"
     SUSPENDED = "Suspended"
 

@@ -51,6 +51,8 @@ class Observation:
     stopped: bool = False
     # The run's `suspend` is in force.
     suspended: bool = False
+    # It is being deleted, and had not ended.
+    deleted: bool = False
     # Seconds until it should be looked at again, for a backend that cannot be watched.
     poll_in: float | None = None
 

@@ -1,0 +1,623 @@
+# Generated from operator/pipefit/api by `make generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: sizedruns.pipefit.dev
+spec:
+  group: pipefit.dev
+  scope: Namespaced
+  names:
+    kind: SizedRun
+    singular: sizedrun
+    plural: sizedruns
+    shortNames:
+    - szr
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    additionalPrinterColumns:
+    - name: Phase
+      jsonPath: .status.phase
+      type: string
+    - name: Reason
+      jsonPath: .status.reason
+      type: string
+    - name: Progress
+      jsonPath: .status.progress
+      type: string
+    - name: CPU
+      jsonPath: .status.largestStep.cpu
+      type: string
+    - name: Memory
+      jsonPath: .status.largestStep.memory
+      type: string
+    - name: GPU
+      jsonPath: .status.largestStep.gpu
+      type: string
+    - name: Age
+      jsonPath: .metadata.creationTimestamp
+      type: date
+    - name: Attempt
+      jsonPath: .status.attempt
+      type: integer
+      priority: 1
+    - name: Workflow
+      jsonPath: .status.workflowName
+      type: string
+      priority: 1
+    - name: Message
+      jsonPath: .status.message
+      type: string
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        description: A run of a compiled Argo or Kubeflow pipeline with the CPU, memory and GPUs that it needs.
+        type: object
+        required:
+        - spec
+        properties:
+          spec:
+            properties:
+              pipeline:
+                properties:
+                  inline:
+                    type: string
+                    description: The compiled pipeline, as YAML or JSON text.
+                  configMapRef:
+                    properties:
+                      name:
+                        description: The name of a ConfigMap in the run's namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        type: string
+                        description: The key in data or binaryData. It may be left out where there is only one.
+                    required:
+                    - name
+                    type: object
+                    description: A ConfigMap that holds the compiled pipeline, as text or as an archive.
+                  workflowTemplateRef:
+                    properties:
+                      name:
+                        description: The name of a WorkflowTemplate in the run's namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      clusterScope:
+                        description: The name is that of a ClusterWorkflowTemplate.
+                        type: boolean
+                    required:
+                    - name
+                    type: object
+                    description: An Argo WorkflowTemplate or ClusterWorkflowTemplate.
+                  kubeflowRef:
+                    properties:
+                      name:
+                        description: The name of a pipeline uploaded to Kubeflow Pipelines.
+                        minLength: 1
+                        type: string
+                      version:
+                        type: string
+                        description: The name of its version. Unset means the newest.
+                    required:
+                    - name
+                    type: object
+                    description: A pipeline uploaded to Kubeflow Pipelines.
+                type: object
+                description: Where the compiled pipeline is. Set exactly one field.
+              parameters:
+                additionalProperties:
+                  x-kubernetes-preserve-unknown-fields: true
+                description: Values for the pipeline's parameters. Any JSON value will do.
+                type: object
+              resources:
+                properties:
+                  cpu:
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: 'Short for requests.cpu: 16, 0.5 or 500m.'
+                  memory:
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: 'Short for requests.memory: 32G or 1.5Gi.'
+                  gpu:
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: A whole number of GPUs. 0 removes the GPU and hides the node's GPUs from the step.
+                  gpuResource:
+                    type: string
+                    description: The GPU's resource name. Unset means the one the step already uses, or nvidia.com/gpu.
+                  requests:
+                    additionalProperties:
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: Resource requests, as in a Pod.
+                    maxProperties: 32
+                    type: object
+                  limits:
+                    additionalProperties:
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: Resource limits, as in a Pod.
+                    maxProperties: 32
+                    type: object
+                  sharedMemory:
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: The size of /dev/shm, such as 8Gi.
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: Node labels, added to those that the step already selects.
+                    type: object
+                  tolerations:
+                    description: Tolerations, added to those that the step already has.
+                    items:
+                      properties:
+                        key:
+                          type: string
+                          description: The taint's key. Empty, with Exists, matches every taint.
+                        operator:
+                          enum:
+                          - Equal
+                          - Exists
+                          type: string
+                          description: Equal (the default) or Exists.
+                        value:
+                          type: string
+                          description: The taint's value, for Equal.
+                        effect:
+                          enum:
+                          - ''
+                          - NoSchedule
+                          - PreferNoSchedule
+                          - NoExecute
+                          type: string
+                          description: The taint's effect. Empty matches every effect.
+                        tolerationSeconds:
+                          type: integer
+                          description: How long a NoExecute taint is tolerated.
+                      type: object
+                    type: array
+                  oomRetry:
+                    properties:
+                      maxMemory:
+                        description: The most memory that a retry may get, such as 128Gi.
+                        x-kubernetes-preserve-unknown-fields: true
+                      factor:
+                        minimum: 1
+                        exclusiveMinimum: true
+                        maximum: 16
+                        type: number
+                        description: How much memory grows after each kill. Unset means 2.
+                    required:
+                    - maxMemory
+                    type: object
+                    description: After an out-of-memory kill, run the step again with more memory.
+                  profile:
+                    minLength: 1
+                    type: string
+                    description: The name of a SizeProfile to start from. Fields beside it win.
+                type: object
+                description: The size of every step.
+              steps:
+                additionalProperties:
+                  properties:
+                    cpu:
+                      x-kubernetes-preserve-unknown-fields: true
+                      description: 'Short for requests.cpu: 16, 0.5 or 500m.'
+                    memory:
+                      x-kubernetes-preserve-unknown-fields: true
+                      description: 'Short for requests.memory: 32G or 1.5Gi.'
+                    gpu:
+                      x-kubernetes-preserve-unknown-fields: true
+                      description: A whole number of GPUs. 0 removes the GPU and hides the node's GPUs from the
+                        step.
+                    gpuResource:
+                      type: string
+                      description: The GPU's resource name. Unset means the one the step already uses, or nvidia.com/gpu.
+                    requests:
+                      additionalProperties:
+                        x-kubernetes-preserve-unknown-fields: true
+                      description: Resource requests, as in a Pod.
+                      maxProperties: 32
+                      type: object
+                    limits:
+                      additionalProperties:
+                        x-kubernetes-preserve-unknown-fields: true
+                      description: Resource limits, as in a Pod.
+                      maxProperties: 32
+                      type: object
+                    sharedMemory:
+                      x-kubernetes-preserve-unknown-fields: true
+                      description: The size of /dev/shm, such as 8Gi.
+                    nodeSelector:
+                      additionalProperties:
+                        type: string
+                      description: Node labels, added to those that the step already selects.
+                      type: object
+                    tolerations:
+                      description: Tolerations, added to those that the step already has.
+                      items:
+                        properties:
+                          key:
+                            type: string
+                            description: The taint's key. Empty, with Exists, matches every taint.
+                          operator:
+                            enum:
+                            - Equal
+                            - Exists
+                            type: string
+                            description: Equal (the default) or Exists.
+                          value:
+                            type: string
+                            description: The taint's value, for Equal.
+                          effect:
+                            enum:
+                            - ''
+                            - NoSchedule
+                            - PreferNoSchedule
+                            - NoExecute
+                            type: string
+                            description: The taint's effect. Empty matches every effect.
+                          tolerationSeconds:
+                            type: integer
+                            description: How long a NoExecute taint is tolerated.
+                        type: object
+                      type: array
+                    oomRetry:
+                      properties:
+                        maxMemory:
+                          description: The most memory that a retry may get, such as 128Gi.
+                          x-kubernetes-preserve-unknown-fields: true
+                        factor:
+                          minimum: 1
+                          exclusiveMinimum: true
+                          maximum: 16
+                          type: number
+                          description: How much memory grows after each kill. Unset means 2.
+                      required:
+                      - maxMemory
+                      type: object
+                      description: After an out-of-memory kill, run the step again with more memory.
+                    profile:
+                      minLength: 1
+                      type: string
+                      description: The name of a SizeProfile to start from. Fields beside it win.
+                  type: object
+                description: Sizes by template, task or display name, by path (inner/train) or by a glob of these.
+                  They win over resources, and exact keys win over globs.
+                maxProperties: 500
+                type: object
+              serviceAccountName:
+                maxLength: 253
+                pattern: ^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*$
+                type: string
+                description: The service account of the steps' pods. Unset means as compiled.
+              entrypoint:
+                minLength: 1
+                type: string
+                description: The Argo template to start from. Unset means as compiled.
+              kubeflow:
+                properties:
+                  experiment:
+                    minLength: 1
+                    type: string
+                    description: The experiment that the run joins. It is created if missing.
+                type: object
+                description: Submit through Kubeflow Pipelines, not straight to Argo. KFP v2 always does.
+              cache:
+                type: boolean
+                description: Whether steps may reuse cached results. Unset means as compiled.
+              capture:
+                description: Names of small output files to show as values in status.steps.
+                items:
+                  type: string
+                type: array
+              activeDeadlineSeconds:
+                maximum: 2147483647
+                minimum: 1
+                type: integer
+                description: How long an attempt may take, time spent waiting included.
+              rerunToken:
+                x-kubernetes-preserve-unknown-fields: true
+                description: Change it to run again with nothing else changed.
+              updatePolicy:
+                enum:
+                - AfterCurrent
+                - Replace
+                type: string
+                description: What an edit does to a working attempt. AfterCurrent (the default) lets it finish;
+                  Replace stops it.
+              suspend:
+                description: Start no further steps until this is unset.
+                type: boolean
+              cancel:
+                description: Stop the attempt, and start no other while this is set.
+                type: boolean
+              workflowTTLSeconds:
+                maximum: 2147483647
+                minimum: 0
+                type: integer
+                description: Remove the Workflow this long after it ends. The SizedRun and its results stay.
+            required:
+            - pipeline
+            type: object
+            description: The pipeline, and the size that this run needs.
+          status:
+            properties:
+              attempt:
+                type: integer
+                description: The attempt's number, from 1.
+              phase:
+                type: string
+                description: Pending, Submitted, Running, Rejected, Succeeded, Failed or Cancelled.
+              reason:
+                type: string
+                description: The cause of the phase, as one word in CamelCase.
+              message:
+                type: string
+                description: The cause of the phase and the way out, for people.
+              workflowName:
+                type: string
+                description: The attempt's Argo Workflow, once submitted.
+              startTime:
+                format: date-time
+                type: string
+                description: When the attempt was submitted.
+              completionTime:
+                format: date-time
+                type: string
+                description: When the attempt ended.
+              largestStep:
+                properties:
+                  cpu:
+                    type: string
+                    description: Its CPU request, or else its limit.
+                  memory:
+                    type: string
+                    description: Its memory request, or else its limit.
+                  gpu:
+                    type: string
+                    description: Its number of GPUs.
+                type: object
+                description: The size of the step with the most GPUs, then CPU, then memory.
+              kubeflow:
+                properties:
+                  runId:
+                    type: string
+                    description: The run's id in Kubeflow Pipelines.
+                  experimentId:
+                    type: string
+                    description: The id of its experiment.
+                  requestedTime:
+                    format: date-time
+                    type: string
+                    description: When the operator set out to create the run. From then on the run may exist.
+                type: object
+                description: Set where the attempt goes through Kubeflow Pipelines.
+              workflowRemoved:
+                type: boolean
+                description: The operator has enforced workflowTTLSeconds.
+              observedGeneration:
+                description: The generation of the spec that this status answers.
+                type: integer
+                default: -1
+              definitionHash:
+                type: string
+                description: A digest of the fields that define the attempt. A different one starts another.
+              progress:
+                type: string
+                description: Steps done out of the steps known so far, such as 2/5.
+              warnings:
+                description: What may surprise you, found when the attempt was submitted.
+                items:
+                  type: string
+                type: array
+              conditions:
+                description: The state, for kubectl wait, Flux and Argo CD.
+                items:
+                  properties:
+                    type:
+                      description: Reconciling, Stalled, Finished, Succeeded, UpdatePending or ResourcesAsRequested.
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: The cause, as one word in CamelCase.
+                      type: string
+                    message:
+                      description: The cause, for people.
+                      type: string
+                    lastTransitionTime:
+                      description: When the condition's status last changed.
+                      format: date-time
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      description: The generation that it was decided for.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
+              steps:
+                description: The attempt's steps in execution order. They outlive the Workflow.
+                items:
+                  properties:
+                    name:
+                      description: 'The step''s path, unique within the attempt: train, inner/train or train(0:small).'
+                      type: string
+                    displayName:
+                      type: string
+                      description: The name that the pipeline's author gave it to show.
+                    template:
+                      type: string
+                      description: The template or component that it runs.
+                    after:
+                      description: The steps that it directly follows.
+                      items:
+                        type: string
+                      type: array
+                    phase:
+                      type: string
+                      description: Pending, Running, Succeeded, Failed or Skipped.
+                    message:
+                      type: string
+                      description: Why the step waits, failed or was skipped.
+                    cached:
+                      type: boolean
+                      description: Its results come from a cache, not from running it.
+                    startTime:
+                      format: date-time
+                      type: string
+                      description: When the step's first try was created.
+                    completionTime:
+                      format: date-time
+                      type: string
+                      description: When the step ended.
+                    podName:
+                      type: string
+                      description: The pod of the step's latest try.
+                    container:
+                      type: string
+                      description: Its container in that pod. Unset means main.
+                    resources:
+                      properties:
+                        requests:
+                          additionalProperties:
+                            type: string
+                          description: The main container's requests.
+                          type: object
+                        limits:
+                          additionalProperties:
+                            type: string
+                          description: The main container's limits.
+                          type: object
+                      type: object
+                      description: The size of the step's latest try.
+                    tries:
+                      type: integer
+                      description: How often it was started. Unset means at most once.
+                    oomKills:
+                      description: The memory limits at which its tries were killed, in order.
+                      items:
+                        type: string
+                      type: array
+                    inputs:
+                      additionalProperties:
+                        type: string
+                      description: Input values by name.
+                      type: object
+                    outputs:
+                      additionalProperties:
+                        type: string
+                      description: Output values by name, with a script's result and the exitCode.
+                      type: object
+                    metrics:
+                      additionalProperties:
+                        type: number
+                      description: Metrics by name.
+                      type: object
+                    nonFiniteMetrics:
+                      additionalProperties:
+                        type: string
+                      description: 'Metrics that JSON has no number for: nan, inf or -inf.'
+                      type: object
+                    artifacts:
+                      additionalProperties:
+                        type: string
+                      description: Locations of output artifacts.
+                      type: object
+                    properties:
+                      type: object
+                      additionalProperties:
+                        type: string
+                      description: Custom properties in ML Metadata.
+                    truncated:
+                      description: 'What was cut to bound the status: one value (outputs.report) or entries of a
+                        field (outputs).'
+                      items:
+                        type: string
+                      type: array
+                  required:
+                  - name
+                  type: object
+                type: array
+              stepsOmitted:
+                type: integer
+                description: How many steps were left out to bound the status.
+              missingResults:
+                type: string
+                description: Which results could not be read, and why.
+              history:
+                description: The ten attempts before this one, newest first.
+                items:
+                  properties:
+                    attempt:
+                      type: integer
+                      description: The attempt's number, from 1.
+                    phase:
+                      type: string
+                      description: Pending, Submitted, Running, Rejected, Succeeded, Failed or Cancelled.
+                    reason:
+                      type: string
+                      description: The cause of the phase, as one word in CamelCase.
+                    message:
+                      type: string
+                      description: The cause of the phase and the way out, for people.
+                    workflowName:
+                      type: string
+                      description: The attempt's Argo Workflow, once submitted.
+                    startTime:
+                      format: date-time
+                      type: string
+                      description: When the attempt was submitted.
+                    completionTime:
+                      format: date-time
+                      type: string
+                      description: When the attempt ended.
+                    largestStep:
+                      properties:
+                        cpu:
+                          type: string
+                          description: Its CPU request, or else its limit.
+                        memory:
+                          type: string
+                          description: Its memory request, or else its limit.
+                        gpu:
+                          type: string
+                          description: Its number of GPUs.
+                      type: object
+                      description: The size of the step with the most GPUs, then CPU, then memory.
+                    kubeflow:
+                      properties:
+                        runId:
+                          type: string
+                          description: The run's id in Kubeflow Pipelines.
+                        experimentId:
+                          type: string
+                          description: The id of its experiment.
+                        requestedTime:
+                          format: date-time
+                          type: string
+                          description: When the operator set out to create the run. From then on the run may exist.
+                      type: object
+                      description: Set where the attempt goes through Kubeflow Pipelines.
+                    workflowRemoved:
+                      type: boolean
+                      description: The operator has enforced workflowTTLSeconds.
+                  type: object
+                type: array
+            type: object
+            description: How the latest attempt stands, and its results.
+            default:
+              observedGeneration: -1
+    subresources:
+      status: {}

@@ -1,0 +1,35 @@
+"""/healthz, /readyz and /metrics. The probes follow the watches, since a blind operator looks idle."""
+
+from collections.abc import Sequence
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from pipefit.controller.settings import Settings
+from pipefit.controller.watch import Watch
+
+_TIMEOUTS_UNTIL_DEAD = 4
+
+
+async def serve(settings: Settings, required: Sequence[Watch]) -> web.AppRunner:
+    def verdict(faults: list[str]) -> web.Response:
+        return web.Response(status=503 if faults else 200, text="".join(f"{line}\n" for line in faults or ["ok"]))
+
+    async def live(_: web.Request) -> web.Response:
+        # A missing CRD or permission is an answer, and a restart would not bring either.
+        patience = settings.watch_timeout * _TIMEOUTS_UNTIL_DEAD
+        return verdict([f"{watch}: silent for {watch.silence:.0f} s" for watch in required if watch.silence > patience])
+
+    async def ready(_: web.Request) -> web.Response:
+        return verdict([f"{watch}: {watch.fault}" for watch in required if watch.fault])
+
+    async def metrics(_: web.Request) -> web.Response:
+        return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+    app = web.Application()
+    app.add_routes([web.get("/healthz", live), web.get("/readyz", ready), web.get("/metrics", metrics)])
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    if settings.http_port:
+        await web.TCPSite(runner, settings.http_address, settings.http_port).start()
+    return runner
