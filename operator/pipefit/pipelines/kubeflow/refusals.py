@@ -1,0 +1,61 @@
+"""What a run can ask for and KFP v2 has no field for. Each is refused by name, never dropped."""
+
+from collections.abc import Iterator
+
+from pipefit.api.model import Json
+from pipefit.api.problems import Problem, quote
+from pipefit.api.reasons import Reason
+from pipefit.api.spec import SizedRunSpec
+from pipefit.pipelines.kubeflow.calls import Call
+from pipefit.pipelines.kubeflow.pod_settings import obstacles
+from pipefit.pipelines.kubeflow.resource_fields import devices, numeric_placeholders
+from pipefit.sizing.compiled_step import SIDES, Decision, side_of
+from pipefit.sizing.plan import Plan
+
+
+def spec_refusals(spec: SizedRunSpec) -> Iterator[Problem]:
+    if spec.entrypoint is not None:
+        message = (
+            f"a KFP v2 pipeline always starts at its root; remove {quote(spec.entrypoint)}, "
+            "or compile that sub-pipeline by itself"
+        )
+        yield Problem(Reason.UNSUPPORTED, message, ("spec", "entrypoint"))
+    if spec.capture:
+        message = (
+            "KFP v2 cannot turn a file into a value; remove this, and return the value from the component"
+        )
+        yield Problem(Reason.UNSUPPORTED, message, ("spec", "capture"))
+
+
+def step_refusals(decision: Decision, call: Call, pod_settings: Json, plan: Plan) -> Iterator[Problem]:
+    step = f"step {quote(decision.step.name)}"
+    for key, fault in (*_unexpressed(decision), *obstacles(pod_settings, decision, call)):
+        source = decision.decided_by.get(key)
+        settings = (s for wishes in (plan.run_wide, *plan.by_key.values()) for s in wishes.settings.values())
+        field = next((setting.field for setting in settings if setting.source == source), ())
+        if key == "oomRetry" and field[-1:] == ("maxMemory",):
+            field = field[:-1]
+        yield Problem(Reason.UNSUPPORTED, f"{step} {fault}", field, decision.step.template)
+    for resource in numeric_placeholders(decision.resources, call):
+        message = (
+            f"{step} takes {quote(resource)} from a number known only at run time, which KFP v2 reads as "
+            "empty; set it in the run's size, or make that value a str"
+        )
+        yield Problem(Reason.INVALID_RESOURCES, message, (), decision.step.template)
+
+
+def _unexpressed(decision: Decision) -> Iterator[tuple[str, str]]:
+    asked = devices(decision.resources)
+    for side in SIDES:
+        for resource in side_of(decision.resources, side):
+            # One that the pipeline misnames has been refused already.
+            if resource not in ("cpu", "memory", *asked) and f"{side}.{resource}" in decision.decided_by:
+                yield f"{side}.{resource}", f"cannot get {resource}, for which KFP v2 has no field; remove it"
+    if len(asked) > 1:
+        keys = [f"limits.{name}" for name in asked]
+        both = " and ".join(map(quote, asked))
+        fault = f"would get {both}, but KFP v2 gives a step one kind of device; keep one"
+        yield next((key for key in reversed(keys) if key in decision.decided_by), keys[0]), fault
+    if decision.retry_memory:
+        fault = "cannot have oomRetry, since KFP v2 retries a step with the same memory; remove it"
+        yield "oomRetry", fault

@@ -1,0 +1,143 @@
+"""A KFP v2 package and a run's sizes, to the IR that is submitted."""
+
+from pipefit.api.model import Json
+from pipefit.api.problems import Problem, Refusal
+from pipefit.api.reasons import Reason
+from pipefit.api.spec import SizedRunSpec
+from pipefit.pipelines.kubeflow.assembly import Leaf, assemble, pod_settings_of
+from pipefit.pipelines.kubeflow.calls import Call, build_calls
+from pipefit.pipelines.kubeflow.package import find_irs, find_platforms
+from pipefit.pipelines.kubeflow.parameters import typed_parameters
+from pipefit.pipelines.kubeflow.pod_settings import describe_pod, write_settings
+from pipefit.pipelines.kubeflow.refusals import spec_refusals, step_refusals
+from pipefit.pipelines.kubeflow.resource_fields import Compiled, read_resources, write_resources
+from pipefit.pipelines.kubeflow.shape import check_shape, part
+from pipefit.pipelines.rendered import Rendered
+from pipefit.sizing.compiled_step import CompiledStep, Decision
+from pipefit.sizing.findings import Findings
+from pipefit.sizing.gpus import HIDING_VARIABLE
+from pipefit.sizing.plan import Plan
+from pipefit.sizing.rules import decide
+from pipefit.sizing.sized_step import SizedStep
+
+# KFP's driver does the work of these images itself, such as creating a claim, and starts no pod.
+_STUB_IMAGES = "argostub/"
+# A component can take these over for what it launches, so that they never reach its own pod.
+_PASSED_THROUGH = {
+    "RESOURCES": "resources",
+    "KUBERNETES_NODE_SELECTOR": "nodeSelector",
+    "KUBERNETES_TOLERATIONS": "tolerations",
+}
+
+
+def render_ir(documents: list[Json], spec: SizedRunSpec, plan: Plan) -> Rendered:
+    ir, platform = _one_pipeline(documents)
+    check_shape(ir, platform)
+    findings = Findings()
+    findings.refuse(*spec_refusals(spec))
+    if any(document.get("runtimeConfig") for document in documents):
+        findings.warn("the file's runtimeConfig is not used; give its values in spec.parameters")
+    parameters = typed_parameters(
+        spec.parameters, part(ir, "root", "inputDefinitions", "parameters"), findings
+    )
+    root = build_calls(ir, pod_settings_of(platform), parameters)
+
+    executors, settings = part(ir, "deploymentSpec", "executors"), pod_settings_of(platform)
+    leaves = {
+        call: Leaf(executors[label], settings.get(label, {}), spec.cache)
+        for call in root.leaves()
+        if (label := call.executor_label)
+    }
+    compiled = {
+        call: read_resources(part(leaf.executor, "container", "resources"), call)
+        for call, leaf in leaves.items()
+        if leaf.executor.get("container") and not _is_stub(leaf)
+    }
+    decisions = _decide(ir, leaves, compiled, plan, findings)
+    for call, decision in decisions.items():
+        findings.refuse(*step_refusals(decision, call, leaves[call].pod_settings, plan))
+    findings.raise_problems()
+
+    makes_claims = any(map(_is_stub, leaves.values()))
+    steps = []
+    for call, leaf in leaves.items():
+        if decision_for_call := decisions.get(call):
+            leaves[call] = _sized(leaf, call, compiled[call], decision_for_call)
+            pod = describe_pod(leaves[call].pod_settings, call, with_claims=not makes_claims)
+            steps.append(_report(decision_for_call, call, pod, spec, findings))
+        elif _is_stub(leaf) and spec.cache:
+            # A cached "create the claim" would hand on one that the last run deleted.
+            leaves[call] = leaf._replace(cache=None)
+    sized = assemble(ir, platform, root, leaves)
+    return Rendered("kfp-v2", sized, steps, findings.warnings, parameters, through_kubeflow=True)
+
+
+def _one_pipeline(documents: list[Json]) -> tuple[Json, Json]:
+    irs, platforms = find_irs(documents), find_platforms(documents)
+    if len(irs) != 1 or len(platforms) > 1:
+        message = (
+            f"the package holds {len(irs)} KFP v2 pipelines and {len(platforms)} platform documents; "
+            "give what the compiler wrote for one pipeline"
+        )
+        raise Refusal(Problem(Reason.INVALID_PIPELINE, message, ("spec", "pipeline")))
+    return irs[0], platforms[0] if platforms else {}
+
+
+def _is_stub(leaf: Leaf) -> bool:
+    return str(part(leaf.executor, "container").get("image")).startswith(_STUB_IMAGES)
+
+
+def _decide(
+    ir: Json, leaves: dict[Call, Leaf], compiled: dict[Call, Compiled], plan: Plan, findings: Findings
+) -> dict[Call, Decision]:
+    steps = [
+        CompiledStep(call.path, found.resources, call.executor_label or "", found.placeholders)
+        for call, found in compiled.items()
+    ]
+    unsizable = {
+        name: "KFP does this task's work itself, so it has no container to size"
+        for call in leaves
+        if call not in compiled
+        for name in call.path[-1]
+    }
+    name = part(ir, "pipelineInfo").get("name")
+    decisions = decide(steps, plan, findings, root=(name,) if name else (), unsizable=unsizable)
+    for found, decision in zip(compiled.values(), decisions, strict=True):
+        if found.repair and decision.hide_gpus is None:
+            findings.warn(found.repair, decision.step.name)
+    return dict(zip(compiled, decisions, strict=True))
+
+
+def _sized(leaf: Leaf, call: Call, compiled: Compiled, decision: Decision) -> Leaf:
+    container = dict(leaf.executor["container"])
+    before = part(container, "resources")
+    changes: Json = {
+        "resources": write_resources(before, compiled, decision.resources, set(decision.decided_by))
+    }
+    variables = container.get("env") or []
+    if decision.hide_gpus:
+        others = [variable for variable in variables if variable.get("name") != HIDING_VARIABLE["name"]]
+        changes["env"] = [*others, dict(HIDING_VARIABLE)]
+    elif decision.hide_gpus is False:
+        changes["env"] = [variable for variable in variables if variable != HIDING_VARIABLE]
+    for key, value in changes.items():
+        if value:
+            container[key] = value
+        elif container.get(key):
+            del container[key]
+    settings = write_settings(leaf.pod_settings, decision, call)
+    return Leaf(leaf.executor | {"container": container}, settings, leaf.cache)
+
+
+def _report(decision: Decision, call: Call, pod: Json, spec: SizedRunSpec, findings: Findings) -> SizedStep:
+    resources = {"requests": decision.resources.requests, "limits": decision.resources.limits}
+    pod["resources"] = {side: dict(block) for side, block in resources.items() if block}
+    for entry in call.component.get("taskConfigPassthroughs") or []:
+        field = _PASSED_THROUGH.get(entry.get("field"))
+        if field and not entry.get("applyToTask") and pod.pop(field, None):
+            text = f"its component passes {field} on to what it launches, so its own pod does not get them"
+            findings.warn(text, decision.step.name)
+    pod["containers"] = [{"name": "main", "resources": pod.pop("resources", {})}]
+    if spec.service_account_name:
+        pod["serviceAccountName"] = spec.service_account_name
+    return decision.report(pod)
