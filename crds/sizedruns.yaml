@@ -541,8 +541,7 @@ spec:
                         type: string
                       description: Custom properties in ML Metadata.
                     truncated:
-                      description: 'What was cut to bound the status: one value (outputs.report) or entries of a
-                        field (outputs).'
+                      description: 'What was cut to bound the status: a value (outputs.report) or some entries (outputs).'
                       items:
                         type: string
                       type: array

@@ -32,18 +32,18 @@ spec:
           variables.spec.steps.map(k, {'at': dyn('spec.steps.' + k), 'is': variables.spec.steps[k]}) : []))
   - name: amounts
     expression: 'variables.sizes.map(s, {''at'': s.at, ''is'': s.is, ''amounts'': dyn((has(s.is.cpu) ? [{''field'':
-      ''cpu'', ''resource'': ''cpu'', ''text'': (type(s.is.cpu) in [int, double, string, bool] ? string(s.is.cpu)
-      : ''...'')}] : []) + (has(s.is.memory) ? [{''field'': ''memory'', ''resource'': ''memory'', ''text'': (type(s.is.memory)
-      in [int, double, string, bool] ? string(s.is.memory) : ''...'')}] : []) + (has(s.is.gpu) ? [{''field'': ''gpu'',
-      ''resource'': ''nvidia.com/gpu'', ''text'': (type(s.is.gpu) in [int, double, string, bool] ? string(s.is.gpu)
-      : ''...'')}] : []) + (has(s.is.sharedMemory) ? [{''field'': ''sharedMemory'', ''resource'': ''memory'', ''text'':
-      (type(s.is.sharedMemory) in [int, double, string, bool] ? string(s.is.sharedMemory) : ''...'')}] : []) + (has(s.is.oomRetry)
-      ? [{''field'': ''oomRetry.maxMemory'', ''resource'': ''memory'', ''text'': (type(s.is.oomRetry.maxMemory)
-      in [int, double, string, bool] ? string(s.is.oomRetry.maxMemory) : ''...'')}] : []) + (has(s.is.requests)
+      ''cpu'', ''resource'': ''cpu'', ''text'': (type(s.is.cpu) == map || type(s.is.cpu) == list ? ''...'' : string(s.is.cpu))}]
+      : []) + (has(s.is.memory) ? [{''field'': ''memory'', ''resource'': ''memory'', ''text'': (type(s.is.memory)
+      == map || type(s.is.memory) == list ? ''...'' : string(s.is.memory))}] : []) + (has(s.is.gpu) ? [{''field'':
+      ''gpu'', ''resource'': ''nvidia.com/gpu'', ''text'': (type(s.is.gpu) == map || type(s.is.gpu) == list ? ''...''
+      : string(s.is.gpu))}] : []) + (has(s.is.sharedMemory) ? [{''field'': ''sharedMemory'', ''resource'': ''memory'',
+      ''text'': (type(s.is.sharedMemory) == map || type(s.is.sharedMemory) == list ? ''...'' : string(s.is.sharedMemory))}]
+      : []) + (has(s.is.oomRetry) ? [{''field'': ''oomRetry.maxMemory'', ''resource'': ''memory'', ''text'': (type(s.is.oomRetry.maxMemory)
+      == map || type(s.is.oomRetry.maxMemory) == list ? ''...'' : string(s.is.oomRetry.maxMemory))}] : []) + (has(s.is.requests)
       ? s.is.requests.map(r, {''field'': ''requests.'' + string(r), ''resource'': string(r), ''text'': (type(s.is.requests[r])
-      in [int, double, string, bool] ? string(s.is.requests[r]) : ''...'')}) : []) + (has(s.is.limits) ? s.is.limits.map(r,
-      {''field'': ''limits.'' + string(r), ''resource'': string(r), ''text'': (type(s.is.limits[r]) in [int, double,
-      string, bool] ? string(s.is.limits[r]) : ''...'')}) : []))})'
+      == map || type(s.is.requests[r]) == list ? ''...'' : string(s.is.requests[r]))}) : []) + (has(s.is.limits)
+      ? s.is.limits.map(r, {''field'': ''limits.'' + string(r), ''resource'': string(r), ''text'': (type(s.is.limits[r])
+      == map || type(s.is.limits[r]) == list ? ''...'' : string(s.is.limits[r]))}) : []))})'
   - name: sourceFaults
     expression: |-
       object.kind != 'SizedRun' || size(['inline', 'configMapRef', 'workflowTemplateRef', 'kubeflowRef'].filter(name, name in variables.spec.pipeline)) == 1 ? [] : ['spec.pipeline: ' +

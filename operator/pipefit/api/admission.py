@@ -27,7 +27,7 @@ _SIZES = """
 
 def _text(value: str) -> str:
     """A scalar as text. A mapping or a list has none, and gets one that is no quantity."""
-    return f"(type({value}) in [int, double, string, bool] ? string({value}) : '...')"
+    return f"(type({value}) == map || type({value}) == list ? '...' : string({value}))"
 
 
 def _amount(field: str, resource: str, value: str) -> str:
@@ -110,7 +110,8 @@ def _grammar_fault() -> str:
 
 
 def _value_fault() -> str:
-    tiny = f"{_BYTES} && !{_MULTIPLE} && {_sign('a.text', repr(str(resource_checks.SMALLEST_UNITLESS_BYTES)))} < 0"
+    smallest = repr(str(resource_checks.SMALLEST_UNITLESS_BYTES))
+    tiny = f"{_BYTES} && !{_MULTIPLE} && {_sign('a.text', smallest)} < 0"
     # isInteger is false for 1.0 and 1000m, which are whole.
     fractional = "quantity(a.text).asApproximateFloat() != double(int(quantity(a.text).asApproximateFloat()))"
     return _first(

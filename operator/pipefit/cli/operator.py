@@ -35,7 +35,9 @@ def command(
     namespace: Annotated[
         list[str] | None, _setting("namespace", "Serve only this one; may be repeated. Default: all.", "-n")
     ] = None,
-    instance_id: Annotated[str | None, _setting("instance-id", "The instanceID of Argo's controller.")] = None,
+    instance_id: Annotated[
+        str | None, _setting("instance-id", "The instanceID of Argo's controller.")
+    ] = None,
     executor_resources: Annotated[
         str | None, _setting("executor-resources", "Argo's executor.resources as JSON, for the fit check.")
     ] = None,
@@ -44,7 +46,8 @@ def command(
         _setting("allowed-service-account", "Reject runs that use any other; may be repeated. Default: any."),
     ] = None,
     lease_namespace: Annotated[
-        str | None, _setting("lease-namespace", "Elect a leader through the Lease 'pipefit' in this namespace.")
+        str | None,
+        _setting("lease-namespace", "Elect a leader through the Lease 'pipefit' in this namespace."),
     ] = None,
     http_address: Annotated[
         str, _setting("http-address", "Where /healthz, /readyz and /metrics listen.")
@@ -81,7 +84,9 @@ def command(
     except ValueError as error:
         raise Failure(f"--executor-resources: {error}") from error
     if kubeflow_endpoint and not kubeflow_endpoint.startswith(("http://", "https://")):
-        raise Failure(f"--kubeflow-endpoint: {kubeflow_endpoint} is not a URL; begin it with http:// or https://")
+        raise Failure(
+            f"--kubeflow-endpoint: {kubeflow_endpoint} is not a URL; begin it with http:// or https://"
+        )
     configure_logging(log_level, as_json=log_format == LogFormat.JSON)
     run_operator(
         Settings(

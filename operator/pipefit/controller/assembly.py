@@ -37,7 +37,9 @@ class Assembly:
         self.events = Events(kube)
         argo = ArgoBackend(kube, workflows, threads, settings.instance_id)
         self.backends = Backends(argo, _kubeflow(settings, kube))
-        surroundings = Surroundings(Lookups(kube), queue, self.backends.fetch_pipeline, settings.executor_resources)
+        surroundings = Surroundings(
+            Lookups(kube), queue, self.backends.fetch_pipeline, settings.executor_resources
+        )
         preparation = Preparation(surroundings, threads, settings.allowed_service_accounts)
         writer = StatusWriter(kube, runs, self.events)
         pods = PodChecks(kube)

@@ -81,13 +81,17 @@ def vanished(status: Json) -> Json:
     """The Workflow, or the Kubeflow run, was deleted before it ended."""
     what = "Kubeflow run" if "kubeflow" in status else f"Workflow {status.get('workflowName')}"
     message = f"the {what} was deleted before it ended; change spec.rerunToken to run again"
-    return _ended(status | {"phase": Phase.FAILED, "reason": Reason.WORKFLOW_DELETED, "message": message}, None)
+    return _ended(
+        status | {"phase": Phase.FAILED, "reason": Reason.WORKFLOW_DELETED, "message": message}, None
+    )
 
 
 def _ended(status: Json, completion_time: str | None) -> Json:
     cut_short = {"phase": Phase.FAILED, "message": "the attempt ended before this step did"}
     steps = [
-        step | cut_short if status["phase"] != Phase.SUCCEEDED and step.get("phase") in _UNENDED_STEP_PHASES else step
+        step | cut_short
+        if status["phase"] != Phase.SUCCEEDED and step.get("phase") in _UNENDED_STEP_PHASES
+        else step
         for step in status.get("steps", [])
     ]
     return status | {"steps": steps, "completionTime": completion_time or now_text()}

@@ -27,7 +27,10 @@ def complete_conditions(status: Json, stored: Json, generation: int, now: str) -
     """All of them, each with the time at which it last changed."""
     phase = status["phase"]
     finished = phase in FINISHED_PHASES
-    states = {"Finished": str(finished), "Succeeded": str(phase == Phase.SUCCEEDED) if finished else "Unknown"}
+    states = {
+        "Finished": str(finished),
+        "Succeeded": str(phase == Phase.SUCCEEDED) if finished else "Unknown",
+    }
     # These two are absent rather than False, as Flux expects.
     if phase != Phase.SUCCEEDED:
         states = {"Stalled" if finished else "Reconciling": "True", **states}
@@ -40,7 +43,12 @@ def complete_conditions(status: Json, stored: Json, generation: int, now: str) -
 
     def changed_at(entry: Json) -> str:
         before = find_condition(stored, entry["type"])
-        unchanged = before and before["status"] == entry["status"] and stored.get("attempt") == status["attempt"]
+        unchanged = (
+            before and before["status"] == entry["status"] and stored.get("attempt") == status["attempt"]
+        )
         return str(before["lastTransitionTime"]) if before and unchanged else now
 
-    return [entry | {"observedGeneration": generation, "lastTransitionTime": changed_at(entry)} for entry in entries]
+    return [
+        entry | {"observedGeneration": generation, "lastTransitionTime": changed_at(entry)}
+        for entry in entries
+    ]

@@ -13,12 +13,16 @@ _TIMEOUTS_UNTIL_DEAD = 4
 
 async def serve(settings: Settings, required: Sequence[Watch]) -> web.AppRunner:
     def verdict(faults: list[str]) -> web.Response:
-        return web.Response(status=503 if faults else 200, text="".join(f"{line}\n" for line in faults or ["ok"]))
+        return web.Response(
+            status=503 if faults else 200, text="".join(f"{line}\n" for line in faults or ["ok"])
+        )
 
     async def live(_: web.Request) -> web.Response:
         # A missing CRD or permission is an answer, and a restart would not bring either.
         patience = settings.watch_timeout * _TIMEOUTS_UNTIL_DEAD
-        return verdict([f"{watch}: silent for {watch.silence:.0f} s" for watch in required if watch.silence > patience])
+        return verdict(
+            [f"{watch}: silent for {watch.silence:.0f} s" for watch in required if watch.silence > patience]
+        )
 
     async def ready(_: web.Request) -> web.Response:
         return verdict([f"{watch}: {watch.fault}" for watch in required if watch.fault])

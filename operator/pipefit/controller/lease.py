@@ -78,7 +78,9 @@ class Leadership:
         path = LEASE.path(self._namespace, _NAME)
         lease = await kube.get(path)
         if lease is None:
-            await kube.create(LEASE.path(self._namespace), {"metadata": {"name": _NAME}, "spec": self._spec({})})
+            await kube.create(
+                LEASE.path(self._namespace), {"metadata": {"name": _NAME}, "spec": self._spec({})}
+            )
             return True
         version, spec = lease["metadata"]["resourceVersion"], lease.get("spec", {})
         if version != self._last_seen[0]:
@@ -92,7 +94,11 @@ class Leadership:
 
     def _spec(self, before: Json) -> Json:
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-        spec = before | {"holderIdentity": self._identity, "leaseDurationSeconds": _DURATION, "renewTime": now}
+        spec = before | {
+            "holderIdentity": self._identity,
+            "leaseDurationSeconds": _DURATION,
+            "renewTime": now,
+        }
         if before.get("holderIdentity") != self._identity:
             spec |= {"acquireTime": now, "leaseTransitions": before.get("leaseTransitions", -1) + 1}
         return spec

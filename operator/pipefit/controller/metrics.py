@@ -15,7 +15,9 @@ SUBMIT_SECONDS = Histogram(
     "From seeing a run's spec to submitting it, for runs that had nothing to wait for.",
     buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60),
 )
-ERRORS = Counter("pipefit_errors", "Failures that are retried (api), dropped (event) or bugs (internal).", ["kind"])
+ERRORS = Counter(
+    "pipefit_errors", "Failures that are retried (api), dropped (event) or bugs (internal).", ["kind"]
+)
 OOM_RETRIES = Counter("pipefit_oom_retries", "Tries that followed an out-of-memory kill.")
 QUEUE_DEPTH = Gauge("pipefit_queue_depth", "Runs that wait for a worker.")
 LEADER = Gauge("pipefit_leader", "1 on the replica that acts.")
@@ -49,5 +51,7 @@ def _oom_retries(status: Json) -> int:
 
 
 def _gpus(run: Run) -> int:
-    steps = (step for step in run.status.get("steps", []) if step.get("phase") in (Phase.PENDING, Phase.RUNNING))
+    steps = (
+        step for step in run.status.get("steps", []) if step.get("phase") in (Phase.PENDING, Phase.RUNNING)
+    )
     return sum(gpu_count(Resources(limits=step.get("resources", {}).get("limits", {}))) for step in steps)

@@ -1,4 +1,4 @@
-"""From a run to what would be submitted: check the spec, fetch what it refers to, size it, see that it fits."""
+"""From a run to what would be submitted: check it, fetch what it refers to, size it, see that it fits."""
 
 import asyncio
 import logging
@@ -28,7 +28,9 @@ _LONGEST_WARNING = 1000
 
 
 class Preparation:
-    def __init__(self, surroundings: Surroundings, threads: Executor, allowed_accounts: tuple[str, ...]) -> None:
+    def __init__(
+        self, surroundings: Surroundings, threads: Executor, allowed_accounts: tuple[str, ...]
+    ) -> None:
         self._surroundings = surroundings
         self._threads = threads
         self._allowed_accounts = allowed_accounts
@@ -67,7 +69,9 @@ class Preparation:
                 wanted = [unfetched.reference]
 
 
-def _render_safely(run: Run, spec: SizedRunSpec, references: References, limits: Mapping[str, str]) -> Rendered:
+def _render_safely(
+    run: Run, spec: SizedRunSpec, references: References, limits: Mapping[str, str]
+) -> Rendered:
     try:
         return render(spec, references, limits)
     except (Refusal, Unfetched):
@@ -76,7 +80,9 @@ def _render_safely(run: Run, spec: SizedRunSpec, references: References, limits:
         # Rendering is pure, so trying again would fail again.
         logger.exception("rendering failed", extra={"run": run.key})
         ERRORS.labels("internal").inc()
-        message = f"pipefit failed on this pipeline ({type(error).__name__}); the operator's log has the details"
+        message = (
+            f"pipefit failed on this pipeline ({type(error).__name__}); the operator's log has the details"
+        )
         raise Refusal(Problem(Reason.INTERNAL_ERROR, message)) from error
 
 

@@ -60,7 +60,9 @@ class Starter:
         submission = await self._preparation.prepare(visit.run, visit.since)
         if visit.run.suspend:
             message = "it starts when spec.suspend is unset"
-            return attempts.not_started(status, Phase.PENDING, Reason.SUSPENDED, message) | submission.record, None
+            return attempts.not_started(
+                status, Phase.PENDING, Reason.SUSPENDED, message
+            ) | submission.record, None
         backend = self._backends.for_submission(submission)
         status = attempts.not_started(status, Phase.PENDING, Reason.SUBMITTING, "it is being submitted")
         reservation = await backend.reserve(Attempt(visit.run, status), submission)

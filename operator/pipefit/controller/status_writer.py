@@ -32,18 +32,16 @@ class StatusWriter:
     async def save(self, run: Run, status: Json) -> Run:
         """The run as it is stored afterwards."""
         status = _completed(run, status)
-        for budget in (*_SHRINKING_BUDGETS, None):
-            if status == run.status:
-                return run
+        for budget in _SHRINKING_BUDGETS:
             try:
                 return await self._write(run, status)
             except ApiError as error:
-                if not error.too_large or budget is None:
+                if not error.too_large:
                     raise
-                steps, omitted = bound_steps(status.get("steps", []), budget)
-                omitted += status.get("stepsOmitted", 0)
-                status = _completed(run, status | {"steps": steps, "stepsOmitted": omitted})
-        raise AssertionError("the last budget raises")
+            steps, omitted = bound_steps(status.get("steps", []), budget)
+            omitted += status.get("stepsOmitted", 0)
+            status = _completed(run, status | {"steps": steps, "stepsOmitted": omitted})
+        return await self._write(run, status)
 
     async def set_finalizers(self, run: Run, finalizers: list[str]) -> Run:
         patch = {"metadata": {"resourceVersion": run.metadata["resourceVersion"], "finalizers": finalizers}}
@@ -51,6 +49,8 @@ class StatusWriter:
         return self._remember(replace(run, metadata=lean_metadata(metadata)))
 
     async def _write(self, run: Run, status: Json) -> Run:
+        if status == run.status:
+            return run
         # The status subresource takes the spec from the stored object, so it need not be sent.
         identity = {name: run.metadata[name] for name in ("name", "namespace", "uid", "resourceVersion")}
         body = {"apiVersion": API_VERSION, "kind": SIZED_RUN.name, "metadata": identity, "status": status}
@@ -69,7 +69,8 @@ def _completed(run: Run, status: Json) -> Json:
         "observedGeneration": run.generation,
         "message": _shortened(status["message"]),
         "history": [
-            entry | {"message": _shortened(entry["message"])} for entry in status.get("history", [])[:HISTORY_LENGTH]
+            entry | {"message": _shortened(entry["message"])}
+            for entry in status.get("history", [])[:HISTORY_LENGTH]
         ],
     }
     conditions = complete_conditions(status, run.status, run.generation, now_text())

@@ -20,7 +20,12 @@ PipelineFetcher = Callable[[str, Reference], Awaitable[Json | None]]
 
 _REFERENCED = {
     kind.name: kind
-    for kind in (kinds.CONFIG_MAP, kinds.WORKFLOW_TEMPLATE, kinds.CLUSTER_WORKFLOW_TEMPLATE, kinds.SIZE_PROFILE)
+    for kind in (
+        kinds.CONFIG_MAP,
+        kinds.WORKFLOW_TEMPLATE,
+        kinds.CLUSTER_WORKFLOW_TEMPLATE,
+        kinds.SIZE_PROFILE,
+    )
 }
 
 
@@ -50,7 +55,11 @@ WATCHED_BY_NAME: dict[kinds.Kind, Callable[[Json], Json] | None] = {
 
 class Surroundings:
     def __init__(
-        self, lookups: Lookups, queue: RunQueue, fetch_pipeline: PipelineFetcher, executor_resources: Json | None
+        self,
+        lookups: Lookups,
+        queue: RunQueue,
+        fetch_pipeline: PipelineFetcher,
+        executor_resources: Json | None,
     ) -> None:
         self.dependencies = Dependencies()
         self.mirrors = {

@@ -188,7 +188,9 @@ class Watch:
         self._requests += 1
         watching = "watch" in request.url.query
         if self._metadata_only:
-            request.headers["Accept"] = METADATA_ONLY.replace("Metadata", "Metadata" if watching else "MetadataList")
+            request.headers["Accept"] = METADATA_ONLY.replace(
+                "Metadata", "Metadata" if watching else "MetadataList"
+            )
         if watching:
             await self._end_listing()
         elif "continue" not in request.url.query:

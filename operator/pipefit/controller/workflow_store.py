@@ -64,7 +64,9 @@ class WorkflowStore:
 
 def _run_of(workflow: Json) -> RunKey:
     metadata = workflow["metadata"]
-    return RunKey(metadata["namespace"], metadata.get("annotations", {}).get(RUN_NAME_ANNOTATION, metadata["name"]))
+    return RunKey(
+        metadata["namespace"], metadata.get("annotations", {}).get(RUN_NAME_ANNOTATION, metadata["name"])
+    )
 
 
 def _state(workflow: Json) -> tuple[object, bool]:

@@ -31,7 +31,9 @@ _NODES_READ_INLINE = 100
 
 
 class ArgoBackend:
-    def __init__(self, kube: Kube, workflows: WorkflowStore, threads: Executor, instance_id: str | None) -> None:
+    def __init__(
+        self, kube: Kube, workflows: WorkflowStore, threads: Executor, instance_id: str | None
+    ) -> None:
         self._kube = kube
         self._workflows = workflows
         self._threads = threads
@@ -104,7 +106,11 @@ class ArgoBackend:
     async def _release(self, key: RunKey, metadata: Json) -> None:
         kept = [name for name in metadata.get("finalizers", []) if name != RESULTS_FINALIZER]
         # The version guards other controllers' finalizers, since a merge patch replaces the whole list.
-        patch = {"resourceVersion": metadata["resourceVersion"], "finalizers": kept, "labels": {UNSAVED_LABEL: None}}
+        patch = {
+            "resourceVersion": metadata["resourceVersion"],
+            "finalizers": kept,
+            "labels": {UNSAVED_LABEL: None},
+        }
         path = WORKFLOW.path(key.namespace, metadata["name"])
         try:
             await self._kube.merge(path, {"metadata": patch})
@@ -133,7 +139,10 @@ class ArgoBackend:
         if stopped and not status.get("phase"):
             # Argo has not seen it, and may never. When it does, it starts no step.
             outcome = replace(outcome, phase=Phase.FAILED)
-        record = _record(annotations) | {"workflowName": metadata["name"], "startTime": metadata["creationTimestamp"]}
+        record = _record(annotations) | {
+            "workflowName": metadata["name"],
+            "startTime": metadata["creationTimestamp"],
+        }
         return Observation(
             outcome,
             record,

@@ -35,7 +35,9 @@ def name_of(attempt: Attempt) -> str:
 def workflow_manifest(attempt: Attempt, submission: Submission, instance_id: str | None) -> Json:
     run, workflow = attempt.run, submission.rendered.documents[0]
     compiled = workflow.get("metadata", {})
-    inherited = {key: value for key, value in run.metadata.get("labels", {}).items() if not is_foreign_key(key)}
+    inherited = {
+        key: value for key, value in run.metadata.get("labels", {}).items() if not is_foreign_key(key)
+    }
     labels = compiled.get("labels", {}) | inherited
     labels |= {
         RUN_UID_LABEL: run.uid,
@@ -49,7 +51,13 @@ def workflow_manifest(attempt: Attempt, submission: Submission, instance_id: str
         RUN_NAME_ANNOTATION: run.name,
         RECORD_ANNOTATION: orjson.dumps(submission.record).decode(),
     }
-    owner = {"apiVersion": API_VERSION, "kind": SIZED_RUN.name, "name": run.name, "uid": run.uid, "controller": True}
+    owner = {
+        "apiVersion": API_VERSION,
+        "kind": SIZED_RUN.name,
+        "name": run.name,
+        "uid": run.uid,
+        "controller": True,
+    }
     metadata = {
         "name": name_of(attempt),
         "namespace": run.namespace,
