@@ -1,5 +1,7 @@
 """Nodes, claims and service accounts can appear at any time, so their absence never rejects a run."""
 
+import uuid
+
 import pytest
 
 from pipefit.sizing.fit.facts import ClusterFacts, needed_names, trim_node
@@ -130,18 +132,45 @@ def test_checks_that_could_not_be_made_are_listed_once():
     assert warnings(step(), nodes=[]) == ["the cluster has no nodes; every step will wait until one joins"]
 
 
-class CountedNodes(list):
-    reads = 0
+@pytest.fixture
+def large_cluster():
+    """A thousand nodes, the only large one last, and a list that grows whenever a node is looked at."""
+    looks = []
 
-    def __iter__(self):
-        for found in super().__iter__():
-            self.reads += 1
-            yield found
+    class CountedNode(dict):
+        def __getitem__(self, key):
+            looks.append(key)
+            return super().__getitem__(key)
+
+    nodes = [*(node(f"n{n}", cpu="4") for n in range(999)), node(uuid.uuid4().hex)]
+    return [CountedNode(found) for found in nodes], looks
 
 
-@pytest.mark.parametrize(("cpus", "most_reads"), [(0, 1), (8, 1000), (100, 50_000)])
-def test_a_thousand_sizes_on_a_thousand_nodes_do_not_cost_a_million_comparisons(cpus, most_reads):
-    nodes = CountedNodes([*(node(f"n{n}", cpu="4") for n in range(999)), node("large")])
+@pytest.mark.parametrize(("cpus", "most_looks"), [(0, 1000), (8, 2000), (100, 100_000)])
+def test_a_thousand_sizes_on_a_thousand_nodes_do_not_cost_a_million_looks(large_cluster, cpus, most_looks):
+    nodes, looks = large_cluster
     steps = [step(f"s{n}", {"cpu": f"{cpus * 1000 + n}m"}) for n in range(1000)]
     assert len(warnings(*steps, nodes=nodes)) == (11 if cpus == 100 else 0)
-    assert nodes.reads <= most_reads
+    assert 0 < len(looks) <= most_looks
+
+
+@pytest.mark.parametrize("cpus", ["8", "100"])
+def test_the_next_run_does_not_search_the_nodes_again(large_cluster, cpus):
+    nodes, looks = large_cluster
+    first = warnings(step(requests={"cpu": cpus}), nodes=nodes)
+    assert len(looks) >= 1000
+    looks.clear()
+    after_a_heartbeat = [dict(nodes[0]), *nodes[1:]]
+    assert warnings(step(requests={"cpu": cpus}), nodes=after_a_heartbeat) == first
+    assert len(looks) <= 1
+
+
+def test_a_node_that_joins_changes_or_leaves_counts_at_once():
+    train, nodes = step(requests={"cpu": "100"}), [node("small")]
+    assert warnings(train, nodes=nodes)
+    nodes.append(node("large", cpu="128"))
+    assert not warnings(train, nodes=nodes)
+    nodes[1] = node("large", cpu="96")
+    assert "the largest node has 96" in warnings(train, nodes=nodes)[0]
+    nodes.pop()
+    assert "the largest node has 64" in warnings(train, nodes=nodes)[0]

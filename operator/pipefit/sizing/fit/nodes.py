@@ -1,12 +1,12 @@
 """Whether any node could hold a pod if it were empty. Only ever a warning, since pools scale from zero.
 
-The search stops at the first node that will do and tries that one first for the next pod, so a large
-cluster costs little until a step fits nowhere.
+Every run is checked, and a cluster may have thousands of nodes. So a search remembers the nodes that held
+the last pods and why others fitted nowhere, and the next run takes it over unless a node has changed.
 """
 
 from collections import Counter
 from collections.abc import Collection, Mapping
-from itertools import chain
+from typing import ClassVar
 
 from pipefit.api.model import Json
 from pipefit.api.problems import suggest
@@ -17,17 +17,41 @@ from pipefit.sizing.fit.placement import Placement, read_placement
 from pipefit.sizing.fit.pods import Pod
 
 _WAITS = "it will wait until such a node joins"
-_REMEMBERED = 8
+_REMEMBERED_NODES = 8
+_REMEMBERED_OBSTACLES = 256
 
 
 class NodeSearch:
-    def __init__(self, nodes: Collection[Json]) -> None:
+    _latest: ClassVar["NodeSearch | None"] = None
+
+    def __init__(self, nodes: list[Json]) -> None:
         self._nodes = nodes
         self._recent: list[Json] = []
+        self._obstacles: dict[str, Finding] = {}
+
+    @classmethod
+    def among(cls, nodes: Collection[Json]) -> "NodeSearch":
+        """A changed node must be a new object. Lists compare by identity first, so this is cheap."""
+        listed, search = list(nodes), cls._latest
+        if search is None or search._nodes != listed:
+            search = cls._latest = cls(listed)
+        search._nodes = listed
+        return search
 
     def obstacle(self, pod: Pod) -> Finding | None:
         placement, needs = read_placement(pod.spec), pod.requests()
-        for node in chain(self._recent, self._nodes):
+        if self._find(self._recent, placement, needs):
+            return None
+        question = repr((placement, needs, [pod.share_of_others("requests", name) for name in needs]))
+        obstacle = self._obstacles.get(question)
+        if obstacle is None and not self._find(self._nodes, placement, needs):
+            if len(self._obstacles) >= _REMEMBERED_OBSTACLES:
+                self._obstacles.clear()
+            obstacle = self._obstacles[question] = _explain(pod, placement, needs, self._nodes)
+        return obstacle
+
+    def _find(self, nodes: list[Json], placement: Placement, needs: Mapping[str, int]) -> bool:
+        for node in nodes:
             if (
                 placement.selects(node)
                 and _holds(node, needs)
@@ -35,9 +59,9 @@ class NodeSearch:
                 and not placement.untolerated(node)
             ):
                 others = [other for other in self._recent if other is not node]
-                self._recent = [node, *others][:_REMEMBERED]
-                return None
-        return _explain(pod, placement, needs, self._nodes)
+                self._recent = [node, *others][:_REMEMBERED_NODES]
+                return True
+        return False
 
 
 def _offer(node: Json, resource: str) -> int:

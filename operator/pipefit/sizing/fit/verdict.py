@@ -77,7 +77,7 @@ class _Judge:
             if facts.limit_ranges is None
             else limit_ranges.read_defaults(facts.limit_ranges, self._bounds)
         )
-        self._nodes = NodeSearch(facts.nodes) if facts.nodes else None
+        self._nodes = NodeSearch.among(facts.nodes) if facts.nodes else None
         self._by_shape: dict[tuple[str, str | None, str], list[Finding]] = {}
         self.has_rules = bool(self._quotas or self._bounds)
         self.unplaceable = 0
