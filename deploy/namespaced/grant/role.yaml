@@ -3,6 +3,7 @@ kind: Role
 metadata:
   name: pipefit-operator
 rules:
+  # `patch` is for the finalizer on runs that go through Kubeflow Pipelines.
   - apiGroups: [pipefit.dev]
     resources: [sizedruns]
     verbs: [get, list, watch, patch]

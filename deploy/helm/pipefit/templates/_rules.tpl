@@ -53,10 +53,10 @@
 {{- define "pipefit.rules.kubeflow" }}
 - apiGroups: [pipelines.kubeflow.org]
   resources: [runs]
-  verbs: [create, get, list, terminate]
+  verbs: [create, get, terminate, delete]
 - apiGroups: [pipelines.kubeflow.org]
   resources: [experiments]
-  verbs: [create, get, list]
+  verbs: [create, list]
 - apiGroups: [pipelines.kubeflow.org]
   resources: [pipelines]
   verbs: [get, list]
