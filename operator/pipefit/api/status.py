@@ -52,8 +52,7 @@ class AttemptSummary(StatusModel):
     workflow_removed: bool | None = Field(None, description="The operator has enforced workflowTTLSeconds.")
 
 
-class SizedRunStatus(AttemptSummary):
-    observed_generation: int = Field(-1, description="The generation of the spec that this status answers.")
+class AttemptResults(StatusModel):
     definition_hash: str | None = Field(
         None, description="A digest of the fields that define the attempt. A different one starts another."
     )
@@ -69,6 +68,15 @@ class SizedRunStatus(AttemptSummary):
     )
     steps_omitted: int | None = Field(None, description="How many steps were left out to bound the status.")
     missing_results: str | None = Field(None, description="Which results could not be read, and why.")
+
+
+class SizedRunStatus(AttemptResults, AttemptSummary):
+    observed_generation: int = Field(-1, description="The generation of the spec that this status answers.")
     history: list[AttemptSummary] = Field(
         default_factory=list, description="The ten attempts before this one, newest first."
+    )
+    previous_results: AttemptResults | None = Field(
+        None,
+        description="The results of the attempt before, kept until this one is submitted. "
+        "Undoing an edit that never started brings them back.",
     )

@@ -71,7 +71,7 @@ class Assembly:
 
     def start_over(self) -> None:
         """For a new leader, whose watches may lag behind the last writes of the old one."""
-        for key in (*self._runs.unfinished(), *self._workflows.keys()):
+        for key in (*self._runs.unfinished(), *self._workflows.runs()):
             self._runs.distrust(key)
             self._queue.add(key)
 

@@ -2,26 +2,15 @@
 
 import math
 
-from pipefit.api.model import Json
+from pipefit.api.model import Json, StatusModel
 from pipefit.api.reasons import ENDED_PHASES, Phase, Reason
+from pipefit.api.status import AttemptResults, AttemptSummary
 from pipefit.controller.backends.backend import Observation
 from pipefit.controller.clock import now_text, seconds_of
 from pipefit.controller.run import Run
 
 HISTORY_LENGTH = 10
 
-_SUMMARY_FIELDS = (
-    "attempt",
-    "phase",
-    "reason",
-    "message",
-    "workflowName",
-    "startTime",
-    "completionTime",
-    "largestStep",
-    "kubeflow",
-    "workflowRemoved",
-)
 _UNENDED_STEP_PHASES = (Phase.PENDING, Phase.RUNNING)
 
 
@@ -39,13 +28,32 @@ def is_edited(run: Run, status: Json) -> bool:
 
 def next_attempt(status: Json) -> Json:
     """The ended attempt joins the history. Whoever writes the status trims that."""
-    summary = {name: status[name] for name in _SUMMARY_FIELDS if name in status}
-    return {"attempt": status["attempt"] + 1, "history": [summary, *status.get("history", [])]}
+    return {
+        "attempt": status["attempt"] + 1,
+        "history": [_part(status, AttemptSummary), *status.get("history", [])],
+        "previousResults": _part(status, AttemptResults),
+    }
+
+
+def _part(status: Json, model: type[StatusModel]) -> Json:
+    names = (str(field.alias) for field in model.model_fields.values())
+    return {name: status[name] for name in names if status.get(name)}
+
+
+def undone(run: Run, status: Json) -> Json | None:
+    """The attempt before, if this one has not started and the spec is again what that one ran."""
+    if (status.get("previousResults") or {}).get("definitionHash") != run.definition_hash:
+        return None
+    summary, *history = status["history"]
+    if summary["reason"] == Reason.REPLACED:
+        return None  # It was stopped for the edit, and has no result to go back to.
+    restored: Json = summary | status["previousResults"] | {"history": history}
+    return restored
 
 
 def not_started(status: Json, phase: Phase, reason: Reason, message: str) -> Json:
     """Pending or Rejected. Nothing exists yet, so an edit changes this attempt and starts no other."""
-    kept = {name: status[name] for name in ("attempt", "history") if name in status}
+    kept = {name: status[name] for name in ("attempt", "history", "previousResults") if name in status}
     return kept | {"phase": phase, "reason": reason, "message": message}
 
 
@@ -73,6 +81,7 @@ def observed(run: Run, status: Json, observation: Observation) -> Json:
         "steps": outcome.steps,
         "stepsOmitted": outcome.steps_omitted,
         "missingResults": outcome.missing_results,
+        "previousResults": None,
     }
     return _ended(status, outcome.completion_time) if phase in ENDED_PHASES else status
 

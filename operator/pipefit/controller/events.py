@@ -25,6 +25,7 @@ _LONGEST_MESSAGE = 1000
 _NORMAL_REASONS = frozenset(
     {
         "Submitted",
+        "EditUndone",
         UPDATE_PENDING,
         Reason.SUBMITTING,
         Reason.RUNNING,
@@ -82,6 +83,9 @@ class Events:
 
 
 def _news(before: Json, after: Json) -> Iterator[tuple[str, str]]:
+    if before.get("attempt", 0) > after["attempt"]:
+        yield "EditUndone", f"the edit was taken back before it started, so attempt {after['attempt']} stands"
+        return
     if before.get("attempt") not in (None, after["attempt"]):
         if not has_ended(before):
             yield after["history"][0]["reason"], after["history"][0]["message"]

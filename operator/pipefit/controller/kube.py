@@ -112,5 +112,7 @@ class Kube:
         except orjson.JSONDecodeError:
             raise ApiError(response.status, content[:200].decode(errors="replace").strip()) from None
         if response.status >= 300:
-            raise ApiError(response.status, answer.get("message", response.reason), answer.get("details"))
+            raise ApiError(
+                response.status, str(answer.get("message", response.reason)), answer.get("details")
+            )
         return answer

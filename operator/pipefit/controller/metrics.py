@@ -40,6 +40,8 @@ def report_runs(phases: Callable[[], Mapping[str, int]], working: Callable[[], I
 
 
 def count_oom_kills(before: Json, after: Json) -> None:
+    if before.get("attempt", 0) > after["attempt"]:
+        return  # An undone edit brings back results that were counted.
     earlier = _oom_retries(before) if before.get("attempt") == after["attempt"] else 0
     OOM_RETRIES.inc(max(_oom_retries(after) - earlier, 0))
 

@@ -32,7 +32,7 @@ class Reconciler:
 
     async def reconcile(self, key: RunKey, since: float) -> Visit | None:
         self.dependencies.clear(key)
-        if not self.runs.needs_work(key) and not self.workflows.of(key):
+        if not self.runs.needs_work(key) and not self.workflows.names(key):
             self.pods.forget(key)
             return None
         run = await self.runs.current(key)

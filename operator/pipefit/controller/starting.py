@@ -33,7 +33,7 @@ class Starter:
             return _unsure(visit, status, waiting), None
 
         decided, observation = await self._submit_or_explain(visit, status)
-        if observation is None and "kubeflow" not in decided:
+        if observation is None and (attempts.has_ended(decided) or "kubeflow" not in decided):
             # An operator that died before writing status may have submitted it, as it was then.
             found = await self._backends.argo.find(Attempt(visit.run, status))
             if found:
@@ -41,6 +41,8 @@ class Starter:
         return decided, observation
 
     async def _submit_or_explain(self, visit: Visit, status: Json) -> tuple[Json, Observation | None]:
+        if restored := attempts.undone(visit.run, status):
+            return restored, None
         if visit.run.cancel:
             return attempts.cancelled_before_start(visit.run, status), None
         try:

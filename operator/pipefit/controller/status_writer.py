@@ -40,7 +40,9 @@ class StatusWriter:
                     raise
             steps, omitted = bound_steps(status.get("steps", []), budget)
             omitted += status.get("stepsOmitted", 0)
-            status = _completed(run, status | {"steps": steps, "stepsOmitted": omitted})
+            status = _completed(
+                run, status | {"steps": steps, "stepsOmitted": omitted, "previousResults": None}
+            )
         return await self._write(run, status)
 
     async def set_finalizers(self, run: Run, finalizers: list[str]) -> Run:

@@ -1,4 +1,11 @@
-"""The Workflows whose result has not been saved yet. The API server sends no others: they lose a label."""
+"""The Workflows whose result has not been saved yet. The API server sends no others: they lose a label.
+
+They are kept as JSON text, which takes a fraction of the memory of the parsed object.
+"""
+
+from typing import NamedTuple
+
+import orjson
 
 from pipefit.api.model import Json
 from pipefit.api.names import RUN_NAME_ANNOTATION
@@ -12,24 +19,40 @@ _NODES_PER_EXTRA_SECOND = 500
 _COMPRESSED_SECONDS = 5.0
 
 
+class _Entry(NamedTuple):
+    version: int
+    # A change of this is reported at once.
+    state: tuple[object, bool]
+    text: bytes
+
+
 class WorkflowStore:
     def __init__(self, queue: RunQueue) -> None:
         self._queue = queue
-        self._by_run: dict[RunKey, dict[str, Json]] = {}
+        self._by_run: dict[RunKey, dict[str, _Entry]] = {}
 
-    def of(self, key: RunKey) -> dict[str, Json]:
-        """By name."""
-        return self._by_run.get(key, {})
-
-    def keys(self) -> list[RunKey]:
+    def runs(self) -> list[RunKey]:
         return list(self._by_run)
 
-    def put(self, key: RunKey, workflow: Json) -> None:
+    def names(self, key: RunKey) -> list[str]:
+        return list(self._by_run.get(key, ()))
+
+    def get(self, key: RunKey, name: str) -> Json | None:
+        entry = self._entry(key, name)
+        return orjson.loads(entry.text) if entry else None
+
+    def put(self, key: RunKey, workflow: Json) -> bool:
+        """Whether it was news."""
         metadata = workflow["metadata"]
-        known = self._by_run.setdefault(key, {})
-        before = known.get(metadata["name"])
-        if not before or version_of(before["metadata"]) < version_of(metadata):
-            known[metadata["name"]] = workflow | {"metadata": lean_metadata(metadata)}
+        before = self._entry(key, metadata["name"])
+        if before and before.version >= version_of(metadata):
+            return False
+        # orjson's result keeps the spare room of its buffer, and a copy does not.
+        text = bytes(memoryview(orjson.dumps(workflow | {"metadata": lean_metadata(metadata)})))
+        self._by_run.setdefault(key, {})[metadata["name"]] = _Entry(
+            version_of(metadata), _state(workflow), text
+        )
+        return True
 
     def forget(self, key: RunKey, name: str) -> None:
         known = self._by_run.get(key, {})
@@ -39,11 +62,10 @@ class WorkflowStore:
 
     def changed(self, body: Json) -> None:
         key = _run_of(body)
-        before = self.of(key).get(body["metadata"]["name"])
-        if before and version_of(before["metadata"]) >= version_of(body["metadata"]):
+        before = self._entry(key, body["metadata"]["name"])
+        if not self.put(key, body):
             return
-        self.put(key, body)
-        if before and _state(before) == _state(body):
+        if before and before.state == _state(body):
             self._queue.add_after(key, _coalescing_time(body))
         else:
             self._queue.add(key)
@@ -54,12 +76,15 @@ class WorkflowStore:
         self._queue.add(key)
 
     def listed(self, namespace: str | None, present: set[ObjectKey]) -> None:
-        for key, known in list(self._by_run.items()):
-            for name in list(known):
+        for key in self.runs():
+            for name in self.names(key):
                 if namespace in (None, key.namespace) and (key.namespace, name) not in present:
                     self.forget(key, name)
                     self._queue.add(key)
         self._queue.retry_all_now()
+
+    def _entry(self, key: RunKey, name: str) -> _Entry | None:
+        return self._by_run.get(key, {}).get(name)
 
 
 def _run_of(workflow: Json) -> RunKey:

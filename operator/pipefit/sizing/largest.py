@@ -19,7 +19,7 @@ def largest_step(steps: Iterable[SizedStep]) -> dict[str, str]:
 def headline(resources: Resources) -> dict[str, str]:
     """cpu, memory and gpu, where they are set. A limit without a request is the request, as in a Pod."""
     amounts = {name: text for name, text in (resources.limits | resources.requests).items() if _amount(text)}
-    size = {name: amounts[name] for name in ("cpu", "memory") if name in amounts}
+    size: dict[str, str] = {name: amounts[name] for name in ("cpu", "memory") if name in amounts}
     if devices := [name for name in amounts if is_extended(name)]:
         # A step may also ask for network or other devices.
         size["gpu"] = amounts[max(devices, key=lambda name: "gpu" in name or "/mig-" in name)]

@@ -395,10 +395,6 @@ spec:
               workflowRemoved:
                 type: boolean
                 description: The operator has enforced workflowTTLSeconds.
-              observedGeneration:
-                description: The generation of the spec that this status answers.
-                type: integer
-                default: -1
               definitionHash:
                 type: string
                 description: A digest of the fields that define the attempt. A different one starts another.
@@ -555,6 +551,10 @@ spec:
               missingResults:
                 type: string
                 description: Which results could not be read, and why.
+              observedGeneration:
+                description: The generation of the spec that this status answers.
+                type: integer
+                default: -1
               history:
                 description: The ten attempts before this one, newest first.
                 items:
@@ -614,6 +614,165 @@ spec:
                       description: The operator has enforced workflowTTLSeconds.
                   type: object
                 type: array
+              previousResults:
+                properties:
+                  definitionHash:
+                    type: string
+                    description: A digest of the fields that define the attempt. A different one starts another.
+                  progress:
+                    type: string
+                    description: Steps done out of the steps known so far, such as 2/5.
+                  warnings:
+                    description: What may surprise you, found when the attempt was submitted.
+                    items:
+                      type: string
+                    type: array
+                  conditions:
+                    description: The state, for kubectl wait, Flux and Argo CD.
+                    items:
+                      properties:
+                        type:
+                          description: Reconciling, Stalled, Finished, Succeeded, UpdatePending or ResourcesAsRequested.
+                          type: string
+                        status:
+                          description: True, False or Unknown.
+                          enum:
+                          - 'True'
+                          - 'False'
+                          - Unknown
+                          type: string
+                        reason:
+                          description: The cause, as one word in CamelCase.
+                          type: string
+                        message:
+                          description: The cause, for people.
+                          type: string
+                        lastTransitionTime:
+                          description: When the condition's status last changed.
+                          format: date-time
+                          type: string
+                        observedGeneration:
+                          type: integer
+                          description: The generation that it was decided for.
+                      required:
+                      - type
+                      - status
+                      - reason
+                      - lastTransitionTime
+                      type: object
+                    type: array
+                  steps:
+                    description: The attempt's steps in execution order. They outlive the Workflow.
+                    items:
+                      properties:
+                        name:
+                          description: 'The step''s path, unique within the attempt: train, inner/train or train(0:small).'
+                          type: string
+                        displayName:
+                          type: string
+                          description: The name that the pipeline's author gave it to show.
+                        template:
+                          type: string
+                          description: The template or component that it runs.
+                        after:
+                          description: The steps that it directly follows.
+                          items:
+                            type: string
+                          type: array
+                        phase:
+                          type: string
+                          description: Pending, Running, Succeeded, Failed or Skipped.
+                        message:
+                          type: string
+                          description: Why the step waits, failed or was skipped.
+                        cached:
+                          type: boolean
+                          description: Its results come from a cache, not from running it.
+                        startTime:
+                          format: date-time
+                          type: string
+                          description: When the step's first try was created.
+                        completionTime:
+                          format: date-time
+                          type: string
+                          description: When the step ended.
+                        podName:
+                          type: string
+                          description: The pod of the step's latest try.
+                        container:
+                          type: string
+                          description: Its container in that pod. Unset means main.
+                        resources:
+                          properties:
+                            requests:
+                              additionalProperties:
+                                type: string
+                              description: The main container's requests.
+                              type: object
+                            limits:
+                              additionalProperties:
+                                type: string
+                              description: The main container's limits.
+                              type: object
+                          type: object
+                          description: The size of the step's latest try.
+                        tries:
+                          type: integer
+                          description: How often it was started. Unset means at most once.
+                        oomKills:
+                          description: The memory limits at which its tries were killed, in order.
+                          items:
+                            type: string
+                          type: array
+                        inputs:
+                          additionalProperties:
+                            type: string
+                          description: Input values by name.
+                          type: object
+                        outputs:
+                          additionalProperties:
+                            type: string
+                          description: Output values by name, with a script's result and the exitCode.
+                          type: object
+                        metrics:
+                          additionalProperties:
+                            type: number
+                          description: Metrics by name.
+                          type: object
+                        nonFiniteMetrics:
+                          additionalProperties:
+                            type: string
+                          description: 'Metrics that JSON has no number for: nan, inf or -inf.'
+                          type: object
+                        artifacts:
+                          additionalProperties:
+                            type: string
+                          description: Locations of output artifacts.
+                          type: object
+                        properties:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          description: Custom properties in ML Metadata.
+                        truncated:
+                          description: 'What was cut to bound the status: a value (outputs.report) or some entries
+                            (outputs).'
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  stepsOmitted:
+                    type: integer
+                    description: How many steps were left out to bound the status.
+                  missingResults:
+                    type: string
+                    description: Which results could not be read, and why.
+                type: object
+                description: The results of the attempt before, kept until this one is submitted. Undoing an edit
+                  that never started brings them back.
             type: object
             description: How the latest attempt stands, and its results.
             default:

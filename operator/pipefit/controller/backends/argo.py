@@ -56,7 +56,7 @@ class ArgoBackend:
 
     async def find(self, attempt: Attempt) -> Observation | None:
         key, name = attempt.run.key, name_of(attempt)
-        workflow = self._workflows.of(key).get(name)
+        workflow = self._workflows.get(key, name)
         if workflow is None:
             try:
                 workflow = await self._kube.get(WORKFLOW.path(key.namespace, name))
@@ -88,11 +88,11 @@ class ArgoBackend:
         await self.expire(attempt)
 
     def has_started(self, run: Run, attempt: int) -> bool:
-        return workflow_name(run.name, run.uid, attempt) in self._workflows.of(run.key)
+        return workflow_name(run.name, run.uid, attempt) in self._workflows.names(run.key)
 
     async def release(self, key: RunKey, run: Run | None) -> None:
         """Let go of the Workflows whose result is saved in `run`, or is wanted by nobody."""
-        for name, workflow in list(self._workflows.of(key).items()):
+        for name in self._workflows.names(key):
             if run and not run.deleting:
                 number = run.status["attempt"]
                 current, following = (workflow_name(run.name, run.uid, n) for n in (number, number + 1))
@@ -101,7 +101,8 @@ class ArgoBackend:
                 if name == current and not is_submitted(run.status):
                     # Its creation had timed out, and took effect after the run was cancelled.
                     await self._kube.delete(WORKFLOW.path(key.namespace, name))
-            await self._release(key, workflow["metadata"])
+            if workflow := self._workflows.get(key, name):
+                await self._release(key, workflow["metadata"])
 
     async def _release(self, key: RunKey, metadata: Json) -> None:
         kept = [name for name in metadata.get("finalizers", []) if name != RESULTS_FINALIZER]

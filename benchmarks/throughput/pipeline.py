@@ -1,0 +1,68 @@
+"""The 10 KB pipeline that every run carries inline, and the runs themselves."""
+
+import json
+from typing import Any
+
+import yaml
+
+from pipefit.api.names import API_VERSION
+
+Json = dict[str, Any]
+
+_STEPS = 8
+_SOURCE = "".join(
+    f"rows = transform_{line}(rows, seed)  # one line of the step's own code\n" for line in range(11)
+)
+
+
+def _template(number: int) -> Json:
+    return {
+        "name": f"step-{number}",
+        "inputs": {"parameters": [{"name": "seed"}]},
+        "container": {
+            "image": "python:3.12",
+            "command": ["python", "-c", _SOURCE],
+            "args": ["{{inputs.parameters.seed}}"],
+            "resources": {"requests": {"cpu": "1", "memory": "1Gi"}},
+        },
+    }
+
+
+def _task(number: int) -> Json:
+    return {
+        "name": f"step-{number}",
+        "template": f"step-{number}",
+        "dependencies": [f"step-{number - 1}"] if number else [],
+        "arguments": {"parameters": [{"name": "seed", "value": "{{workflow.parameters.seed}}"}]},
+    }
+
+
+WORKFLOW: Json = {
+    "apiVersion": "argoproj.io/v1alpha1",
+    "kind": "Workflow",
+    "metadata": {"generateName": "bench-"},
+    "spec": {
+        "entrypoint": "main",
+        "arguments": {"parameters": [{"name": "seed", "value": "0"}]},
+        "templates": [
+            {"name": "main", "dag": {"tasks": [_task(number) for number in range(_STEPS)]}},
+            *map(_template, range(_STEPS)),
+        ],
+    },
+}
+TEXT = yaml.safe_dump(json.loads(json.dumps(WORKFLOW)))
+
+
+def run_manifest(number: int) -> Json:
+    """No two runs are alike, so none can reuse another's sized Workflow."""
+    return {
+        "apiVersion": API_VERSION,
+        "kind": "SizedRun",
+        "metadata": {"name": f"run-{number}"},
+        "spec": {
+            "pipeline": {"inline": TEXT},
+            "parameters": {"seed": number},
+            "resources": {"cpu": 2, "memory": "4Gi"},
+            "steps": {"step-5": {"cpu": 16, "memory": "32G", "gpu": 1}},
+        },
+    }
