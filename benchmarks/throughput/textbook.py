@@ -1,4 +1,4 @@
-"""The operator that Kopf's tutorial leads to: `python -m benchmarks.throughput.textbook KUBECONFIG NAMESPACE`.
+"""The operator that Kopf's tutorial leads to. Its arguments are a kubeconfig and a namespace.
 
 Synchronous handlers, the official client, a finalizer, and a status patch for each event of a Workflow.
 It checks and sizes nothing.

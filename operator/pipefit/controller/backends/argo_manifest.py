@@ -32,38 +32,37 @@ def name_of(attempt: Attempt) -> str:
     return workflow_name(attempt.run.name, attempt.run.uid, attempt.number)
 
 
-def workflow_manifest(attempt: Attempt, submission: Submission, instance_id: str | None) -> Json:
-    run, workflow = attempt.run, submission.rendered.documents[0]
-    compiled = workflow.get("metadata", {})
+def ownership(attempt: Attempt) -> Json:
+    """The metadata that ties a Workflow to its run, whoever creates it."""
+    run = attempt.run
     inherited = {
         key: value for key, value in run.metadata.get("labels", {}).items() if not is_foreign_key(key)
     }
-    labels = compiled.get("labels", {}) | inherited
-    labels |= {
+    own = {
         RUN_UID_LABEL: run.uid,
         RUN_NAME_LABEL: run_name_label(run.name),
         ATTEMPT_LABEL: str(attempt.number),
-        UNSAVED_LABEL: "true",
     }
+    owner = {"apiVersion": API_VERSION, "kind": SIZED_RUN.name, "name": run.name, "uid": run.uid}
+    return {
+        "labels": inherited | own,
+        "annotations": {RUN_NAME_ANNOTATION: run.name},
+        "ownerReferences": [owner | {"controller": True}],
+    }
+
+
+def workflow_manifest(attempt: Attempt, submission: Submission, instance_id: str | None) -> Json:
+    run, workflow = attempt.run, submission.rendered.documents[0]
+    compiled, owned = workflow.get("metadata", {}), ownership(attempt)
+    labels = compiled.get("labels", {}) | owned["labels"] | {UNSAVED_LABEL: "true"}
     if instance_id:
         labels[INSTANCE_LABEL] = instance_id
-    annotations = compiled.get("annotations", {}) | {
-        RUN_NAME_ANNOTATION: run.name,
-        RECORD_ANNOTATION: orjson.dumps(submission.record).decode(),
-    }
-    owner = {
-        "apiVersion": API_VERSION,
-        "kind": SIZED_RUN.name,
-        "name": run.name,
-        "uid": run.uid,
-        "controller": True,
-    }
-    metadata = {
+    record = {RECORD_ANNOTATION: orjson.dumps(submission.record).decode()}
+    metadata = owned | {
         "name": name_of(attempt),
         "namespace": run.namespace,
         "labels": labels,
-        "annotations": annotations,
-        "ownerReferences": [owner],
+        "annotations": compiled.get("annotations", {}) | owned["annotations"] | record,
         "finalizers": [RESULTS_FINALIZER],
     }
     spec = workflow["spec"]
