@@ -89,7 +89,7 @@ class Client:
         try:
             return Run(self.cluster.get(self.cluster.path("SizedRun", name, namespace)))
         except NotFoundError:
-            message = f"there is no run {quote(name)} in namespace {namespace}; `pipefit list` shows those there are"
+            message = f"there is no run {quote(name)} in namespace {namespace}; see `pipefit list`"
             raise NotFoundError(message, 404) from None
 
     def list(

@@ -18,7 +18,14 @@ import orjson
 from pipefit.api.model import Json
 from pipefit.api.names import API_VERSION
 from pipefit.api.references import Reference
-from pipefit.client.errors import ClusterError, ConflictError, ForbiddenError, NotFoundError, UnreachableError
+from pipefit.client.errors import (
+    ClusterError,
+    ClusterWarning,
+    ConflictError,
+    ForbiddenError,
+    NotFoundError,
+    UnreachableError,
+)
 from pipefit.client.login import log_in
 
 PAGE_SIZE = 200
@@ -36,10 +43,6 @@ _COLLECTIONS = {
 }
 
 Query = Mapping[str, object]
-
-
-class ClusterWarning(UserWarning):
-    """Something worked, but not quite as asked, or the API server had a remark."""
 
 
 class Cluster:

@@ -37,7 +37,7 @@ class Cell(NamedTuple):
 
     @property
     def column(self) -> str:
-        """`train.accuracy`. The section is spelled out unless it is a metric, or an output named like none."""
+        """`train.accuracy`. The section is left out for a metric, and for an output named like none."""
         plain = self.section == "metrics" or (self.section == "outputs" and self.key not in self.step.metrics)
         return f"{self.step.name}.{'' if plain else f'{self.section}.'}{self.key}"
 
@@ -110,9 +110,9 @@ def to_dataframe(runs: Iterable[Run], keys: Sequence[str] | None = None) -> "pan
 
 def _state(run: Run) -> Json:
     """An edited run's values are still those of the attempt before, which must not pass for its result."""
-    if run.current or not run.status.get("phase"):
-        return {"phase": run.phase, "reason": run.reason or None}
-    return {"phase": "Pending", "reason": "UpdatePending"}
+    if run.superseded:
+        return {"phase": "Pending", "reason": "UpdatePending"}
+    return {"phase": run.phase, "reason": run.reason or None}
 
 
 def _cells_of(steps: Sequence[Step], key: str) -> list[Cell]:
@@ -130,7 +130,7 @@ def _cells_of(steps: Sequence[Step], key: str) -> list[Cell]:
 
 
 def _as_numbers(values: list[object]) -> list[object]:
-    """Argo's values are all text. A column becomes numbers only if nothing is lost: 007 and 1.10 stay text."""
+    """Argo's values are text. A column becomes numbers only if nothing is lost: 007 and 1.10 stay text."""
     numbers: list[object] = []
     for value in values:
         if isinstance(value, str):

@@ -30,6 +30,10 @@ class ConflictError(ClusterError):
     pass
 
 
+class ClusterWarning(UserWarning):
+    """Something worked, but not quite as asked, or the API server had a remark."""
+
+
 class WaitTimeout(TimeoutError):
     """The run goes on. `run` is how it last stood."""
 

@@ -1,7 +1,7 @@
 """Finds the cluster as kubectl does, and logs in through the `kubernetes` package.
 
-The package differs from kubectl in two ways that could reach the wrong cluster: it reads KUBECONFIG once, when
-imported, and among several files it takes the last current-context, not the first.
+The package differs from kubectl in two ways that could reach the wrong cluster: it reads KUBECONFIG once,
+when imported, and among several files it takes the last current-context, not the first.
 """
 
 import os

@@ -7,6 +7,7 @@ from pipefit.api.model import Json
 from pipefit.api.problems import quote
 from pipefit.api.reasons import FINISHED_PHASES, Phase
 from pipefit.client.errors import UnknownName
+from pipefit.client.grown_sizes import grown_sizes
 from pipefit.client.step import Step, choices, elapsed, parse_time
 from pipefit.results.step_names import without_items
 
@@ -49,6 +50,11 @@ class Run:
         return self.observed and not any(
             c["type"] == "UpdatePending" and c["status"] == "True" for c in conditions
         )
+
+    @property
+    def superseded(self) -> bool:
+        """The steps are those of an attempt from before an edit or a rerun."""
+        return not self.current and "phase" in self.status
 
     @property
     def finished(self) -> bool:
@@ -99,13 +105,28 @@ class Run:
             raise UnknownName(f"run {self.name} has no step {quote(name)}; {names}{self.gaps()}")
         return found
 
+    def grown_sizes(self) -> dict[str, Json]:
+        """Entries for `spec.steps` that start each step at the memory that oomRetry grew it to."""
+        return grown_sizes(self.spec, self.steps)
+
+    def missing(self) -> list[str]:
+        """Which results are not in the status, and why."""
+        omitted = self.status.get("stepsOmitted")
+        left_out = f"{omitted} steps were left out to bound the run's status" if omitted else None
+        return [text for text in (self.status.get("missingResults"), left_out) if text]
+
+    def cautions(self) -> list[str]:
+        """All that may surprise: warnings, missing results, a waiting edit, a pod that got another size."""
+        noteworthy = {("UpdatePending", "True"), ("ResourcesAsRequested", "False")}
+        conditions = [
+            c for c in self.status.get("conditions") or () if (c["type"], c["status"]) in noteworthy
+        ]
+        return [*self.warnings, *self.missing(), *(condition.get("message", "") for condition in conditions)]
+
     def gaps(self) -> str:
         """Why a step or a value may be missing, to end an error with. Empty where nothing is."""
-        if missing := self.status.get("missingResults"):
-            return f"; {missing}"
-        if omitted := self.status.get("stepsOmitted"):
-            return f"; {omitted} steps were left out to bound the run's status"
-        return "" if self.succeeded else f"; the run is {self.state}"
+        reasons = self.missing() or ([] if self.succeeded else [f"the run is {self.state}"])
+        return "".join(f"; {reason}" for reason in reasons)
 
     def as_dict(self) -> Json:
         """The outcome as plain data, with the steps by name."""

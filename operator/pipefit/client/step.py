@@ -9,6 +9,8 @@ from pipefit.api.problems import quote, suggest
 from pipefit.api.step_status import StepResources, StepStatus
 from pipefit.client.errors import UnknownName
 from pipefit.results.step_names import split_name, with_indexes_only, without_items
+from pipefit.sizing.largest import headline
+from pipefit.sizing.sized_step import Resources
 
 ValueT = TypeVar("ValueT")
 
@@ -82,6 +84,11 @@ class Step:
     def short_name(self) -> str:
         """The last part of its path."""
         return split_name(self.name)[-1]
+
+    @property
+    def size(self) -> dict[str, str]:
+        """Its `cpu`, `memory` and `gpu`, where it has them: the request, or else the limit."""
+        return headline(Resources(self.resources.requests, self.resources.limits))
 
     @property
     def duration(self) -> timedelta | None:

@@ -17,11 +17,11 @@ from pipefit.api.names import API_VERSION
 from pipefit.api.parsing import parse_spec
 from pipefit.api.problems import Problem, Refusal
 from pipefit.api.reasons import Reason
-from pipefit.api.references import NotFound, Reference, References, Unfetched
-from pipefit.client.cluster import Cluster, ClusterWarning
-from pipefit.client.errors import ClusterError, ConflictError, NotFoundError, UnreachableError
+from pipefit.api.references import NotFound, Reference, References
+from pipefit.client.cluster import Cluster
+from pipefit.client.dry_run import Preview, preview, render_in
+from pipefit.client.errors import ClusterError, ClusterWarning, ConflictError, NotFoundError, UnreachableError
 from pipefit.client.manifests import build_manifests, name_from
-from pipefit.pipelines.render import render
 
 # Without vowels, as Kubernetes does it, so that no name spells a word.
 _SUFFIX_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
@@ -88,17 +88,28 @@ def as_json(spec: Mapping[str, object]) -> Json:
 
 def check(cluster: Cluster, spec: Json, config_map: Json | None = None, namespace: str | None = None) -> None:
     """Raise what the operator would reject the run for. What cannot be read from here is left to it."""
-    parsed = parse_spec(spec)
-    objects: dict[Reference, Json | None] = {}
-    if config_map:
-        objects[Reference("ConfigMap", config_map["metadata"]["name"])] = config_map
-    with suppress(NotFound, ClusterError):
-        while True:
-            try:
-                render(parsed, References(objects, complete=False))
-                return
-            except Unfetched as wanted:
-                objects[wanted.reference] = cluster.read_reference(wanted.reference, namespace)
+    cautions: list[str] = []
+    try:
+        with suppress(ClusterError):
+            where = namespace or cluster.namespace
+            cautions = render_in(cluster, where, parse_spec(spec), _holding(config_map)).warnings
+    except NotFound as absent:
+        cautions = [f"the run will wait: {absent}"]
+    for caution in cautions:
+        warnings.warn(caution, ClusterWarning, stacklevel=3)
+
+
+def rehearse(
+    cluster: Cluster, config_map: Json | None, run: Json, executor_resources: Json | None
+) -> Preview:
+    """What the API server and the operator would say to `create`."""
+    _create_run(cluster, run, dry_run=True)
+    return preview(cluster, parse_spec(run["spec"]), _holding(config_map), executor_resources)
+
+
+def _holding(config_map: Json | None) -> References:
+    objects = {Reference("ConfigMap", config_map["metadata"]["name"]): config_map} if config_map else {}
+    return References(objects, complete=False)
 
 
 def create(cluster: Cluster, config_map: Json | None, run: Json) -> Json:

@@ -71,7 +71,7 @@ def failed_steps(steps: list[Json]) -> list[Json]:
     return sorted(failed, key=lambda step: (step["name"] in survived, is_handler(step["name"])))
 
 
-def explain_failure(failed: list[Json]) -> Explanation:
+def explain_failure(failed: list[Json], can_retry_oom: bool) -> Explanation:
     step, words = failed[0], failed[0].get("message", "")
     others = f" ({_steps(len(failed) - 1)} more failed)" if len(failed) > 1 else ""
     if killed_for_memory(words, step.get("container", "main")):
@@ -81,7 +81,7 @@ def explain_failure(failed: list[Json]) -> Explanation:
         elif kills == [NO_LIMIT]:
             advice = f"it has no limit, so the node ran out: set {field}.memory to what it needs"
         else:
-            advice = f"raise {field}.limits.memory, or let oomRetry raise it"
+            advice = f"raise {field}.limits.memory" + (", or let oomRetry raise it" if can_retry_oom else "")
         return Reason.OOM_KILLED, f"{_subject(step)} ran out of memory{_at(kills)}{others}; {advice}"
     if ran_out_of_time(step):
         advice = "raise the timeout or activeDeadlineSeconds of its template"

@@ -3,6 +3,7 @@
 The phase comes from the Workflow alone, so a run still ends properly when its nodes cannot be read.
 """
 
+from collections.abc import Callable
 from datetime import datetime
 
 from pipefit.api.model import Json
@@ -14,6 +15,8 @@ from pipefit.results.explanations import Explanation, brief
 from pipefit.results.nodes import UnreadableNodes, read_nodes
 from pipefit.results.outcome import Outcome
 from pipefit.results.steps import NEVER_STARTED, read_steps
+
+Refinement = Callable[[list[Json]], list[Json]]
 
 _NOT_PICKED_UP = Outcome(
     Phase.SUBMITTED,
@@ -35,7 +38,8 @@ _STRICT_MODE = (
 _REFUSALS = ("invalid spec", "cannot unmarshall spec")
 
 
-def read_workflow(workflow: Json) -> Outcome:
+def read_workflow(workflow: Json, refine: Refinement | None = None, *, can_retry_oom: bool = True) -> Outcome:
+    """`refine` is a backend's chance to change the steps before they are explained and bounded."""
     status = workflow.get("status") or {}
     phase = _PHASES.get(status.get("phase", ""))
     if phase is None:
@@ -43,13 +47,13 @@ def read_workflow(workflow: Json) -> Outcome:
             return _NOT_PICKED_UP
         message = f"Argo holds the Workflow back: {brief(status['message'])}"
         return Outcome(Phase.SUBMITTED, Reason.WAITING_FOR_ARGO, message)
-    steps, missing = _read_steps(workflow)
+    steps, missing = _read_steps(workflow, refine or list)
     if phase is Phase.RUNNING:
         reason, message = explanations.explain_progress(steps)
     elif phase is Phase.SUCCEEDED:
         reason, message = Reason.COMPLETED, explanations.explain_success(steps)
     else:
-        reason, message = _explain_failure(workflow, steps, missing is None)
+        reason, message = _explain_failure(workflow, steps, missing is None, can_retry_oom)
     kept, omitted = bound_steps(steps)
     return Outcome(
         phase,
@@ -64,10 +68,10 @@ def read_workflow(workflow: Json) -> Outcome:
     )
 
 
-def _read_steps(workflow: Json) -> tuple[list[Json], str | None]:
+def _read_steps(workflow: Json, refine: Refinement) -> tuple[list[Json], str | None]:
     try:
         nodes = read_nodes(workflow["status"])
-        return read_steps(workflow, nodes) if nodes else [], None
+        return refine(read_steps(workflow, nodes)) if nodes else [], None
     except UnreadableNodes as error:
         return [], str(error)
     except (TypeError, KeyError, AttributeError, ValueError) as error:
@@ -81,7 +85,7 @@ def _progress(steps: list[Json]) -> str | None:
     return f"{phases.count('Succeeded')}/{len(phases)}" if phases else None
 
 
-def _explain_failure(workflow: Json, steps: list[Json], readable: bool) -> Explanation:
+def _explain_failure(workflow: Json, steps: list[Json], readable: bool, can_retry_oom: bool) -> Explanation:
     words = workflow["status"].get("message") or ""
     if any(sign in words for sign in _STRICT_MODE):
         return Reason.WORKFLOW_REFUSED, (
@@ -96,7 +100,7 @@ def _explain_failure(workflow: Json, steps: list[Json], readable: bool) -> Expla
     if deadline := _explain_deadline(workflow, failed):
         return deadline
     if failed:
-        return explanations.explain_failure(failed)
+        return explanations.explain_failure(failed, can_retry_oom)
     if not readable and workflow["status"]["phase"] == "Failed":
         return Reason.STEP_FAILED, f"the workflow failed: {brief(words)}"
     return Reason.WORKFLOW_ERROR, f"Argo could not run the Workflow: {brief(words)}"

@@ -1,0 +1,59 @@
+"""`pipefit logs`: what a run's steps print."""
+
+import re
+import sys
+from typing import Annotated
+
+import typer
+
+from pipefit.cli import cluster_options as cluster
+from pipefit.cli.completion import complete_step
+from pipefit.cli.terminal import printable, warn
+from pipefit.client.logs import LogLine
+
+# Colours and cursor moves are dropped, since spelling them out would bury the text.
+_CONTROL_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+
+
+def command(
+    name: cluster.RunName,
+    step: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[STEP]", help="A step, loop or group. Default: all.", autocompletion=complete_step
+        ),
+    ] = None,
+    follow: Annotated[
+        bool, typer.Option("-f", "--follow", help="Keep printing, until the step or the run ends.")
+    ] = False,
+    tail: Annotated[
+        int | None, typer.Option("--tail", metavar="LINES", min=0, help="Only the last lines of each step.")
+    ] = None,
+    raw: Annotated[bool, typer.Option("--raw", help="Keep colours and other control characters.")] = False,
+    namespace: cluster.Namespace = None,
+    context: cluster.Context = None,
+    kubeconfig: cluster.Kubeconfig = None,
+) -> None:
+    """Print the logs of a run's steps. A line begins with its step's name, unless you named that step."""
+    found, missing = False, False
+    with cluster.connect(namespace, context, kubeconfig) as client:
+        for line in client.logs(cluster.run_name(name), step, follow=follow, tail=tail):
+            if line.missing:
+                missing = True
+                warn(f"no log of {line.step}: {line.text}")
+                continue
+            found = True
+            sys.stdout.buffer.write(_shown(line, line.step != step, raw).encode(errors="replace"))
+            if follow:
+                sys.stdout.buffer.flush()
+    if missing and not found:
+        raise typer.Exit(1)
+
+
+def _shown(line: LogLine, prefixed: bool, raw: bool) -> str:
+    prefix = f"{printable(line.step)}: " if prefixed else ""
+    if raw:
+        return f"{prefix}{line.text}\n"
+    # A progress bar redraws itself after a carriage return. Each of its states gets a line.
+    states = _CONTROL_SEQUENCE.sub("", line.text).strip("\r").split("\r")
+    return "".join(prefix + "\t".join(map(printable, state.split("\t"))) + "\n" for state in states)
