@@ -37,6 +37,9 @@ def as_kubernetes_reads(text: str) -> Scalar:
     if text[0] == "." and _STRAY_UNDERSCORE.search(text):
         return text
     digits = text.replace("_", "")
+    if digits.startswith(("0b-", "0b+")):
+        # Go takes a binary number's sign after the prefix too.
+        digits = f"{digits[2]}0b{digits[3:]}"
     if match := _INTEGER.fullmatch(digits):
         integer = int(digits, 8 if match[1] else 0)
         if -(2**63) <= integer < 2**64:

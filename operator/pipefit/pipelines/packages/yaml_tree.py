@@ -98,6 +98,9 @@ def _syntax_fault(error: yaml.MarkedYAMLError, text: str) -> Unreadable:
     mark = error.context_mark if started else error.problem_mark
     lines = text.removesuffix("\n").split("\n")
     line = min(mark.line + 1, len(lines)) if mark else 1
+    if "nesting depth" in (error.problem or ""):
+        # Newer builds of libyaml look ahead, and reach a limit of their own first.
+        return Unreadable(TOO_DEEP, line)
     indent = lines[line - 1].removesuffix(lines[line - 1].lstrip())
     if indent.strip(" \r"):
         advice = "indent with plain spaces, not tabs or no-break spaces"
