@@ -2,6 +2,7 @@
 
 import uuid
 
+from tests.controller.argo_stand_in import ArgoStandIn, recorded_pipeline
 from tests.harness.kube import eventually
 from tests.harness.programs import ROOT
 
@@ -21,6 +22,10 @@ def conditions(status):
     return {entry["type"]: entry["status"] for entry in status["conditions"]}
 
 
+def condition(status, kind):
+    return next(entry for entry in status["conditions"] if entry["type"] == kind)
+
+
 def resources_of(workflow, template):
     (found,) = (entry for entry in workflow["spec"]["templates"] if entry["name"] == template)
     return found["container"].get("resources", {})
@@ -38,6 +43,13 @@ class Runs:
         """The status, once the run has been submitted."""
         self.create(name, **spec)
         return self.wait("Submitted", name=name)
+
+    def start(self, scenario, name="run", **spec):
+        """Submits the pipeline of a recording, and returns the stand-in that replays it."""
+        return self.argo(self.submit(name, pipeline=recorded_pipeline(scenario), **spec), scenario)
+
+    def argo(self, status, scenario):
+        return ArgoStandIn(self.kube, self.namespace, status["workflowName"], scenario)
 
     def edit(self, name="run", **spec):
         self.kube.patch("SizedRun", name, self.namespace, {"spec": spec})
@@ -60,6 +72,13 @@ class Runs:
 
     def workflow(self, status):
         return self.kube.get("Workflow", status["workflowName"], self.namespace)
+
+    def wait_for_workflow(self, status, until):
+        return self.kube.wait_for("Workflow", status["workflowName"], self.namespace, until)
+
+    def wait_released(self, status):
+        """The Workflow, once the operator has saved its result and let go of it."""
+        return self.wait_for_workflow(status, lambda workflow: "finalizers" not in workflow["metadata"])
 
     def events(self, name="run", until=None):
         """Oldest first, once there is one with the reason `until`."""
