@@ -1,0 +1,107 @@
+"""The cluster that PIPEFIT_E2E_KUBECONFIG names, and namespaces on it in which Argo's pods can run."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import urllib3
+from kubernetes import client, config
+
+from pipefit.sandbox.admin import Admin
+from tests.harness.kube import Kube, eventually
+from tests.harness.programs import ROOT
+
+STEP_RBAC = ROOT / "examples/taxi/step-rbac.yaml"
+STEP_ACCOUNTS = ("default", "pipeline-runner")
+INSTANCE_LABEL = "workflows.argoproj.io/controller-instanceid"
+
+
+class NoCluster(Exception):
+    pass
+
+
+def setting(name, default=None):
+    return os.environ.get(f"PIPEFIT_E2E_{name}") or default
+
+
+@dataclass(frozen=True)
+class Images:
+    shell: str = setting("SHELL_IMAGE", "busybox:1.37")
+    python: str = setting("PYTHON_IMAGE", "python:3.11-slim")
+
+
+IMAGES = Images()
+
+
+class _Login(Admin):
+    """Logs in as a kubeconfig's current context does, by token or by client certificate."""
+
+    def __init__(self, kubeconfig):
+        login = client.Configuration()
+        config.load_kube_config(str(kubeconfig), client_configuration=login, persist_config=False)
+        self._server = login.host
+        self._token = next(iter(login.api_key.values()), "").removeprefix("Bearer ")
+        files = {"ca_certs": login.ssl_ca_cert, "cert_file": login.cert_file, "key_file": login.key_file}
+        self._pool = urllib3.PoolManager(**files, maxsize=16, retries=False, timeout=60)
+
+
+def connect():
+    named = setting("KUBECONFIG")
+    if not named:
+        raise NoCluster(
+            "PIPEFIT_E2E_KUBECONFIG is not set. These tests install pipefit and run pods, so they never use your "
+            "current context: set it to the kubeconfig of a throwaway cluster with Argo (see docs/install.md)"
+        )
+    if not Path(named).is_file():
+        raise NoCluster(f"PIPEFIT_E2E_KUBECONFIG: there is no file {named}")
+    login = _Login(named)
+    if not login.answers("/version"):
+        raise NoCluster(f"PIPEFIT_E2E_KUBECONFIG: the cluster in {named} does not answer")
+    if not login.answers("/apis/argoproj.io/v1alpha1/workflows?limit=1"):
+        raise NoCluster(
+            "PIPEFIT_E2E_KUBECONFIG: cannot list Workflows; install Argo, and log in as an admin"
+        )
+    return Kube(login, Path(named).resolve())
+
+
+def account_kubeconfig(kube, account, namespace, path):
+    document = json.loads(kube.kubectl("config", "view", "--minify", "--flatten", "--output=json").stdout)
+    document["users"][0]["user"] = {"token": kube.token(account, namespace)}
+    path.touch(mode=0o600)
+    path.write_text(json.dumps(document))
+    return path
+
+
+def open_namespace(kube, name):
+    """Both `default` and KFP's `pipeline-runner` may run steps in it."""
+    kube.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
+    files = [STEP_RBAC, *filter(None, [setting("NAMESPACE_MANIFESTS")])]
+    kube.kubectl("apply", f"--namespace={name}", *(f"--filename={file}" for file in files))
+    subjects = [{"kind": "ServiceAccount", "name": account, "namespace": name} for account in STEP_ACCOUNTS]
+    kube.patch("RoleBinding", "argo-executor", name, {"subjects": subjects})
+    kube.wait_for("ServiceAccount", "default", name, timeout=120)
+    return name
+
+
+def empty_namespace(kube, name):
+    """Removes what a test may have made. The operator must be running, to release its finalizers."""
+    kinds = ("SizedRun", "Workflow", "Pod", "WorkflowTemplate", "ResourceQuota", "LimitRange")
+    kinds += ("PersistentVolumeClaim", "ConfigMap")
+    own = "metadata.name!=kube-root-ca.crt,metadata.name!=artifact-repositories"
+
+    def is_empty():
+        left = [kind for kind in kinds if kube.list(kind, name, fields=own)]
+        for kind in left:
+            kube.request("DELETE", f"{kube.path(kind, None, name)}?gracePeriodSeconds=1&fieldSelector={own}")
+        return not left
+
+    eventually(is_empty, 120, lambda: f"namespace {name} is not empty")
+
+
+def close_namespace(kube, name):
+    """With the operator gone, nobody else would let go of what it held."""
+    for kind in ("SizedRun", "Workflow"):
+        for left in kube.list(kind, name):
+            kube.patch(kind, left["metadata"]["name"], name, {"metadata": {"finalizers": None}})
+    kube.delete("Namespace", name)

@@ -1,0 +1,105 @@
+"""What a user does with the SizedRuns of one namespace, and what they can see of them."""
+
+import json
+
+from pipefit.api.names import API_VERSION, RUN_NAME_LABEL
+from tests.harness.kube import eventually
+
+PATIENCE = 300
+_ENDED = ("Succeeded", "Failed", "Cancelled")
+
+
+class Runs:
+    def __init__(self, kube, namespace):
+        self._kube, self._namespace = kube, namespace
+
+    def submit(self, pipeline, name="run", **spec):
+        """`pipeline` is a manifest, its text, or a value of spec.pipeline."""
+        if isinstance(pipeline, str) or "kind" in pipeline:
+            pipeline = {"inline": pipeline if isinstance(pipeline, str) else json.dumps(pipeline)}
+        run = {"apiVersion": API_VERSION, "kind": "SizedRun", "metadata": {"name": name}}
+        return self._kube.create(run | {"spec": {"pipeline": pipeline, **spec}}, self._namespace)
+
+    def edit(self, name="run", **spec):
+        return self._kube.patch("SizedRun", name, self._namespace, {"spec": spec})
+
+    def status(self, name="run"):
+        return self._kube.get("SizedRun", name, self._namespace).get("status", {})
+
+    def until(self, holds, name="run"):
+        """The status, once it answers the latest spec and `holds(status)`. Fails at once if it never can."""
+
+        def reached(run):
+            status = run["status"]
+            if status["observedGeneration"] != run["metadata"]["generation"]:
+                return False
+            try:
+                held = holds(status)
+            except LookupError:
+                held = False
+            assert held or status["phase"] not in _ENDED, f"{name} ended otherwise: {status}"
+            assert held or status["phase"] != "Rejected", f"{name} was rejected: {status['message']}"
+            return held
+
+        return self._kube.wait_for("SizedRun", name, self._namespace, reached, PATIENCE)["status"]
+
+    def wait(self, phase="Succeeded", name="run"):
+        return self.until(lambda status: status["phase"] == phase, name)
+
+    def workflows(self, name="run"):
+        return self._kube.list("Workflow", self._namespace, labels=f"{RUN_NAME_LABEL}={name}")
+
+    def pods(self, name="run"):
+        """Those of the current attempt, by the name of their task or step. A retry is `train(1)`."""
+        workflow = self.status(name).get("workflowName")
+        pods = self._kube.list("Pod", self._namespace, labels=f"workflows.argoproj.io/workflow={workflow}")
+        return {_task_name(pod, workflow): pod for pod in pods}
+
+    def running_pod(self, task, name="run"):
+        def look():
+            pod = self.pods(name).get(task, {})
+            states = pod.get("status", {}).get("containerStatuses", [])
+            return pod if any(c["name"] == "main" and "running" in c["state"] for c in states) else None
+
+        return eventually(look, PATIENCE, lambda: f"{task} is not running: {self.status(name)}")
+
+    def release(self, task, name="run"):
+        """Lets a step that runs `pipelines.HOLD` end."""
+        self.release_pod(self.running_pod(task, name))
+
+    def release_pod(self, pod):
+        # The step may end, and take this command with it, before the command has reported success.
+        self._kubectl("exec", pod, "--", "touch", "/tmp/go", check=False)
+
+    def logs(self, pod):
+        """What the step printed, without the executor's own lines."""
+        lines = self._kubectl("logs", pod).stdout.splitlines()
+        return [line for line in lines if "argo=true" not in line]
+
+    def _kubectl(self, verb, pod, *rest, check=True):
+        target = (f"--namespace={self._namespace}", pod["metadata"]["name"], "--container=main")
+        return self._kube.kubectl(verb, *target, *rest, check=check)
+
+
+def _task_name(pod, workflow):
+    """The node `wf[0].inner.train` is `inner/train`, `wf.onExit` is `onExit`, and a lone step is `main`."""
+    path = pod["metadata"]["annotations"]["workflows.argoproj.io/node-name"].removeprefix(workflow)
+    parts = [part.split("[")[0] for part in path.split(".")]
+    return "/".join(filter(None, parts)) or "main"
+
+
+def container(pod, name="main"):
+    everything = pod["spec"]["containers"] + pod["spec"].get("initContainers", [])
+    return {each["name"]: each for each in everything}[name]
+
+
+def resources(pod, name="main"):
+    return container(pod, name)["resources"]
+
+
+def steps(status):
+    return {step["name"]: step for step in status.get("steps", [])}
+
+
+def conditions(status):
+    return {condition["type"]: condition["status"] for condition in status["conditions"]}
