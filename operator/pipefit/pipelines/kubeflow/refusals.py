@@ -1,16 +1,20 @@
 """What a run can ask for and KFP v2 has no field for. Each is refused by name, never dropped."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pipefit.api.model import Json
+from pipefit.api.names import DEFAULT_GPU_RESOURCE
 from pipefit.api.problems import Problem, quote
 from pipefit.api.reasons import Reason
+from pipefit.api.resource_checks import amount_fault
 from pipefit.api.spec import SizedRunSpec
 from pipefit.pipelines.kubeflow.calls import Call
 from pipefit.pipelines.kubeflow.pod_settings import obstacles
 from pipefit.pipelines.kubeflow.resource_fields import devices, numeric_placeholders
-from pipefit.sizing.compiled_step import SIDES, Decision, side_of
-from pipefit.sizing.plan import Plan
+from pipefit.sizing.compiled_step import SIDES, Decision, is_deferred, side_of
+from pipefit.sizing.findings import Findings
+from pipefit.sizing.plan import Plan, Wishes
 
 
 def spec_refusals(spec: SizedRunSpec) -> Iterator[Problem]:
@@ -27,14 +31,26 @@ def spec_refusals(spec: SizedRunSpec) -> Iterator[Problem]:
         yield Problem(Reason.UNSUPPORTED, message, ("spec", "capture"))
 
 
+def without_oom_retry(plan: Plan, findings: Findings) -> Plan:
+    """It is refused here, before the rules can ask for what it would need in order to work."""
+
+    def strip(wishes: Wishes) -> Wishes:
+        if ceiling := wishes.settings.get("maxMemory"):
+            way_out = "use a profile without oomRetry" if ceiling.from_profile else "remove it"
+            message = f"KFP v2 can retry a step only with the same memory; {way_out}, and set memory instead"
+            field = ceiling.field if ceiling.from_profile else ceiling.field[:-1]
+            findings.refuse(Problem(Reason.UNSUPPORTED, message, field))
+        return replace(wishes, settings={k: s for k, s in wishes.settings.items() if s is not ceiling})
+
+    return replace(plan, run_wide=strip(plan.run_wide), by_key={k: strip(w) for k, w in plan.by_key.items()})
+
+
 def step_refusals(decision: Decision, call: Call, pod_settings: Json, plan: Plan) -> Iterator[Problem]:
     step = f"step {quote(decision.step.name)}"
     for key, fault in (*_unexpressed(decision), *obstacles(pod_settings, decision, call)):
         source = decision.decided_by.get(key)
         settings = (s for wishes in (plan.run_wide, *plan.by_key.values()) for s in wishes.settings.values())
         field = next((setting.field for setting in settings if setting.source == source), ())
-        if key == "oomRetry" and field[-1:] == ("maxMemory",):
-            field = field[:-1]
         yield Problem(Reason.UNSUPPORTED, f"{step} {fault}", field, decision.step.template)
     for resource in numeric_placeholders(decision.resources, call):
         message = (
@@ -42,6 +58,14 @@ def step_refusals(decision: Decision, call: Call, pod_settings: Json, plan: Plan
             "empty; set it in the run's size, or make that value a str"
         )
         yield Problem(Reason.INVALID_RESOURCES, message, (), decision.step.template)
+    for device, count in devices(decision.resources).items():
+        # The rules pass over a device whose name is left to run time, but its count is written as a number.
+        if (
+            is_deferred(device)
+            and not is_deferred(count)
+            and (why := amount_fault(DEFAULT_GPU_RESOURCE, count))
+        ):
+            yield Problem(Reason.INVALID_RESOURCES, f"{step}, accelerator: {why}", (), decision.step.template)
 
 
 def _unexpressed(decision: Decision) -> Iterator[tuple[str, str]]:
@@ -56,6 +80,3 @@ def _unexpressed(decision: Decision) -> Iterator[tuple[str, str]]:
         both = " and ".join(map(quote, asked))
         fault = f"would get {both}, but KFP v2 gives a step one kind of device; keep one"
         yield next((key for key in reversed(keys) if key in decision.decided_by), keys[0]), fault
-    if decision.retry_memory:
-        fault = "cannot have oomRetry, since KFP v2 retries a step with the same memory; remove it"
-        yield "oomRetry", fault

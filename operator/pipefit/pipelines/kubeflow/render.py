@@ -9,7 +9,7 @@ from pipefit.pipelines.kubeflow.calls import Call, build_calls
 from pipefit.pipelines.kubeflow.package import find_irs, find_platforms
 from pipefit.pipelines.kubeflow.parameters import typed_parameters
 from pipefit.pipelines.kubeflow.pod_settings import describe_pod, write_settings
-from pipefit.pipelines.kubeflow.refusals import spec_refusals, step_refusals
+from pipefit.pipelines.kubeflow.refusals import spec_refusals, step_refusals, without_oom_retry
 from pipefit.pipelines.kubeflow.resource_fields import Compiled, read_resources, write_resources
 from pipefit.pipelines.kubeflow.shape import check_shape, part
 from pipefit.pipelines.rendered import Rendered
@@ -35,6 +35,7 @@ def render_ir(documents: list[Json], spec: SizedRunSpec, plan: Plan) -> Rendered
     check_shape(ir, platform)
     findings = Findings()
     findings.refuse(*spec_refusals(spec))
+    plan = without_oom_retry(plan, findings)
     if any(document.get("runtimeConfig") for document in documents):
         findings.warn("the file's runtimeConfig is not used; give its values in spec.parameters")
     parameters = typed_parameters(
