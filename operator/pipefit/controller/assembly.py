@@ -25,8 +25,6 @@ from pipefit.controller.watch import Listener, Watch
 from pipefit.controller.workers import Workers
 from pipefit.controller.workflow_store import WorkflowStore
 
-_REQUIRED = (kinds.SIZED_RUN, kinds.WORKFLOW, kinds.CONFIG_MAP)
-
 
 class Assembly:
     def __init__(self, settings: Settings, kube: Kube, leadership: Leadership, threads: Executor) -> None:
@@ -63,7 +61,6 @@ class Assembly:
         for kind, mirror in surroundings.mirrors.items():
             mirror.watches = {watch.namespace: watch for watch in self._watch(kind, mirror)}
             self.watches += mirror.watches.values()
-        self.required_watches = [watch for watch in self.watches if watch.kind in _REQUIRED]
 
         metrics.report_runs(runs.phases, runs.working)
         metrics.QUEUE_DEPTH.set_function(lambda: len(queue) if leadership.held() else 0)

@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from pipefit.controller import kinds
 from pipefit.controller.settings import Settings
 from pipefit.controller.watch import Watch
 
+_REQUIRED = (kinds.SIZED_RUN, kinds.WORKFLOW, kinds.CONFIG_MAP)
 _TIMEOUTS_UNTIL_DEAD = 4
 
 
-async def serve(settings: Settings, required: Sequence[Watch]) -> web.AppRunner:
+async def serve(settings: Settings, watches: Sequence[Watch]) -> web.AppRunner:
+    required = [watch for watch in watches if watch.kind in _REQUIRED]
+
     def verdict(faults: list[str]) -> web.Response:
         return web.Response(
             status=503 if faults else 200, text="".join(f"{line}\n" for line in faults or ["ok"])
@@ -25,7 +29,9 @@ async def serve(settings: Settings, required: Sequence[Watch]) -> web.AppRunner:
         )
 
     async def ready(_: web.Request) -> web.Response:
-        return verdict([f"{watch}: {watch.fault}" for watch in required if watch.fault])
+        # The operator does without the other kinds, once it knows that it has to.
+        awaited = [watch for watch in watches if watch in required or not watch.settled.is_set()]
+        return verdict([f"{watch}: {watch.fault}" for watch in awaited if watch.fault])
 
     async def metrics(_: web.Request) -> web.Response:
         return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})

@@ -38,13 +38,18 @@ class Login:
         self._read_at = time.monotonic()
         self._reading = asyncio.Lock()
 
-    def session(self, *middlewares: aiohttp.ClientMiddlewareType) -> aiohttp.ClientSession:
+    def session(
+        self,
+        *middlewares: aiohttp.ClientMiddlewareType,
+        responses: type[aiohttp.ClientResponse] = aiohttp.ClientResponse,
+    ) -> aiohttp.ClientSession:
         # An idle connection may have been dropped silently on the way, so none is kept for long.
         connector = aiohttp.TCPConnector(ssl=self._tls, limit=0, keepalive_timeout=5)
         return aiohttp.ClientSession(
             connector=connector,
             headers={"User-Agent": "pipefit", "Accept-Encoding": "identity"},
             middlewares=(*middlewares, self._authorize),
+            response_class=responses,
         )
 
     async def _authorize(

@@ -47,7 +47,7 @@ async def _run(settings: Settings) -> None:
         closing.callback(threads.shutdown, wait=False, cancel_futures=True)
         parts = Assembly(settings, kube, leadership, threads)
         closing.push_async_callback(parts.backends.close)
-        closing.push_async_callback((await endpoints.serve(settings, parts.required_watches)).cleanup)
+        closing.push_async_callback((await endpoints.serve(settings, parts.watches)).cleanup)
         closing.push_async_callback(leadership.resign, elections)
 
         # A task that fails ends the group, and with it the process.

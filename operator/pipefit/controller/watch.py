@@ -13,6 +13,7 @@ from typing import Any, Protocol
 
 import aiohttp
 import kopf
+import orjson
 
 from pipefit.api.model import Json
 from pipefit.controller.kinds import Kind
@@ -48,6 +49,13 @@ class _NoDiffBase(kopf.DiffBaseStorage):
 
     def store(self, **_: Any) -> None:
         return None
+
+
+class _Response(aiohttp.ClientResponse):
+    async def json(self, **options: Any) -> Any:
+        answer = await super().json(**options | {"loads": orjson.loads})
+        # An empty list of metadata has `items: null`, on which Kopf would fail.
+        return answer | {"items": []} if answer and answer.get("items", []) is None else answer
 
 
 class Watch:
@@ -120,7 +128,7 @@ class Watch:
         @kopf.on.login(registry=registry)
         async def log_in(**_: Any) -> kopf.AiohttpSession:
             await asyncio.sleep(1 if sessions else 0)  # Kopf asks again at once after every 401.
-            sessions[:] = [login.session(self._observe)]
+            sessions[:] = [login.session(self._observe, responses=_Response)]
             return kopf.AiohttpSession(server=login.server, aiohttp_session=sessions[0])
 
         @kopf.on.event(self.kind.group, self.kind.version, self.kind.plural, registry=registry)
@@ -142,7 +150,9 @@ class Watch:
             ended, _ = await asyncio.wait(tasks, timeout=5, return_when=asyncio.FIRST_COMPLETED)
             # Discovery lags behind a new CRD, and a Kopf that missed it would idle for ever.
             if not ended and self._requests:
-                await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+                ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            for error in (task.exception() for task in ended if not task.cancelled()):
+                logger.warning("the watch on %s failed, and starts again: %.200r", self, error)
         finally:
             self._fault = self._fault or "restarting"
             for task in tasks:
