@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import lru_cache
 
 from pipefit.api.problems import FieldPath, Problem, quote, spell_path
-from pipefit.api.quantity import QuantityError, parse_quantity
+from pipefit.api.quantity import MAX_LENGTH, QuantityError, parse_quantity
 from pipefit.api.reasons import Reason
 from pipefit.api.resource_checks import amount_fault, must_equal_limit, name_fault, slip
 from pipefit.sizing.compiled_step import SIDES, CompiledStep, is_deferred, side_of
@@ -16,12 +17,17 @@ from pipefit.sizing.sized_step import Resources
 LIMIT_RANGE_SOURCE = "the namespace's LimitRange"
 
 
-def amount_of(value: str | None) -> Fraction | None:
-    """None for a value that is absent, left to run time, or no quantity."""
+@lru_cache(maxsize=1024)
+def _parsed(value: str) -> Fraction | None:
     try:
-        return None if value is None else parse_quantity(value)
+        return parse_quantity(value)
     except QuantityError:
         return None
+
+
+def amount_of(value: str | None) -> Fraction | None:
+    """None for a value that is absent, left to run time, or no quantity."""
+    return None if value is None or len(value) > MAX_LENGTH else _parsed(value)
 
 
 class Amounts:
@@ -129,8 +135,8 @@ class Amounts:
             self.put(request_key, limit, own_limit.source)
         elif own_request and own_limit:
             message = (
-                f"step {quote(self._step.name)} would request {quote(request)} of {resource}, above the limit "
-                f"{quote(limit)} from {own_limit.source}; lower the request, or raise the limit for this step"
+                f"step {quote(self._step.name)} would request {quote(request)} of {resource}, above the "
+                f"limit {quote(limit)} from {own_limit.source}; lower the request, or raise the step's limit"
             )
             self._findings.refuse(Problem(Reason.INVALID_RESOURCES, message, own_request.field))
         else:

@@ -36,6 +36,8 @@ class CompiledStep:
     placeholders: dict[str, str | None] = field(default_factory=dict)
     # One container of several that share a pod. It answers only to `step/container`.
     is_member: bool = False
+    # Why oomRetry cannot be applied to it, with the way out.
+    cannot_grow: str | None = None
 
     @property
     def name(self) -> str:
@@ -65,4 +67,6 @@ class Decision:
             if parameter is not None and resource in side_of(compiled, side):
                 side_of(compiled, side)[resource] = "{{" + parameter + "}}"
         ceiling = self.retry_memory[-1] if self.retry_memory else None
-        return SizedStep(self.step.name, compiled, self.resources, self.decided_by, pod, ceiling)
+        return SizedStep(
+            self.step.name, compiled, self.resources, self.decided_by, pod, ceiling, self.shared_memory
+        )

@@ -35,6 +35,8 @@ def plan_growth(
 
     if step.is_member:
         return decline("oomRetry cannot grow one container of a containerSet; remove it", Reason.UNSUPPORTED)
+    if step.cannot_grow:
+        return decline(step.cannot_grow, Reason.UNSUPPORTED)
     start = amounts.values.get("limits.memory") or default_limit or amounts.values.get("requests.memory")
     amount, most = amount_of(start), parse_quantity(ceiling.value)
     if start is None or not amount:

@@ -80,8 +80,8 @@ def _gpu_targets(steps: Sequence[CompiledStep], run_wide: Wishes, findings: Find
         return asking
     if (count := sum(not step.is_member for step in steps)) > 1:
         findings.warn(
-            f"no step asks for a GPU, so {run_wide.settings[keys[0]].source} gives GPUs to all {count} steps; "
-            "set it under spec.steps to choose"
+            f"no step asks for a GPU, so {run_wide.settings[keys[0]].source} gives GPUs to all {count} "
+            "steps; set it under spec.steps to choose"
         )
     return [True] * len(steps)
 

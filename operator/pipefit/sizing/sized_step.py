@@ -27,3 +27,5 @@ class SizedStep:
     pod: Json
     # The most memory that oomRetry may give it.
     max_memory: str | None = None
+    # The size of /dev/shm, where the run sets it.
+    shared_memory: str | None = None

@@ -5,7 +5,7 @@ import re
 from pipefit.api.model import Json
 from pipefit.pipelines.argo.merging import part
 
-# A GitOps tool would prune a Workflow that carries its keys, and KFP deletes one whose run id it does not know.
+# A GitOps tool prunes a Workflow that carries its keys, and KFP deletes one whose run id it does not know.
 _TRACKING = re.compile(
     r"app\.kubernetes\.io/(instance|managed-by)|pipeline/(runid|persistedFinalState)"
     r"|kubectl\.kubernetes\.io/last-applied-configuration"

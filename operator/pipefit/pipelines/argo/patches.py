@@ -64,6 +64,10 @@ class Patch:
     masked: str | None = ""
     words: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def varies_by_step(self) -> bool:
+        return any("inputs" in tag for tag in self.open_tags)
+
 
 def read_patch(text: str | None, lookup: Lookup) -> Patch:
     if not text:

@@ -1,0 +1,91 @@
+"""The run's parameters, as a Workflow's arguments."""
+
+import re
+from collections.abc import Mapping
+
+import orjson
+
+from pipefit.api.model import Json
+from pipefit.api.problems import Problem, quote, suggest
+from pipefit.api.reasons import Reason
+from pipefit.pipelines.argo.calls import CallTree
+from pipefit.pipelines.argo.merging import listed, part
+from pipefit.pipelines.argo.placeholders import UNKNOWN, Lookup, Origin, Value, trace
+from pipefit.sizing.parameters import check_names, parameter_text
+
+_GLOBAL = "workflow.parameters."
+_USE = re.compile(
+    rb"""(\{\{ *)?workflow(?:\.parameters|\[\\?['"]parameters\\?['"]\])(?:\.|\[\\?['"])([\w-]+)"""
+)
+
+
+def with_arguments(spec: Json, given: Mapping[str, str]) -> Json:
+    """Argo does not read a `default` here, although its CRD has the field, so that becomes the value."""
+    parameters = []
+    for declared in listed(part(spec, "arguments"), "parameters"):
+        if declared.get("name") in given:
+            declared = {k: v for k, v in declared.items() if k != "valueFrom"}
+            declared["value"] = given[declared["name"]]
+        elif not _has_value(declared) and declared.get("default") is not None:
+            declared = declared | {"value": parameter_text(declared["default"])}
+        parameters.append(declared)
+    names = {declared.get("name") for declared in parameters}
+    parameters += [{"name": name, "value": given[name]} for name in sorted(given) if name not in names]
+    return spec | {"arguments": part(spec, "arguments") | {"parameters": parameters}} if parameters else spec
+
+
+def workflow_lookup(spec: Json, given: Mapping[str, str]) -> Lookup:
+    """UNKNOWN itself is the answer only for what is no argument at all."""
+    values: dict[str, Value] = {}
+
+    def lookup(name: str) -> Value:
+        return values.get(name, UNKNOWN)
+
+    derived = {}
+    for argument in listed(part(spec, "arguments"), "parameters"):
+        name, value = argument.get("name") or "", argument.get("value")
+        text = None if value is None else parameter_text(value)
+        if name in given:
+            values[_GLOBAL + name] = Value(text, (Origin(name, given[name]),))
+        elif text and "{{" in text:
+            derived[_GLOBAL + name] = text
+        else:
+            values[_GLOBAL + name] = Value(text)
+    for name, text in derived.items():
+        values[name] = trace(text, lookup)
+    return lookup
+
+
+def parameter_problems(compiled: Json, tree: CallTree, given: Mapping[str, str]) -> list[Problem]:
+    """Beside its arguments, a pipeline takes its entrypoint's inputs and the parameters that it only uses."""
+    inputs = _by_name(part(tree.entry.merged, "inputs"))
+    arguments = _by_name(part(compiled, "arguments"))
+    outside_templates = orjson.dumps(
+        {k: v for k, v in compiled.items() if k not in ("templates", "arguments")}
+    )
+    uses = [use for text in (outside_templates, *tree.texts.values()) for use in _uses(text)]
+    required = {name for name, is_plain in uses if is_plain and name != "json"} - arguments.keys()
+    for name, declared in (inputs | arguments).items():
+        if not _has_value(declared) and declared.get("default") is None:
+            required.add(name)
+    problems = check_names(given, {*inputs, *arguments, *(name for name, _ in uses)}, sorted(required))
+    for name, text in given.items():
+        choices = [parameter_text(c) for c in (inputs | arguments).get(name, {}).get("enum") or ()]
+        if choices and text not in choices:
+            message = f"{quote(text)} is not among the values that it allows; {suggest(text, choices)}"
+            problems.append(Problem(Reason.INVALID_PARAMETER, message, ("spec", "parameters", name)))
+    return problems
+
+
+def _uses(text: bytes) -> list[tuple[str, bool]]:
+    if b"workflow.parameters" not in text and b"workflow[" not in text:
+        return []
+    return [(name.decode(), bool(opening)) for opening, name in _USE.findall(text)]
+
+
+def _by_name(holder: Json) -> dict[str, Json]:
+    return {declared["name"]: declared for declared in listed(holder, "parameters") if declared.get("name")}
+
+
+def _has_value(parameter: Json) -> bool:
+    return parameter.get("value") is not None or bool(parameter.get("valueFrom"))

@@ -1,0 +1,31 @@
+"""`spec.cache`, for Argo's memoization and for KFP v1's cache.
+
+Neither looks at a step's size, so a run that measures sizes needs the cache off.
+"""
+
+from pipefit.api.model import Json
+from pipefit.pipelines.argo.merging import part, type_of
+
+_KUBEFLOW = "pipelines.kubeflow.org/"
+_STALENESS = f"{_KUBEFLOW}max_cache_staleness"
+_NEVER = "P0D"
+# The compiler sets the first. KFP's server turns it into the second, which its cache webhook looks for.
+_SWITCHES = (f"{_KUBEFLOW}enable_caching", f"{_KUBEFLOW}cache_enabled")
+
+
+def is_from_kubeflow(metadata: Json) -> bool:
+    return any(
+        key.startswith(_KUBEFLOW) for kind in ("labels", "annotations") for key in part(metadata, kind)
+    )
+
+
+def with_cache(template: Json, enabled: bool, *, kubeflow: bool) -> Json:
+    if not enabled:
+        template = {field: value for field, value in template.items() if field != "memoize"}
+    metadata = part(template, "metadata")
+    if type_of(template) in ("dag", "steps") or not (kubeflow or is_from_kubeflow(metadata)):
+        return template
+    annotations = {k: v for k, v in part(metadata, "annotations").items() if (k, v) != (_STALENESS, _NEVER)}
+    annotations |= {} if enabled else {_STALENESS: _NEVER}
+    labels = part(metadata, "labels") | dict.fromkeys(_SWITCHES, str(enabled).lower())
+    return template | {"metadata": metadata | {"labels": labels, "annotations": annotations}}

@@ -1,0 +1,133 @@
+"""Which document of a package is the pipeline, and where the templates that it refers to are found."""
+
+import re
+from dataclasses import dataclass, field
+
+from pipefit.api.model import Json
+from pipefit.api.problems import FieldPath, quote, suggest
+from pipefit.api.references import Reference, References
+from pipefit.api.resource_checks import DOMAIN_PATTERN
+from pipefit.pipelines.argo.merging import lay_over, listed, part
+from pipefit.pipelines.argo.shape import broken, check_shape
+from pipefit.pipelines.argo.sites import sites_of, sites_of_workflow
+from pipefit.pipelines.sources import not_found
+
+_RUNNABLE = ("Workflow", "CronWorkflow")
+_LIBRARIES = ("WorkflowTemplate", "ClusterWorkflowTemplate")
+
+
+@dataclass(eq=False)
+class Library:
+    """The templates that can call each other by name: a Workflow's own, or a WorkflowTemplate's."""
+
+    name: str
+    spec: Json
+    # Argo can fetch it, so a call that needs no change may stay a reference.
+    is_in_cluster: bool = False
+    templates: dict[str, Json] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.templates = {}
+        for position, template in enumerate(listed(self.spec, "templates")):
+            if not (name := template.get("name")):
+                raise broken(f"{self._title} has no name for spec.templates[{position}]; give it one")
+            if self.templates.setdefault(name, template) is not template:
+                raise broken(f"{self._title} has two templates named {quote(name)}; rename one", name)
+
+    @property
+    def _title(self) -> str:
+        return f"the template library {quote(self.name)}" if self.name else "the pipeline"
+
+    def template(self, name: str, caller: str | None) -> Json:
+        if name not in self.templates:
+            advice = suggest(name, list(self.templates)[:2000])
+            raise broken(f"{self._title} has no template {quote(name)}; {advice}", caller)
+        return self.templates[name]
+
+
+class Libraries:
+    """A template in the package wins over one of the same name in the cluster."""
+
+    def __init__(self, documents: list[Json], references: References) -> None:
+        self._documents = [d for d in documents if d.get("kind") in (*_RUNNABLE, *_LIBRARIES)]
+        for document in self._documents:
+            check_shape(document)
+        self._packaged = {_identity(d): d for d in self._documents if d["kind"] in _LIBRARIES}
+        self._references = references
+        self._opened: dict[Reference, Library] = {}
+
+    def pipeline(self) -> Json:
+        """The Workflow; or else the one template library that no other refers to."""
+        found = [document for document in self._documents if document["kind"] in _RUNNABLE]
+        if not found:
+            used = {ref for own, d in self._packaged.items() for ref in _referred_by(d) if ref != own}
+            found = [document for own, document in self._packaged.items() if own not in used]
+        if not self._documents:
+            raise broken(
+                "this is neither an Argo Workflow, WorkflowTemplate or CronWorkflow nor a KFP v2 pipeline; "
+                "give what the compiler wrote"
+            )
+        if len(found) != 1:
+            raise broken(f"the package holds {len(found)} pipelines that could be run; keep one")
+        if found[0]["kind"] != "CronWorkflow":
+            return found[0]
+        spec = part(found[0], "spec")
+        metadata = part(spec, "workflowMetadata") | {"name": part(found[0], "metadata").get("name")}
+        return {"metadata": metadata, "spec": spec.get("workflowSpec")}
+
+    def is_packaged(self, written: Json) -> bool:
+        return reference_to(written) in self._packaged
+
+    def open(self, written: Json, field: FieldPath = ("spec", "pipeline")) -> Library:
+        """`written` is a templateRef or a workflowTemplateRef."""
+        reference = reference_to(written)
+        if reference not in self._opened:
+            document = self._packaged.get(reference) or self._fetch(reference, field)
+            in_cluster = reference not in self._packaged
+            self._opened[reference] = Library(reference.name, part(document, "spec"), in_cluster)
+        return self._opened[reference]
+
+    def _fetch(self, reference: Reference, field: FieldPath) -> Json:
+        # The name becomes part of a request's path.
+        if len(reference.name) > 253 or not re.fullmatch(DOMAIN_PATTERN, reference.name):
+            raise broken(f"{quote(reference.name)} cannot be the name of a {reference.kind}; correct it")
+        if (document := self._references.get(reference)) is None:
+            raise not_found(reference, self._references, field)
+        check_shape(document | {"kind": reference.kind})
+        return document
+
+
+def reference_to(written: Json) -> Reference:
+    name = written.get("name") or ""
+    return Reference("ClusterWorkflowTemplate" if written.get("clusterScope") else "WorkflowTemplate", name)
+
+
+def join_specs(library: Json, workflow: Json) -> Json:
+    """What Argo runs for a Workflow with a workflowTemplateRef."""
+    if workflow.get("templates"):
+        raise broken("a Workflow with a workflowTemplateRef cannot have templates of its own; remove one")
+    joined = lay_over({key: value for key, value in library.items() if key != "suspend"}, workflow)
+    del joined["workflowTemplateRef"]
+    if hooks := part(library, "hooks") | part(workflow, "hooks"):
+        joined["hooks"] = hooks
+    # A value given either way replaces one given the other way.
+    own = listed(part(workflow, "arguments"), "parameters")
+    if given := {p.get("name"): p for p in own if p.get("value") is not None or p.get("valueFrom")}:
+        parameters = [
+            {k: v for k, v in p.items() if k not in ("value", "valueFrom")} | given[p.get("name")]
+            if p.get("name") in given
+            else p
+            for p in joined["arguments"]["parameters"]
+        ]
+        joined["arguments"] = joined["arguments"] | {"parameters": parameters}
+    return joined
+
+
+def _identity(document: Json) -> Reference:
+    return Reference(document["kind"], part(document, "metadata").get("name") or "")
+
+
+def _referred_by(document: Json) -> set[Reference]:
+    spec = part(document, "spec")
+    sites = [*sites_of_workflow(spec), *(s for t in listed(spec, "templates") for s in sites_of(t))]
+    return {reference_to(site.reference) for site in sites if site.reference}

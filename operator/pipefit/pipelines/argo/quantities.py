@@ -1,0 +1,142 @@
+"""The typed quantities of a Workflow, other than those of a step's main container.
+
+One that Argo cannot parse breaks more than its own run: stored under the minimal CRD, it makes `argo list`
+fail for the whole namespace. So each is made concrete, or moved into a patch, or refused.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pipefit.api.model import Json
+from pipefit.api.problems import FieldPath, Problem, quote, spell_path
+from pipefit.api.quantity import QuantityError, parse_quantity
+from pipefit.api.reasons import Reason
+from pipefit.api.resource_checks import quantity_fault
+from pipefit.pipelines.argo.placeholders import Lookup, Traced, fill, fill_all
+from pipefit.sizing.amounts import amount_of
+from pipefit.sizing.compiled_step import SIDES, is_deferred
+from pipefit.sizing.findings import Findings
+from pipefit.sizing.gpus import VENDOR_KEYS
+
+# Where each list of a template ends up in the pod.
+_IN_POD = {"sidecars": "containers", "initContainers": "initContainers", "volumes": "volumes"}
+_CONTAINER_LISTS = ("containers", "sidecars", "initContainers")
+
+
+class Quantity(NamedTuple):
+    path: FieldPath
+    value: object
+    resource: str
+
+    @property
+    def is_typed(self) -> bool:
+        """Argo's CRD takes it as it is. It refuses 0.5 unless that is in quotes."""
+        if "{{" in self.resource or self.resource in VENDOR_KEYS:
+            return False
+        return type(self.value) is int or (isinstance(self.value, str) and amount_of(self.value) is not None)
+
+    @property
+    def is_of_main_container(self) -> bool:
+        return self.path[0] in ("container", "script", "containerSet") and self.path[-3] == "resources"
+
+
+def quantities_of(holder: Json) -> Iterator[Quantity]:
+    """Those of a template, of a Workflow's spec outside its templates, or of a podSpecPatch."""
+    containers: list[tuple[FieldPath, Any]] = [
+        ((kind,), holder.get(kind)) for kind in ("container", "script")
+    ]
+    for path in (("containerSet", "containers"), *((kind,) for kind in _CONTAINER_LISTS)):
+        containers += _items(holder, path)
+    for where, container in containers:
+        if container:
+            yield from _amounts(container, where, ("resources",))
+            for inner, variable in _items(container, ("env",)):
+                yield from _single(variable, (*where, *inner), ("valueFrom", "resourceFieldRef", "divisor"))
+    for where, volume in _items(holder, ("volumes",)):
+        yield from _single(volume, where, ("emptyDir", "sizeLimit"))
+        yield from _amounts(volume, where, ("ephemeral", "volumeClaimTemplate", "spec", "resources"))
+    for where, claim in _items(holder, ("volumeClaimTemplates",)):
+        yield from _amounts(claim, where, ("spec", "resources"))
+
+
+def untyped_quantities(holder: Json) -> list[Quantity]:
+    return [quantity for quantity in quantities_of(holder) if not quantity.is_typed]
+
+
+def settle_quantities(
+    holder: Json, lookup: Lookup, findings: Findings, where: str, template: str | None
+) -> tuple[Json, Json]:
+    """`holder` with all but its main containers' made concrete, and a patch for those left to run time."""
+    settled, late = holder, {}
+    for quantity in untyped_quantities(holder):
+        if quantity.is_of_main_container:
+            continue
+        *above, written = quantity.path
+        key, value = fill(written, lookup), fill(quantity.value, lookup)
+        settled = _with(settled, tuple(above), written, None)
+        if is_deferred(key + value) and quantity.path[0] in _IN_POD and "env" not in quantity.path:
+            late[quantity.path[:2]] = None
+        elif problem := quantity_problem(quantity._replace(value=value), where, template):
+            findings.refuse(problem)
+        else:
+            settled = _with(settled, tuple(above), VENDOR_KEYS.get(key, str(key)), str(value))
+    patch: Json = {}
+    for kind, index in late:
+        item = holder[str(kind)][index]
+        moved = item if kind == "volumes" else {"name": item.get("name"), "resources": item["resources"]}
+        patch.setdefault(_IN_POD[str(kind)], []).append(fill_all(moved, lookup))
+    return settled, patch
+
+
+def quantity_problem(quantity: Quantity, where: str, template: str | None) -> Problem | None:
+    """For a value whose placeholders were filled as far as they can be."""
+    value, path = quantity.value, spell_path(quantity.path)
+    if isinstance(value, Traced) and value.is_deferred:
+        fault = f"{quote(value)} is known only at run time, too late for Argo; use a workflow parameter"
+    elif isinstance(value, Traced) and value.parameter:
+        if fault := quantity_fault(quantity.resource, value) or "":
+            field = ("spec", "parameters", value.parameter)
+            return Problem(Reason.INVALID_PARAMETER, f"{where}, {path}: {fault}", field, template)
+        return None
+    else:
+        try:
+            parse_quantity(value)
+        except QuantityError as error:
+            fault = str(error)
+        else:
+            return None
+    return Problem(Reason.INVALID_RESOURCES, f"{where}, {path}: {fault}", (), template)
+
+
+def _at(node: Any, path: FieldPath) -> Any:
+    for key in path:
+        node = node.get(key) if isinstance(node, dict) else None
+    return node
+
+
+def _items(node: Json, path: FieldPath) -> list[tuple[FieldPath, Any]]:
+    items = _at(node, path) if path[0] in node else None
+    return [((*path, index), item) for index, item in enumerate(items)] if isinstance(items, list) else []
+
+
+def _single(node: Json, where: FieldPath, path: FieldPath) -> Iterator[Quantity]:
+    if (value := _at(node, path)) is not None:
+        yield Quantity((*where, *path), value, "storage" if "emptyDir" in path else "")
+
+
+def _amounts(node: Json, where: FieldPath, path: FieldPath) -> Iterator[Quantity]:
+    if resources := _at(node, path):
+        for side in SIDES:
+            if isinstance(block := _at(resources, (side,)), dict):
+                for resource, value in block.items():
+                    if value is not None:
+                        yield Quantity((*where, *path, side, resource), value, resource)
+
+
+def _with(node: Any, path: FieldPath, key: str | int, value: str | None) -> Any:
+    """A copy in which the mapping at `path` has this value, or lacks the key."""
+    if not path:
+        return {k: v for k, v in node.items() if k != key} if value is None else node | {key: value}
+    copy = node.copy()
+    copy[path[0]] = _with(node[path[0]], path[1:], key, value)
+    return copy

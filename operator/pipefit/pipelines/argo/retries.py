@@ -1,0 +1,75 @@
+"""oomRetry, as a retryStrategy and a memory that Argo computes for each try.
+
+Argo does all of it, so a step grows even while the operator is down. It tells a try only its number and how
+the last one ended. Without a strategy of the step's own, every retry follows a kill, and the number picks the
+size. With one, a try that follows a kill gets the size for its number, and any other the first size.
+"""
+
+import re
+
+from pipefit.api.model import Json
+from pipefit.pipelines.argo.placeholders import Lookup, fill
+
+# Argo names the container from 3.7. More memory for the step would not help another container.
+_KILLED = "(lastRetry.message startsWith 'main: OOMKilled' || lastRetry.message startsWith 'OOMKilled')"
+_POLICIES = {
+    "OnFailure": "lastRetry.status == 'Failed'",
+    "OnError": "lastRetry.status == 'Error'",
+    "Always": "",
+}
+_GROWING = re.compile(
+    r"=\['[\w.+-]+'(?:, '[\w.+-]+')*\]"
+    rf"\[(?:asInt\(retries\)|{re.escape(_KILLED)} \? min\(asInt\(retries\), \d+\) : 0)\]"
+)
+# A strategy without a limit must still give up on a step that no size can hold.
+_SPARE_TRIES_WITHOUT_LIMIT = 10
+
+
+def why_it_cannot_grow(own: Json | None, lookup: Lookup) -> str | None:
+    if own is None:
+        return None
+    if _policy(own, lookup) not in _POLICIES:
+        return "oomRetry combines only with the retryPolicy OnFailure, OnError or Always; remove one of them"
+    if own.get("limit") is not None and _limit(own, lookup) is None:
+        return "oomRetry needs the limit of the step's retryStrategy before the run; make it a number"
+    return None
+
+
+def growing_memory(first: str, sizes: tuple[str, ...], own: Json | None) -> str:
+    listing = "[" + ", ".join(f"'{size}'" for size in (first, *sizes)) + "]"
+    if own is None:
+        return "{{=" + f"{listing}[asInt(retries)]" + "}}"
+    return "{{=" + f"{listing}[{_KILLED} ? min(asInt(retries), {len(sizes)}) : 0]" + "}}"
+
+
+def is_growing_memory(tag: str) -> bool:
+    """Whether a placeholder is one of `growing_memory`'s, which can only ever yield a quantity."""
+    return _GROWING.fullmatch(tag) is not None
+
+
+def growing_strategy(sizes: tuple[str, ...], own: Json | None, lookup: Lookup) -> Json:
+    if own is None:
+        return {"limit": str(len(sizes)), "retryPolicy": "OnFailure", "expression": _KILLED}
+    limit = _limit(own, lookup)
+    most = len(sizes) + (_SPARE_TRIES_WITHOUT_LIMIT if limit is None else limit)
+    # Here `retries` is the number of the try that failed.
+    conditions = [
+        _POLICIES[_policy(own, lookup)],
+        "" if limit is None else f"asInt(retries) < {limit}",
+        f"({own['expression']})" if own.get("expression") else "",
+    ]
+    otherwise = " && ".join(filter(None, conditions)) or "true"
+    strategy = own | {
+        "retryPolicy": "Always",
+        "expression": f"{_KILLED} ? asInt(retries) < {most} : ({otherwise})",
+    }
+    return strategy if limit is None else strategy | {"limit": str(most)}
+
+
+def _policy(own: Json, lookup: Lookup) -> str:
+    return fill(own.get("retryPolicy") or ("Always" if own.get("expression") else "OnFailure"), lookup)
+
+
+def _limit(own: Json, lookup: Lookup) -> int | None:
+    text = fill(own.get("limit"), lookup)
+    return int(text) if text.isascii() and text.isdecimal() and len(text) < 9 else None

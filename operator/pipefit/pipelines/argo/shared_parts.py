@@ -1,0 +1,61 @@
+"""The parts of a Workflow that all of its steps share: volumes, claims, templateDefaults and its patch."""
+
+from dataclasses import replace
+
+from pipefit.api.model import Json
+from pipefit.pipelines.argo.calls import Call
+from pipefit.pipelines.argo.effective import MAIN
+from pipefit.pipelines.argo.merging import listed, part
+from pipefit.pipelines.argo.patches import Patch, dump_patch
+from pipefit.pipelines.argo.placeholders import Lookup
+from pipefit.pipelines.argo.pods import Pod
+from pipefit.pipelines.argo.quantities import Quantity, quantities_of, settle_quantities, untyped_quantities
+from pipefit.sizing.compiled_step import is_deferred
+from pipefit.sizing.findings import Findings
+
+
+class SharedParts:
+    """What has a quantity that differs from step to step is handed down to the steps' own templates."""
+
+    def __init__(self, spec: Json, lookup: Lookup, findings: Findings) -> None:
+        self.spec, late = settle_quantities(spec, lookup, findings, "the Workflow", None)
+        late_names = {volume.get("name") for volume in listed(late, "volumes")}
+        self._late_volumes = [v for v in listed(spec, "volumes") if v.get("name") in late_names]
+        self._drops_defaults = bool(untyped_quantities(part(spec, "templateDefaults")))
+        if self._drops_defaults:
+            self.spec = {field: value for field, value in self.spec.items() if field != "templateDefaults"}
+
+    def template_for(self, call: Call, pod: Pod | None) -> Json:
+        template = call.merged if self._drops_defaults else call.template
+        if pod and self._late_volumes:
+            used = {volume.get("name") for volume in listed(pod.unpatched, "volumes")}
+            used -= {volume.get("name") for volume in listed(call.merged, "volumes")}
+            if handed_down := [volume for volume in self._late_volumes if volume.get("name") in used]:
+                return template | {"volumes": [*listed(template, "volumes"), *handed_down]}
+        return template
+
+
+def mended_patch(patch: Patch) -> Patch:
+    """The Workflow's patch, with the run's values as text and without main's amounts that cannot be parsed.
+
+    Argo parses each patch alone, so a later one cannot cure them. Sizing refuses those that the run leaves.
+    """
+    spoilt = [quantity for quantity in quantities_of(patch.tree) if _is_spoilt(patch.tree, quantity)]
+    if not patch.is_exact or patch.intruding or not (spoilt or patch.quoted):
+        return patch
+    # The tree was made for this run alone, but the steps are still to be read from it.
+    containers = [dict(container) for container in listed(patch.tree, "containers")]
+    for _, index, _, side, resource in (quantity.path for quantity in spoilt):
+        container = containers[int(index)]
+        block = {k: v for k, v in container["resources"][side].items() if k != resource}
+        container["resources"] = container["resources"] | {side: block}
+    tree = patch.tree | ({"containers": containers} if spoilt else {})
+    return replace(patch, text=dump_patch(tree), tree=tree, quoted=[])
+
+
+def _is_spoilt(tree: Json, quantity: Quantity) -> bool:
+    if quantity.path[0] != "containers" or quantity.path[2] != "resources":
+        return False
+    is_main = tree["containers"][quantity.path[1]].get("name") == MAIN
+    is_known = not is_deferred(f"{quantity.resource}{quantity.value}")
+    return is_main and is_known and not quantity._replace(value=str(quantity.value)).is_typed

@@ -1,0 +1,76 @@
+"""The documents that `spec.pipeline` stands for."""
+
+import base64
+
+from pipefit.api.model import Json
+from pipefit.api.problems import FieldPath, Problem, Refusal, quote, suggest
+from pipefit.api.reasons import Reason
+from pipefit.api.references import NotFound, Reference, References
+from pipefit.api.spec import ConfigMapRef, KubeflowRef, PipelineSource
+from pipefit.pipelines.packages.documents import read_package
+
+_CONFIG_MAP: FieldPath = ("spec", "pipeline", "configMapRef")
+
+
+def read_source(source: PipelineSource, references: References) -> list[Json]:
+    """Shared between runs: treat them as read-only."""
+    if source.config_map_ref:
+        return read_package(_from_config_map(source.config_map_ref, references))
+    if source.kubeflow_ref:
+        return read_package(_from_kubeflow(source.kubeflow_ref, references))
+    if template := source.workflow_template_ref:
+        spec = {"workflowTemplateRef": template.manifest()}
+        return [{"kind": "Workflow", "metadata": {"name": template.name}, "spec": spec}]
+    return read_package(source.inline or "")
+
+
+def not_found(reference: Reference, references: References, field: FieldPath) -> NotFound:
+    others = references.names(reference.kind)
+    advice = suggest(reference.name, others) if others else "create it, or correct the name"
+    message = f"there is no {reference.kind} {quote(reference.name)}; {advice}"
+    return NotFound(Problem(Reason.PIPELINE_NOT_FOUND, message, field))
+
+
+def _from_config_map(source: ConfigMapRef, references: References) -> str | bytes:
+    reference = Reference("ConfigMap", source.name)
+    if (found := references.get(reference)) is None:
+        raise not_found(reference, references, (*_CONFIG_MAP, "name"))
+    texts, binaries = (found.get(kind) or {} for kind in ("data", "binaryData"))
+    title = f"the ConfigMap {quote(source.name)}"
+    if not isinstance(texts, dict) or not isinstance(binaries, dict):
+        raise _unusable(f"the data of {title} is not a mapping; write each file as `name: content`")
+    key = _choose_key(source.key, [*texts, *binaries], title)
+    if key not in texts:
+        try:
+            return base64.b64decode("".join(binaries[key].split()), validate=True)
+        except (ValueError, AttributeError):
+            raise _unusable(f"{quote(key)} in the binaryData of {title} is not base64; encode it") from None
+    if not isinstance(text := texts[key], str):
+        raise _unusable(f"{quote(key)} in {title} is not text; put `|` after the key")
+    return text
+
+
+def _choose_key(key: str | None, keys: list[str], title: str) -> str:
+    field = (*_CONFIG_MAP, "key")
+    if key in keys or (not key and len(keys) == 1):
+        return key or keys[0]
+    if not keys:
+        raise NotFound(Problem(Reason.PIPELINE_NOT_FOUND, f"{title} is empty; add the pipeline", _CONFIG_MAP))
+    if key:
+        message = f"{title} has no key {quote(key)}; {suggest(key, keys)}"
+        raise NotFound(Problem(Reason.PIPELINE_NOT_FOUND, message, field))
+    message = f"{title} has {len(keys)} keys, so name the pipeline's; {suggest('', keys)}"
+    raise Refusal(Problem(Reason.INVALID_SPEC, message, field))
+
+
+def _from_kubeflow(source: KubeflowRef, references: References) -> str | bytes:
+    if (found := references.get(Reference("KubeflowPipeline", source.name, source.version))) is None:
+        version = f" with a version {quote(source.version)}" if source.version else ""
+        message = f"Kubeflow has no pipeline {quote(source.name)}{version}; upload it, or correct the name"
+        raise NotFound(Problem(Reason.PIPELINE_NOT_FOUND, message, ("spec", "pipeline", "kubeflowRef")))
+    package: str | bytes = found["package"]
+    return package
+
+
+def _unusable(message: str) -> Refusal:
+    return Refusal(Problem(Reason.INVALID_PIPELINE, message, _CONFIG_MAP))
