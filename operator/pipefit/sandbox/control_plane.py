@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Self
 
 from pipefit.sandbox.admin import Admin
-from pipefit.sandbox.binaries import locate
+from pipefit.sandbox.binaries import cache_folder, locate
 from pipefit.sandbox.failure import SandboxError
 from pipefit.sandbox.process import Process
 
@@ -100,6 +100,9 @@ class ControlPlane:
 
     def start_api_server(self) -> None:
         """Also starts it again after `api_server.kill()`, with the same address, certificate and data."""
+        # The pinned etcd is too old for streaming lists, so a watch without a resourceVersion would fail.
+        # Another release of the API server may not let this gate be set.
+        pinned = self._programs["kube-apiserver"].is_relative_to(cache_folder())
         self.api_server = self._start(
             "kube-apiserver",
             f"--etcd-servers=unix://{_ETCD_SOCKET}",
@@ -115,6 +118,7 @@ class ControlPlane:
             f"--service-account-key-file={self.key}",
             f"--service-account-signing-key-file={self.key}",
             "--service-account-issuer=https://kubernetes.default.svc",
+            *(["--feature-gates=WatchList=false"] if pinned else []),
             *self._flags,
         )
         self.admin = Admin(self.server, self.certificate, self.token)
