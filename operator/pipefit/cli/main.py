@@ -31,6 +31,7 @@ COMMANDS = {
     "operator": "Run the controller.",
     "sandbox": "Start a throwaway local control plane with the operator on it.",
 }
+_LEADING_OPTIONS = ("-n", "--namespace", "--context", "--kubeconfig")
 
 
 class _LazyGroup(TyperGroup):
@@ -38,7 +39,8 @@ class _LazyGroup(TyperGroup):
 
     def __init__(self, **settings: Any) -> None:
         listed = {name: TyperCommand(name, help=text, short_help=text) for name, text in COMMANDS.items()}
-        super().__init__(**settings | {"commands": listed})
+        settings["commands"] = listed
+        super().__init__(**settings)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if (name := args[0]) in COMMANDS:
@@ -79,7 +81,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         try:
             typer.main.get_command(app).main(
-                arguments,
+                _command_first(list(sys.argv[1:] if arguments is None else arguments)),
                 prog_name="kubectl pipefit" if as_plugin else "pipefit",
                 complete_var="_PIPEFIT_COMPLETE",
             )
@@ -94,6 +96,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
         for line in _explain(error):
             note(f"error: {line}")
     sys.exit(1)
+
+
+def _command_first(arguments: list[str]) -> list[str]:
+    """kubectl's users type `-n team list` as readily as `list -n team`."""
+    end = 0
+    while end < len(arguments) and arguments[end].startswith(_LEADING_OPTIONS):
+        end += 2 if arguments[end] in _LEADING_OPTIONS else 1
+    return [*arguments[end : end + 1], *arguments[:end], *arguments[end + 1 :]]
 
 
 def _explain(error: Exception) -> list[str]:

@@ -4,8 +4,9 @@ Messages hold users' text, so they are written as plain lines and never pass thr
 """
 
 import json
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pipefit.api.model import Json
 
@@ -32,6 +33,8 @@ def print_documents(documents: Sequence[Json], output: str = "yaml") -> None:
     """As a stream of YAML documents or of JSON objects, both of which kubectl reads."""
     if output == "json":
         text = "".join(json.dumps(document, indent=2, ensure_ascii=False) + "\n" for document in documents)
+        # `json` escapes only the controls below the space. Others, such as U+009B, steer a terminal too.
+        text = re.sub(r"[^\0-~]", lambda m: m[0] if m[0].isprintable() else json.dumps(m[0])[1:-1], text)
     else:
         from pipefit.pipelines.packages.yaml_text import dump_yaml
 
@@ -41,7 +44,7 @@ def print_documents(documents: Sequence[Json], output: str = "yaml") -> None:
     sys.stdout.buffer.write(text.encode(errors="replace"))
 
 
-def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Columns as kubectl prints them: never wrapped or cut, so that `grep` and `awk` work."""
     from rich.cells import cell_len
 

@@ -13,7 +13,6 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import yaml
-from yaml.cyaml import CParser
 
 from pipefit.api.problems import FieldPath
 from pipefit.pipelines.packages.limits import MAX_DEPTH, TOO_DEEP, Budget, Unreadable
@@ -81,7 +80,7 @@ def parse_yaml(
 ) -> list[Document]:
     encoded = text.encode(errors="surrogatepass")
     try:
-        return _Builder(budget, dialect, with_places).build(CParser(encoded))
+        return _Builder(budget, dialect, with_places).build(yaml.CBaseLoader(encoded))
     except yaml.MarkedYAMLError as error:
         raise _syntax_fault(error, text) from None
     except yaml.reader.ReaderError as error:

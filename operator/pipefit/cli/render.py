@@ -1,0 +1,87 @@
+"""`pipefit render`. It prints all of the runs or nothing, so that a pipe never gets half of them."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from pipefit.api.model import Json
+from pipefit.api.problems import suggest
+from pipefit.cli.bundle import Bundle, Manifest, read_bundle
+from pipefit.cli.checking import Outcome, check_run
+from pipefit.cli.envelope import is_run
+from pipefit.cli.terminal import Failure, note, print_documents, print_table
+from pipefit.pipelines.argo.metadata import is_foreign_key
+
+
+def command(
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="FILE...", help="Files or folders with runs and what they refer to, or -."),
+    ],
+    output: Annotated[Literal["yaml", "json"], typer.Option("-o", "--output", help="The format.")] = "yaml",
+    diff: Annotated[
+        bool, typer.Option("--diff", help="Print a table of what changes in each step, and why.")
+    ] = False,
+    name: Annotated[str | None, typer.Option("--run", metavar="NAME", help="Only this run.")] = None,
+) -> None:
+    """Print what the operator would submit: an Argo Workflow, or KFP v2's IR. It needs no cluster."""
+    bundle = read_bundle(files)
+    findings = list(bundle.faults)
+    runs = [] if findings else _choose(bundle, name)
+    outcomes = {run: check_run(run, bundle, bundle.packages_beside(run) or bundle.packages) for run in runs}
+    for outcome in outcomes.values():
+        findings += outcome.findings
+        findings += [
+            found.adding("To render it offline, add that object's file") for found in outcome.absences
+        ]
+    for finding in dict.fromkeys(findings):
+        note(str(finding))
+    if any(finding.is_error for finding in findings):
+        raise typer.Exit(1)
+    if diff:
+        _print_changes(outcomes)
+    else:
+        print_documents([d for run, outcome in outcomes.items() for d in _documents(run, outcome)], output)
+
+
+def _choose(bundle: Bundle, name: str | None) -> list[Manifest]:
+    runs = [manifest for manifest in bundle.manifests if is_run(manifest)]
+    if not runs:
+        pipeline = bundle.packages[0].file if bundle.packages else "PIPELINE"
+        raise Failure(f"there is no SizedRun in these files; make one with `pipefit new {pipeline}`")
+    if not (chosen := [run for run in runs if name in (None, run.name)]):
+        raise Failure(f"--run: no run has this name; {suggest(name or '', (run.name for run in runs))}")
+    return chosen
+
+
+def _documents(run: Manifest, outcome: Outcome) -> list[Json]:
+    """A Workflow's name comes from the run's UID, which a file lacks, so `generateName` takes its place."""
+    assert outcome.rendered and outcome.spec
+    if outcome.rendered.format != "argo":
+        return outcome.rendered.documents
+    workflow = outcome.rendered.documents[0]
+    stem = (run.name or run.text_at("metadata", "generateName")).replace(".", "-")[:52].rstrip("-")
+    metadata = {"generateName": f"{stem}-"} | ({"namespace": run.namespace} if run.namespace else {})
+    metadata |= {key: value for key, value in workflow.get("metadata", {}).items() if key not in metadata}
+    spec = workflow["spec"]
+    if not outcome.rendered.through_kubeflow:
+        labels = run.at("metadata", "labels") or {}
+        if inherited := {key: value for key, value in labels.items() if not is_foreign_key(key)}:
+            metadata["labels"] = workflow.get("metadata", {}).get("labels", {}) | inherited
+        if outcome.spec.workflow_ttl_seconds is not None:
+            spec = {key: value for key, value in spec.items() if key != "ttlStrategy"}
+    head = {"apiVersion": workflow["apiVersion"], "kind": workflow["kind"], "metadata": metadata}
+    return [head | {key: value for key, value in workflow.items() if key not in head} | {"spec": spec}]
+
+
+def _print_changes(outcomes: dict[Manifest, Outcome]) -> None:
+    from pipefit.cli.size_changes import HEADER, change_rows
+
+    rows = [
+        (run.name, *row)
+        for run, outcome in outcomes.items()
+        if outcome.rendered
+        for row in change_rows(outcome.rendered.steps)
+    ]
+    start = 0 if len(outcomes) > 1 else 1
+    print_table(("RUN", *HEADER)[start:], [row[start:] for row in rows])
