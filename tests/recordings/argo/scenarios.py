@@ -1,0 +1,244 @@
+"""What each recording runs, and what is done to it on the way. Every one goes on until the Workflow ends."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tests.e2e.cluster import setting
+from tests.e2e.pipelines import HOLD, arguments, dag, inputs, step, task, workflow
+from tests.results.pipelines import RECORDED
+
+
+@dataclass
+class Scenario:
+    workflow: dict
+    script: Callable = lambda take: None
+    objects: tuple = ()
+    # The rest of a SizedRun's spec, where pipefit renders the Workflow first.
+    run: dict | None = None
+    needs: str | None = None
+    instance_setting: str = "INSTANCE_ID"
+
+
+def _sized(**resources):
+    return {"resources": resources}
+
+
+def _memory(limit):
+    return _sized(requests={"memory": limit}, limits={"memory": limit})
+
+
+def _file_output(name):
+    return {"parameters": [{"name": name, "valueFrom": {"path": f"/tmp/{name}"}}]}
+
+
+def _object(kind, spec, api_version="v1"):
+    return {"apiVersion": api_version, "kind": kind, "metadata": {"name": "given"}, "spec": spec}
+
+
+def _shut_down(strategy, task_name, phase=None, saying=""):
+    def script(take):
+        take.until_node(task_name, phase, saying)
+        take.patch(shutdown=strategy)
+
+    return script
+
+
+def _suspend_between_steps(take):
+    take.until_node("first", "Running")
+    take.patch(suspend=True)
+    take.release()
+    take.until_node("first", "Succeeded")
+    take.wait(5)
+    take.patch(suspend=None)
+
+
+def _run_twice(take):
+    take.until_ended()
+    take.start_over()
+
+
+def _lift_quota(take):
+    take.until_node("train", saying="exceeded quota")
+    take.delete("ResourceQuota", "given")
+
+
+def _delete_pod(take):
+    take.until_node("train", "Running")
+    take.wait(15)  # Argo quietly makes a pod again that goes missing in its first ten seconds.
+    take.delete("Pod", take.running_pods()[0]["metadata"]["name"])
+
+
+def _train(script="true", container=None, spec=None, **fields):
+    return workflow(dag("main", task("train")), step("train", script, container, **fields), **(spec or {}))
+
+
+_CHAIN = dag("main", task("load"), task("train", after=["load"]), task("report", after=["train"]))
+_HELD = workflow(
+    dag("main", task("first"), task("second", after=["first"])),
+    step("first", HOLD),
+    step("second"),
+    step("clean-up"),
+    onExit="clean-up",
+)
+_ECHO = step(
+    "echo", "echo {{inputs.parameters.word}} >/tmp/said", inputs=inputs("word"), outputs=_file_output("said")
+)
+_EAT_100M = "dd if=/dev/zero of=/dev/null bs=100M count=1"
+_RETRY = {"retryStrategy": {"limit": "2"}}
+
+SCENARIOS = {
+    "success": Scenario(
+        workflow(
+            dag(
+                "main",
+                task("load"),
+                task("train", after=["load"], rows="{{tasks.load.outputs.parameters.rows}}"),
+            ),
+            step("load", "echo 42 >/tmp/rows", outputs=_file_output("rows")),
+            step(
+                "train",
+                "sleep 3; echo weights >/tmp/model",
+                _sized(requests={"cpu": "50m", "memory": "32Mi"}, limits={"memory": "64Mi"}),
+                inputs=inputs("rows"),
+                outputs={"artifacts": [{"name": "model", "path": "/tmp/model"}]},
+            ),
+        )
+    ),
+    "single": Scenario(workflow(step("train", "sleep 3"))),
+    "failure": Scenario(workflow(_CHAIN, step("load"), step("train", "exit 3"), step("report"))),
+    "retries": Scenario(_train("test {{retries}} = 2", **_RETRY)),
+    "retries-exhausted": Scenario(_train("exit 1", retryStrategy={"limit": "1"})),
+    "loop": Scenario(
+        workflow(
+            dag(
+                "main",
+                task("each", "echo", word="{{item}}") | {"withItems": ["small", "large"]},
+                task("report", after=["each"]),
+            ),
+            _ECHO,
+            step("report"),
+        )
+    ),
+    "nested-steps": Scenario(
+        workflow(
+            {
+                "name": "main",
+                "steps": [[task("load")], [task("inner"), task("check", "load")], [task("last", "load")]],
+            },
+            dag("inner", task("train", "echo", word="deep")),
+            step("load"),
+            _ECHO,
+        )
+    ),
+    "skip": Scenario(
+        workflow(
+            dag(
+                "main",
+                task("load"),
+                task("train", "load", after=["load"]) | {"when": "1 == 2"},
+                task("no-items", "load", after=["load"]) | {"withParam": "[]"},
+            ),
+            step("load"),
+        )
+    ),
+    "continue-on-failure": Scenario(
+        workflow(
+            {"name": "main", "steps": [[task("flaky") | {"continueOn": {"failed": True}}], [task("train")]]},
+            step("flaky", "exit 1"),
+            step("train"),
+        )
+    ),
+    "memoized": Scenario(
+        _train(
+            "echo 7 >/tmp/score",
+            outputs=_file_output("score"),
+            memoize={
+                "key": "{{workflow.namespace}}",
+                "maxAge": "1h",
+                "cache": {"configMap": {"name": "pipefit-recordings"}},
+            },
+        ),
+        _run_twice,
+    ),
+    "script-outputs": Scenario(
+        workflow(
+            dag(
+                "main", task("decide"), task("echo", after=["decide"], word="{{tasks.decide.outputs.result}}")
+            ),
+            {
+                "name": "decide",
+                "script": step("decide")["container"] | {"command": ["sh"], "source": "echo heads"},
+            },
+            _ECHO,
+        )
+    ),
+    "missing-output": Scenario(_train(outputs=_file_output("score"))),
+    "stop": Scenario(_HELD, _shut_down("Stop", "first", "Running")),
+    "terminate": Scenario(_HELD, _shut_down("Terminate", "first", "Running")),
+    "suspend": Scenario(_HELD, _suspend_between_steps),
+    "deadline": Scenario(_train(HOLD, spec={"activeDeadlineSeconds": 20})),
+    "step-deadline": Scenario(_train(HOLD, activeDeadlineSeconds=15)),
+    "pod-deleted": Scenario(_train(HOLD), _delete_pod),
+    "invalid-spec": Scenario(_train("echo {{inputs.parameters.nothing}}")),
+    "strict": Scenario(_train(), needs="STRICT_INSTANCE_ID", instance_setting="STRICT_INSTANCE_ID"),
+    "unschedulable": Scenario(
+        _train(container=_sized(requests={"cpu": "4000"})),
+        _shut_down("Stop", "train", saying="Unschedulable"),
+    ),
+    "over-quota": Scenario(
+        _train(), _lift_quota, objects=(_object("ResourceQuota", {"hard": {"pods": "0"}}),)
+    ),
+    "pod-refused": Scenario(
+        _train(container=_memory("2Gi")),
+        _shut_down("Stop", "train", saying="maximum memory"),
+        objects=(_object("LimitRange", {"limits": [{"type": "Container", "max": {"memory": "1Gi"}}]}),),
+    ),
+    "image-pull": Scenario(
+        _train(container={"image": setting("MISSING_IMAGE")}),
+        _shut_down("Stop", "train", saying="ImagePullBackOff"),
+        needs="MISSING_IMAGE",
+    ),
+    "oom": Scenario(_train(_EAT_100M, _memory("48Mi"))),
+    "container-set": Scenario(
+        workflow(
+            dag("main", task("pair")),
+            {
+                "name": "pair",
+                "containerSet": {
+                    "containers": [
+                        step("fetch")["container"] | {"name": "fetch"} | _memory("32Mi"),
+                        step("main")["container"]
+                        | {"name": "main", "dependencies": ["fetch"]}
+                        | _memory("64Mi"),
+                    ]
+                },
+            },
+        )
+    ),
+    "template-ref": Scenario(
+        workflow(dag("main", {"name": "train", "templateRef": {"name": "given", "template": "shared"}})),
+        objects=(
+            _object(
+                "WorkflowTemplate",
+                {"templates": [step("shared", "true", _memory("32Mi"))]},
+                "argoproj.io/v1alpha1",
+            ),
+        ),
+    ),
+    # Skipped items cost no pod, and a long parameter in each of their messages takes the nodes over 1 MiB.
+    "compressed": Scenario(
+        workflow(
+            dag(
+                "main",
+                task("each", "train")
+                | {
+                    "withSequence": {"count": "120"},
+                    "when": "{{item}} == 0 && '{{workflow.parameters.long}}' != ''",
+                },
+            ),
+            step("train"),
+            arguments=arguments(long="x" * 10_000),
+        )
+    ),
+}
+SCENARIOS |= {name: Scenario(**fields) for name, fields in RECORDED.items()}
