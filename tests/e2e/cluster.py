@@ -13,7 +13,6 @@ from tests.harness.kube import Kube, eventually
 from tests.harness.programs import ROOT
 
 STEP_RBAC = ROOT / "examples/taxi/step-rbac.yaml"
-STEP_ACCOUNTS = ("default", "pipeline-runner")
 INSTANCE_LABEL = "workflows.argoproj.io/controller-instanceid"
 
 
@@ -50,8 +49,9 @@ def connect():
     named = setting("KUBECONFIG")
     if not named:
         raise NoCluster(
-            "PIPEFIT_E2E_KUBECONFIG is not set. These tests install pipefit and run pods, so they never use your "
-            "current context: set it to the kubeconfig of a throwaway cluster with Argo (see docs/install.md)"
+            "PIPEFIT_E2E_KUBECONFIG is not set. These tests install pipefit and run pods, so they never "
+            "use your current context: set it to the kubeconfig of a throwaway cluster with Argo "
+            "(see docs/install.md)"
         )
     if not Path(named).is_file():
         raise NoCluster(f"PIPEFIT_E2E_KUBECONFIG: there is no file {named}")
@@ -59,9 +59,7 @@ def connect():
     if not login.answers("/version"):
         raise NoCluster(f"PIPEFIT_E2E_KUBECONFIG: the cluster in {named} does not answer")
     if not login.answers("/apis/argoproj.io/v1alpha1/workflows?limit=1"):
-        raise NoCluster(
-            "PIPEFIT_E2E_KUBECONFIG: cannot list Workflows; install Argo, and log in as an admin"
-        )
+        raise NoCluster("PIPEFIT_E2E_KUBECONFIG: cannot list Workflows; install Argo, and log in as an admin")
     return Kube(login, Path(named).resolve())
 
 
@@ -78,8 +76,8 @@ def open_namespace(kube, name):
     kube.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
     files = [STEP_RBAC, *filter(None, [setting("NAMESPACE_MANIFESTS")])]
     kube.kubectl("apply", f"--namespace={name}", *(f"--filename={file}" for file in files))
-    subjects = [{"kind": "ServiceAccount", "name": account, "namespace": name} for account in STEP_ACCOUNTS]
-    kube.patch("RoleBinding", "argo-executor", name, {"subjects": subjects})
+    binding = ("rolebinding", "default-executor", "--role=argo-executor", f"--serviceaccount={name}:default")
+    kube.kubectl("create", f"--namespace={name}", *binding)
     kube.wait_for("ServiceAccount", "default", name, timeout=120)
     return name
 

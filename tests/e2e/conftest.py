@@ -1,4 +1,4 @@
-"""Real Argo and real pods, on the cluster that PIPEFIT_E2E_KUBECONFIG names. docs/install.md has the settings.
+"""Real Argo and real pods, on the cluster that PIPEFIT_E2E_KUBECONFIG names: see docs/install.md.
 
 Each of pytest's workers has one namespace, which is emptied after every test.
 """
@@ -13,6 +13,7 @@ from tests.e2e import cluster
 from tests.e2e.cluster import setting
 from tests.e2e.operators import PodOperator, ProcessOperator
 from tests.e2e.runs import Runs
+from tests.e2e.taxi import installed
 
 _SESSION = os.environ.get("PYTEST_XDIST_TESTRUNUID", uuid.uuid4().hex)[:6]
 _WORKER = os.environ.get("PYTEST_XDIST_WORKER")
@@ -100,3 +101,10 @@ def operator(namespace, serving_operator):
 @pytest.fixture
 def runs(kube, namespace):
     return Runs(kube, namespace)
+
+
+@pytest.fixture
+def taxi(kube, namespace, tmp_path):
+    """The namespace, with the taxi example's ConfigMap, claim and generated data."""
+    with installed(kube, namespace, tmp_path):
+        yield namespace

@@ -63,6 +63,12 @@ class Runs:
 
         return eventually(look, PATIENCE, lambda: f"{task} is not running: {self.status(name)}")
 
+    def until_no_pod_runs(self, name="run"):
+        def running():
+            return [task for task, pod in self.pods(name).items() if pod["status"]["phase"] == "Running"]
+
+        eventually(lambda: not running(), PATIENCE, running)
+
     def release(self, task, name="run"):
         """Lets a step that runs `pipelines.HOLD` end."""
         self.release_pod(self.running_pod(task, name))
