@@ -9,7 +9,7 @@ rules:
     verbs: [get, list, watch, patch]
   - apiGroups: [pipefit.dev]
     resources: [sizedruns/status]
-    verbs: [update]
+    verbs: [patch]
   - apiGroups: [argoproj.io]
     resources: [workflows]
     verbs: [create, get, list, watch, patch, delete]
