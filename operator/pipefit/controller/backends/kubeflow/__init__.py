@@ -1,0 +1,1 @@
+"""Running an attempt through the API of Kubeflow Pipelines."""

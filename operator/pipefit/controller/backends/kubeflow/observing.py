@@ -1,0 +1,84 @@
+"""How a Kubeflow run stands: its Workflow, Kubeflow's record of it, and its values in ML Metadata.
+
+An ended attempt is never read again. So its end is held back for a few seconds while results are late, or
+while Kubeflow has yet to save it.
+"""
+
+import asyncio
+import time
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from pipefit.api.model import Json
+from pipefit.api.reasons import ENDED_PHASES, Phase, Reason
+from pipefit.controller.backends.argo_manifest import SUSPENDED_ANNOTATION
+from pipefit.controller.backends.backend import Attempt, Observation
+from pipefit.controller.clock import seconds_of
+from pipefit.results.kubeflow.executions import Execution, MetadataUnavailable
+from pipefit.results.kubeflow.run import read_run
+from pipefit.results.kubeflow.stored_run import StoredRun, is_terminated
+from pipefit.results.kubeflow.tasks import is_v2
+from pipefit.results.outcome import Outcome
+
+if TYPE_CHECKING:
+    from pipefit.controller.backends.kubeflow.metadata_store import MetadataStore
+
+_LATE_RESULTS_SECONDS = 10
+_SHORTEST_POLL, _LONGEST_POLL = 1.0, 15.0
+_NO_STORE = "the operator was started without --kubeflow-metadata-address"
+
+
+class Observer:
+    def __init__(self, metadata_address: str | None, timeout: float) -> None:
+        self._store: MetadataStore | None = None
+        if metadata_address:
+            # gRPC costs memory and start-up time that most operators need not pay.
+            from pipefit.controller.backends.kubeflow import metadata_store
+
+            self._store = metadata_store.MetadataStore(metadata_address, timeout)
+
+    async def close(self) -> None:
+        if self._store:
+            await self._store.close()
+
+    async def observe(self, attempt: Attempt, stored: StoredRun, live: Json | None) -> Observation:
+        """`live` is the Workflow in the cluster. Kubeflow's copy lags behind it, and outlives it."""
+        workflow = live or stored.workflow
+        executions = await self._executions(stored.run_id, workflow)
+        outcome, awaits_metrics = await asyncio.to_thread(
+            read_run, workflow, stored.metrics, executions, attempt.status.get("steps", [])
+        )
+        awaits_store = self._store is not None and isinstance(executions, MetadataUnavailable)
+        is_late = awaits_metrics or awaits_store or not stored.has_ended
+        since = outcome.completion_time or stored.created_time
+        if outcome.phase in ENDED_PHASES and is_late and _age(since) < _LATE_RESULTS_SECONDS:
+            outcome = _held_back(outcome)
+        # Nothing can be watched. Asking less often as a run ages keeps the delay a small part of its time.
+        poll_in = min(max(_age(since) / 20, _SHORTEST_POLL), _LONGEST_POLL)
+        return Observation(
+            outcome,
+            {"workflowName": workflow["metadata"]["name"], "startTime": stored.created_time},
+            stopped=is_terminated(workflow),
+            suspended=SUSPENDED_ANNOTATION in workflow["metadata"].get("annotations", {}),
+            deleted=live is None and not stored.has_ended,
+            poll_in=None if outcome.phase in ENDED_PHASES else poll_in,
+        )
+
+    async def _executions(self, run_id: str, workflow: Json) -> list[Execution] | MetadataUnavailable:
+        if not (workflow.get("status") or {}).get("phase"):
+            return []
+        if self._store is None:
+            return MetadataUnavailable(_NO_STORE)
+        try:
+            return await self._store.executions(run_id, v2=is_v2(workflow))
+        except MetadataUnavailable as error:
+            return error
+
+
+def _held_back(outcome: Outcome) -> Outcome:
+    message = "its Workflow has ended; waiting for Kubeflow Pipelines to save the results"
+    return replace(outcome, phase=Phase.RUNNING, reason=Reason.RUNNING, message=message, completion_time=None)
+
+
+def _age(timestamp: str) -> float:
+    return time.time() - seconds_of(timestamp)

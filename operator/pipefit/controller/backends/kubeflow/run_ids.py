@@ -1,0 +1,32 @@
+"""The ids of the Kubeflow runs that one attempt may have asked for.
+
+Each request gets a new one: a run under the id of a half-created one would find that one's tasks in ML
+Metadata, and fail. The last digits count the requests, so the saved id also names those before it.
+"""
+
+import uuid
+
+from pipefit.controller.backends.backend import Attempt
+
+_COUNTER_DIGITS = 4
+_REMEMBERED = 5
+
+
+def next_id(attempt: Attempt) -> str:
+    first = str(uuid.uuid5(uuid.UUID(attempt.run.uid), str(attempt.number)))
+    saved = attempt.run.status.get("kubeflow", {}).get("runId", "")
+    is_repeat = saved[:-_COUNTER_DIGITS] == first[:-_COUNTER_DIGITS]
+    return _numbered(first, _number(saved) + 1 if is_repeat else 0)
+
+
+def earlier_ids(run_id: str) -> list[str]:
+    number = _number(run_id)
+    return [_numbered(run_id, earlier) for earlier in range(max(0, number - _REMEMBERED), number)]
+
+
+def _number(run_id: str) -> int:
+    return int(run_id[-_COUNTER_DIGITS:], 16)
+
+
+def _numbered(run_id: str, number: int) -> str:
+    return f"{run_id[:-_COUNTER_DIGITS]}{number % 16**_COUNTER_DIGITS:0{_COUNTER_DIGITS}x}"

@@ -1,0 +1,1 @@
+"""A run that went through Kubeflow Pipelines, as the same steps as any other."""
