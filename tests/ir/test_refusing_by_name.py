@@ -65,6 +65,11 @@ def test_a_count_is_checked_though_its_device_is_left_to_run_time():
     assert "not a whole number" in str(refused(one_step({"accelerator": accelerator}, {"device": LATER})))
 
 
+def test_a_placeholder_that_nothing_would_fill():
+    ir = one_step({"resourceCpuRequest": placeholder("cpu")}, {"cpu": {"componentInputParameter": "absent"}})
+    assert "takes cpu from an input that nothing supplies" in str(refused(ir))
+
+
 def doubling(levels):
     ir = one_step()
     for level in range(levels):

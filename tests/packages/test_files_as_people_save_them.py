@@ -4,6 +4,7 @@ import json
 import pytest
 
 from pipefit.pipelines.packages.documents import read_objects, read_package
+from pipefit.pipelines.packages.yaml_tree import Place
 from tests.packages.samples import CONTENT, TEXT, WORKFLOW, refusal
 
 WINDOWS = TEXT.replace("\n", "\r\n")
@@ -55,6 +56,8 @@ def test_an_alias_is_a_copy():
         ("a: 1\nb: [1, 2\n", 2, "brackets"),
         ("a:\n  b: 1\n c: 2\n", 3, "indentation"),
         ("a: 1\nb: \x1b[0m\n", 2, "control character"),
+        ("a:\xa01\nb: 2\n", 2, "no-break space"),
+        ("```yaml\na: 1\n```\n", 1, "Markdown fence"),
         ("a: 1\nb: *nowhere\n", 2, "no finished anchor"),
         ("a: &self [*self]\n", 1, "no finished anchor"),
         ("a: 1\nb: .inf\n", 2, "no infinity"),
@@ -70,6 +73,6 @@ def test_a_slip_is_refused_with_its_line(text, line, advice):
 def test_a_field_knows_its_line():
     text = "kind: List\nitems:\n- a: 1\n- b:\n    c: [x,\n      z]\n    d: |\n      text\n"
     _, second = read_objects(text, with_places=True)
-    assert second.place(("b", "c", 1)) == (6, False)
-    assert second.place(("b", "d")) == (7, True)
-    assert second.place(("b", "absent")) == (4, False)
+    assert second.place(("b", "c", 1)) == Place(6)
+    assert second.place(("b", "d")) == Place(7, is_block=True)
+    assert second.place(("b", "absent")) == Place(4)

@@ -118,6 +118,8 @@ def read_bundle(arguments: Sequence[str]) -> Bundle:
                 shown = f"{file}({member})" if member else file
                 documents = read_objects(decode_text(content), budget, with_places=True)
                 manifests += [Manifest(shown, d) for d in documents if isinstance(d.value, dict)]
+            if argument == STDIN and not manifests:
+                raise Unreadable("it holds no object; check the command before the pipe")
             bundle.manifests += manifests
             if _is_package(manifests):
                 bundle.packages.append(Package(file, whole, manifests))

@@ -36,7 +36,7 @@ class Outcome:
 def check_run(run: Manifest, bundle: Bundle, packages: list[Package]) -> Outcome:
     """If the run's pipeline is not in the bundle and there is just one of `packages`, that stands in."""
     outcome = Outcome(findings=list(envelope_findings(run)))
-    spec, problems = usable_spec(run.at("spec"))
+    spec, problems = usable_spec(run.at("spec") or {})
     outcome.findings += [run.finding(problem.field, str(problem)) for problem in problems]
     if spec is None:
         return outcome
@@ -128,7 +128,7 @@ def _source(
 ) -> Source:
     templates = list(visible.values())
     if package:
-        return Source([*package.manifests, *templates])
+        return Source([*package.manifests, *templates], start=package.manifests[0])
     if spec.pipeline.inline is not None:
         return Source(templates, (run, ("spec", "pipeline", "inline")))
     if config_map and (reference := spec.pipeline.config_map_ref):

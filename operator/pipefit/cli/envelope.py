@@ -1,10 +1,11 @@
-"""What the API server checks around a spec, for files that have not been near one."""
+"""What the API server checks around a spec, and what YAML changes before it gets there."""
 
 import re
 from collections.abc import Iterator
 
 from pipefit.api.names import API_VERSION, GROUP
-from pipefit.api.problems import quote, suggest
+from pipefit.api.problems import quote, spell_path, suggest
+from pipefit.api.quantity import quantity_text
 from pipefit.api.resource_checks import DOMAIN_PATTERN
 from pipefit.api.size import Size
 from pipefit.api.spec import SizedRunSpec
@@ -17,6 +18,8 @@ _METADATA_FIELDS = (
     *("uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"),
     *("deletionTimestamp", "deletionGracePeriodSeconds"),
 )
+# A version, a code with leading zeros, or a word other than true and false.
+_LIKELY_TEXT = re.compile(r"[1-9][0-9]*\.[0-9]+0|0[0-9]+|y|n|yes|no|on|off", re.IGNORECASE)
 
 
 def is_ours(manifest: Manifest) -> bool:
@@ -43,6 +46,16 @@ def envelope_findings(manifest: Manifest) -> Iterator[Finding]:
     yield from _metadata_findings(manifest)
     for line, doubt in manifest.document.doubts:
         yield Finding(manifest.file, line, doubt)
+    yield from _respelt_parameters(manifest)
+
+
+def _respelt_parameters(manifest: Manifest) -> Iterator[Finding]:
+    parameters = manifest.at("spec", "parameters")
+    for name, value in parameters.items() if isinstance(parameters, dict) else ():
+        path = ("spec", "parameters", name)
+        if _LIKELY_TEXT.fullmatch(spelling := manifest.document.place(path).spelling):
+            advice = f"YAML reads {spelling} as {quantity_text(value)}; put it in quotes to keep it"
+            yield manifest.finding(path, f"{spell_path(path)}: {advice}", is_error=False)
 
 
 def _metadata_findings(manifest: Manifest) -> Iterator[Finding]:

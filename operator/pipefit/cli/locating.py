@@ -19,6 +19,8 @@ class Source:
     manifests: list[Manifest]
     # The object and the field that hold the pipeline as text.
     embedded: tuple[Manifest, tuple[str, ...]] | None = None
+    # The first document, if the pipeline is a file of its own.
+    start: Manifest | None = None
 
     @cached_property
     def embedded_lines(self) -> dict[str | None, int]:
@@ -47,6 +49,8 @@ def locate(problem: Problem, run: Manifest, source: Source) -> Finding:
             return manifest.finding(path, message)
     if source.embedded and (problem.template or problem.field):
         return source.embedded[0].finding(source.embedded[1], message)
+    if source.start and (problem.template or problem.field):
+        return source.start.finding((), message)
     return run.finding(_WHOLE_PIPELINE, message)
 
 

@@ -6,11 +6,13 @@ import typer
 
 from pipefit.api.model import Json
 from pipefit.api.problems import suggest
+from pipefit.api.spec import SizedRunSpec
 from pipefit.cli.bundle import Bundle, Manifest, read_bundle
 from pipefit.cli.checking import Outcome, check_run
 from pipefit.cli.envelope import is_run
 from pipefit.cli.terminal import Failure, note, print_documents, print_table
 from pipefit.pipelines.argo.metadata import is_foreign_key
+from pipefit.pipelines.rendered import Rendered
 
 
 def command(
@@ -32,7 +34,7 @@ def command(
     for outcome in outcomes.values():
         findings += outcome.findings
         findings += [
-            found.adding("To render it offline, add that object's file") for found in outcome.absences
+            found.adding("If only these files lack it, add it to them") for found in outcome.absences
         ]
     for finding in dict.fromkeys(findings):
         note(str(finding))
@@ -41,7 +43,8 @@ def command(
     if diff:
         _print_changes(outcomes)
     else:
-        print_documents([d for run, outcome in outcomes.items() for d in _documents(run, outcome)], output)
+        documents = [found for run, outcome in outcomes.items() for found in _documents(run, outcome, output)]
+        print_documents(documents, output)
 
 
 def _choose(bundle: Bundle, name: str | None) -> list[Manifest]:
@@ -54,24 +57,32 @@ def _choose(bundle: Bundle, name: str | None) -> list[Manifest]:
     return chosen
 
 
-def _documents(run: Manifest, outcome: Outcome) -> list[Json]:
-    """A Workflow's name comes from the run's UID, which a file lacks, so `generateName` takes its place."""
+def _documents(run: Manifest, outcome: Outcome, output: str) -> list[Json]:
     assert outcome.rendered and outcome.spec
-    if outcome.rendered.format != "argo":
-        return outcome.rendered.documents
-    workflow = outcome.rendered.documents[0]
+    documents = outcome.rendered.documents
+    if outcome.rendered.format == "argo":
+        return [_workflow(run, outcome.rendered, outcome.spec)]
+    if output == "json" and len(documents) == 2:
+        # As KFP's API takes the two.
+        return [{"pipeline_spec": documents[0], "platform_spec": documents[1]}]
+    return documents
+
+
+def _workflow(run: Manifest, rendered: Rendered, run_spec: SizedRunSpec) -> Json:
+    """Its name comes from the run's UID, which a file lacks, so `generateName` takes that place."""
+    workflow = rendered.documents[0]
     stem = (run.name or run.text_at("metadata", "generateName")).replace(".", "-")[:52].rstrip("-")
     metadata = {"generateName": f"{stem}-"} | ({"namespace": run.namespace} if run.namespace else {})
     metadata |= {key: value for key, value in workflow.get("metadata", {}).items() if key not in metadata}
     spec = workflow["spec"]
-    if not outcome.rendered.through_kubeflow:
+    if not rendered.through_kubeflow:
         labels = run.at("metadata", "labels") or {}
         if inherited := {key: value for key, value in labels.items() if not is_foreign_key(key)}:
             metadata["labels"] = workflow.get("metadata", {}).get("labels", {}) | inherited
-        if outcome.spec.workflow_ttl_seconds is not None:
+        if run_spec.workflow_ttl_seconds is not None:
             spec = {key: value for key, value in spec.items() if key != "ttlStrategy"}
     head = {"apiVersion": workflow["apiVersion"], "kind": workflow["kind"], "metadata": metadata}
-    return [head | {key: value for key, value in workflow.items() if key not in head} | {"spec": spec}]
+    return head | {"spec": spec}
 
 
 def _print_changes(outcomes: dict[Manifest, Outcome]) -> None:

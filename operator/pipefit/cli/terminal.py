@@ -30,9 +30,11 @@ def printable(text: str) -> str:
 
 
 def print_documents(documents: Sequence[Json], output: str = "yaml") -> None:
-    """As a stream of YAML documents or of JSON objects, both of which kubectl reads."""
+    """JSON has room for one document, so several go into a List, as kubectl does it."""
     if output == "json":
-        text = "".join(json.dumps(document, indent=2, ensure_ascii=False) + "\n" for document in documents)
+        listed = {"apiVersion": "v1", "kind": "List", "items": documents}
+        whole = documents[0] if len(documents) == 1 else listed
+        text = json.dumps(whole, indent=2, ensure_ascii=False) + "\n"
         # `json` escapes only the controls below the space. Others, such as U+009B, steer a terminal too.
         text = re.sub(r"[^\0-~]", lambda m: m[0] if m[0].isprintable() else json.dumps(m[0])[1:-1], text)
     else:

@@ -13,7 +13,7 @@ from pipefit.cli.envelope import envelope_findings, is_ours, is_run
 from pipefit.cli.kustomize import is_patch
 from pipefit.cli.terminal import note
 
-_UNCHECKED = "To check the rest, add that object's file"
+_UNCHECKED = "If only these files lack it, add it to have the rest checked"
 
 
 def command(

@@ -36,6 +36,8 @@ class Later:
     """An earlier step's output or a loop's item."""
 
     declared_type: object = None
+    # Nothing supplies it, so it never comes.
+    is_absent: bool = False
 
 
 @dataclass(eq=False)
@@ -75,7 +77,7 @@ class Call:
         if (source := part(self.task, "inputs", "parameters").get(name)) is not None:
             return self.resolve(source)
         if definition is None:
-            return later
+            return Later(is_absent=True)
         default = definition.get("defaultValue")
         return Known(default, name if default is None and self.parent is None else None)
 

@@ -11,7 +11,7 @@ from pipefit.api.resource_checks import amount_fault
 from pipefit.api.spec import SizedRunSpec
 from pipefit.pipelines.kubeflow.calls import Call
 from pipefit.pipelines.kubeflow.pod_settings import obstacles
-from pipefit.pipelines.kubeflow.resource_fields import devices, numeric_placeholders
+from pipefit.pipelines.kubeflow.resource_fields import awaited_inputs, devices
 from pipefit.sizing.compiled_step import SIDES, Decision, is_deferred, side_of
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.plan import Plan, Wishes
@@ -52,11 +52,17 @@ def step_refusals(decision: Decision, call: Call, pod_settings: Json, plan: Plan
         settings = (s for wishes in (plan.run_wide, *plan.by_key.values()) for s in wishes.settings.values())
         field = next((setting.field for setting in settings if setting.source == source), ())
         yield Problem(Reason.UNSUPPORTED, f"{step} {fault}", field, decision.step.template)
-    for resource in numeric_placeholders(decision.resources, call):
-        message = (
-            f"{step} takes {quote(resource)} from a number known only at run time, which KFP v2 reads as "
-            "empty; set it in the run's size, or make that value a str"
-        )
+    for resource, awaited in awaited_inputs(decision.resources, call):
+        if awaited.is_absent:
+            fault = "an input that nothing supplies; set it in the run's size, or compile the pipeline again"
+        elif awaited.declared_type not in (None, "STRING"):
+            fault = (
+                "a number known only at run time, which KFP v2 reads as empty; "
+                "set it in the run's size, or make that value a str"
+            )
+        else:
+            continue
+        message = f"{step} takes {resource} from {fault}"
         yield Problem(Reason.INVALID_RESOURCES, message, (), decision.step.template)
     for device, count in devices(decision.resources).items():
         # The rules pass over a device whose name is left to run time, but its count is written as a number.

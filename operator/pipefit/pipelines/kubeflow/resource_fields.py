@@ -100,12 +100,12 @@ def devices(resources: Resources) -> dict[str, str]:
     return {name: count for name, count in resources.limits.items() if is_extended(name) or is_deferred(name)}
 
 
-def numeric_placeholders(sized: Resources, call: Call) -> Iterator[str]:
-    """The resources left to a run-time value that is not text, which KFP's driver reads as empty."""
+def awaited_inputs(sized: Resources, call: Call) -> Iterator[tuple[str, Later]]:
+    """What is left to KFP's driver to fill, each with its input."""
     for resource, text in (*sized.requests.items(), *sized.limits.items()):
-        found = (call.input(name) for name in _PLACEHOLDER.findall(text))
-        if any(isinstance(value, Later) and value.declared_type not in (None, "STRING") for value in found):
-            yield resource
+        for name in _PLACEHOLDER.findall(resource + text):
+            if isinstance(found := call.input(name), Later):
+                yield "its accelerator" if is_deferred(resource) else resource, found
 
 
 def _accelerator(device: str, count: str) -> Json:

@@ -33,6 +33,8 @@ class Place(NamedTuple):
     line: int
     # It is a `|` block, whose own lines follow this one unchanged.
     is_block: bool = False
+    # How a number or a boolean was spelled.
+    spelling: str = ""
 
 
 @dataclass
@@ -103,6 +105,10 @@ def _syntax_fault(error: yaml.MarkedYAMLError, text: str) -> Unreadable:
     indent = lines[line - 1].removesuffix(lines[line - 1].lstrip())
     if indent.strip(" \r"):
         advice = "indent with plain spaces, not tabs or no-break spaces"
+    elif any(":\xa0" in near for near in lines[max(line - 2, 0) : line]):
+        advice = "put a plain space after each colon, not the no-break space that web pages use"
+    elif lines[line - 1].lstrip().startswith("```"):
+        advice = "remove the Markdown fence around it"
     elif "flow" in (error.context or "") or "quoted" in (error.context or ""):
         advice = "check its commas, brackets and quotes"
     else:
@@ -159,7 +165,8 @@ class _Builder:
             raise Unreadable("JSON has no infinity and no NaN; put the value in quotes", line)
         if event.anchor:
             self._anchors[event.anchor] = _Anchored(text if value is _MERGE else value, 1, len(text), 0)
-        self._add(value, line, is_block=event.style == "|")
+        spelling = text if isinstance(value, int | float) else ""
+        self._add(value, line, is_block=event.style == "|", spelling=spelling)
 
     def _open(self, value: object, anchor: str | None, line: int) -> None:
         if len(self._stack) > MAX_DEPTH:
@@ -196,7 +203,9 @@ class _Builder:
     def _expects_key(self) -> bool:
         return type(self._stack[-1].value) is dict and self._stack[-1].key is None
 
-    def _add(self, value: Any, line: int, height: int = 0, *, is_block: bool = False) -> None:
+    def _add(
+        self, value: Any, line: int, height: int = 0, *, is_block: bool = False, spelling: str = ""
+    ) -> None:
         parent = self._stack[-1]
         if height > parent.height:
             parent.height = height
@@ -215,9 +224,12 @@ class _Builder:
             if key is _MERGE:
                 _merge(parent.value, value, line)
             else:
-                self._set(parent, key, value, Place(line, True) if is_block else None)
+                self._set(parent, key, value)
+                if self._with_places:
+                    place = Place(line if is_block else parent.key_line, is_block, spelling)
+                    self._places[id(parent.value), key] = place
 
-    def _set(self, parent: _Open, key: str, value: object, block: Place | None) -> None:
+    def _set(self, parent: _Open, key: str, value: object) -> None:
         # As in kubectl the last one counts, so a pipeline that runs today still does.
         if key in parent.written and parent.value[key] != value:
             cause = (
@@ -226,8 +238,6 @@ class _Builder:
             self._doubt(parent.key_line, cause)
         parent.written[key] = parent.key_line
         parent.value[key] = value
-        if self._with_places:
-            self._places[id(parent.value), key] = block or Place(parent.key_line)
 
     def _doubt(self, line: int, cause: str) -> None:
         if self._with_places:
