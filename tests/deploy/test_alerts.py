@@ -1,11 +1,20 @@
 """The example alerts, judged by Prometheus's own promtool, against the metrics that the operator has."""
 
 import json
+import os
 import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
+import pytest
 import urllib3
 
 from tests.harness.cluster import shipped
+
+# conda-forge has no promtool, so it is not among the pinned programs. .ci/run puts Debian's into .venv/bin.
+PROMTOOL = shutil.which("promtool", path=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
 (RULES,) = shipped("deploy/monitoring/alerts.yaml")
 ALERTS = {rule["alert"]: rule for group in RULES["spec"]["groups"] for rule in group["rules"]}
@@ -37,11 +46,15 @@ def scenario(due):
     }
 
 
-def test_each_alert_fires_for_its_own_trouble_only(programs, tmp_path):
+@pytest.mark.skipif(not PROMTOOL, reason="needs Prometheus's promtool on PATH")
+def test_each_alert_fires_for_its_own_trouble_only(tmp_path):
     (tmp_path / "rules.json").write_text(json.dumps(RULES["spec"]))
     tests = {"rule_files": ["rules.json"], "tests": [scenario(due) for due in (None, *ALERTS)]}
     (tmp_path / "tests.json").write_text(json.dumps(tests))
-    programs.run("promtool", "test", "rules", "tests.json", cwd=tmp_path)
+    result = subprocess.run(
+        [PROMTOOL, "test", "rules", "tests.json"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_the_alerts_name_metrics_that_the_operator_serves(operator):

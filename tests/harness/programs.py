@@ -11,7 +11,6 @@ _PINNED = {
     **PROGRAMS,
     "helm": Program("kubernetes-helm", "4.2.0"),
     "argocd": Program("argocd-cli", "3.4.3"),
-    "promtool": Program("prometheus", "2.34.0"),
 }
 
 
