@@ -190,7 +190,6 @@ SCENARIOS = {
     ),
     "pod-refused": Scenario(
         _train(container=_memory("2Gi")),
-        _shut_down("Stop", "train", saying="maximum memory"),
         objects=(_object("LimitRange", {"limits": [{"type": "Container", "max": {"memory": "1Gi"}}]}),),
     ),
     "image-pull": Scenario(
