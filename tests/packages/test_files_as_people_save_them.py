@@ -70,6 +70,11 @@ def test_a_slip_is_refused_with_its_line(text, line, advice):
     assert advice in message
 
 
+def test_each_item_of_a_list_has_its_own_doubts():
+    items = read_objects("kind: List\nitems:\n- {a: 1, a: 2}\n- b: 1\n- c: 1\n  on: 2\n", with_places=True)
+    assert [[line for line, _ in item.doubts] for item in items] == [[3], [], [6]]
+
+
 def test_a_field_knows_its_line():
     text = "kind: List\nitems:\n- a: 1\n- b:\n    c: [x,\n      z]\n    d: |\n      text\n"
     _, second = read_objects(text, with_places=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -44,17 +45,21 @@ class Manifest:
         body: Json = self.document.value
         return body
 
-    @property
+    @cached_property
     def kind(self) -> str:
         return self.text_at("kind")
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.text_at("metadata", "name")
 
-    @property
+    @cached_property
     def namespace(self) -> str:
         return self.text_at("metadata", "namespace")
+
+    @cached_property
+    def folder(self) -> str:
+        return str(Path(self.file).parent)
 
     def at(self, *path: str) -> Any:
         node: Any = self.body
@@ -95,17 +100,14 @@ class Bundle:
     def visible_from(self, run: Manifest) -> dict[Reference, Manifest]:
         """Of two objects with one name, the nearer counts."""
         kinds: dict[str, ReferenceKind] = {kind: kind for kind in get_args(ReferenceKind)}
-        folder = Path(run.file).parent
         visible = [
             found for found in self.manifests if found.kind in kinds and found.may_share_namespace(run)
         ]
-        visible.sort(
-            key=lambda m: (m.file == run.file, Path(m.file).parent == folder, m.namespace == run.namespace)
-        )
+        visible.sort(key=lambda m: (m.file == run.file, m.folder == run.folder, m.namespace == run.namespace))
         return {Reference(kinds[found.kind], found.name): found for found in visible}
 
     def packages_beside(self, run: Manifest) -> list[Package]:
-        return [package for package in self.packages if Path(package.file).parent == Path(run.file).parent]
+        return [package for package in self.packages if package.manifests[0].folder == run.folder]
 
 
 def read_bundle(arguments: Sequence[str]) -> Bundle:

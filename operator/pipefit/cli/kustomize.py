@@ -1,17 +1,19 @@
 """Telling a Kustomize patch, which is only a part of a run, from a run that lacks its pipeline."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pipefit.cli.bundle import Manifest, read_bundle
+from pipefit.cli.bundle import read_bundle
 
 _FILE_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
-def is_patch(manifest: Manifest) -> bool:
-    """A kustomization in its folder, or in the one above, lists it as one."""
-    file = Path(manifest.file).resolve()
-    return file.is_file() and any(file in _patches(folder) for folder in file.parents[:2])
+def patches_among(files: Iterable[str]) -> set[str]:
+    """Those that a kustomization in their folder, or in the one above, lists as patches."""
+    paths = {file: Path(file).resolve() for file in set(files) if Path(file).is_file()}
+    folders = {folder for path in paths.values() for folder in path.parents[:2]}
+    listed = {patch for folder in folders for patch in _patches(folder)}
+    return {file for file, path in paths.items() if path in listed}
 
 
 def _patches(folder: Path) -> Iterator[Path]:

@@ -10,7 +10,7 @@ from pipefit.api.problems import Refusal
 from pipefit.cli.bundle import Bundle, Finding, Manifest, read_bundle
 from pipefit.cli.checking import Outcome, check_package, check_run
 from pipefit.cli.envelope import envelope_findings, is_ours, is_run
-from pipefit.cli.kustomize import is_patch
+from pipefit.cli.kustomize import patches_among
 from pipefit.cli.terminal import note
 
 _UNCHECKED = "If only these files lack it, add it to have the rest checked"
@@ -49,9 +49,11 @@ def command(
 
 
 def _check(bundle: Bundle) -> Iterator[Outcome]:
+    ours = list(filter(is_ours, bundle.manifests))
+    patches = patches_among(manifest.file for manifest in ours)
     used = set()
-    for manifest in filter(is_ours, bundle.manifests):
-        if is_run(manifest) and not is_patch(manifest):
+    for manifest in ours:
+        if is_run(manifest) and manifest.file not in patches:
             # Only from the run's own folder: what else changed in one commit may have nothing to do with it.
             yield (outcome := check_run(manifest, bundle, bundle.packages_beside(manifest)))
             used.add(outcome.package)

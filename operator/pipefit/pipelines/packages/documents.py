@@ -7,6 +7,7 @@ digest. Refusals are kept too: a package at the limits costs its second only onc
 import hashlib
 import re
 import threading
+from bisect import bisect
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -77,6 +78,7 @@ def _items(document: Document) -> Iterator[Document]:
     if not isinstance(items, list):
         yield document
         return
+    doubts = sorted(document.doubts)
     for index, item in enumerate(items):
         if isinstance(value, dict) and isinstance(item, dict) and value["kind"] != "List":
             # The API server leaves these out of the items of a typed list.
@@ -85,8 +87,8 @@ def _items(document: Document) -> Iterator[Document]:
         place = document.places.get((id(items), index))
         following = document.places.get((id(items), index + 1))
         line = place.line if place else document.line
-        doubts = [d for d in document.doubts if line <= d[0] and not (following and d[0] >= following.line)]
-        yield from _items(Document(item, line, document.places, doubts))
+        own = doubts[bisect(doubts, (line,)) : bisect(doubts, (following.line,)) if following else None]
+        yield from _items(Document(item, line, document.places, own))
 
 
 def _read(content: bytes) -> _Outcome:
