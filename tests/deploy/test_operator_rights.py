@@ -1,0 +1,107 @@
+"""The real operator under the shipped RBAC: it is refused nothing, and uses all that it is granted."""
+
+import json
+import re
+
+from pipefit.controller.cleanup import KUBEFLOW_FINALIZER
+from tests.controller.argo_stand_in import ArgoStandIn, recorded_pipeline
+from tests.controller.runs import Runs
+from tests.deploy.manifests import CHART, kustomize, pod_of
+from tests.harness.cluster import SYSTEM_NAMESPACE
+from tests.harness.kube import eventually
+from tests.harness.programs import ROOT
+from tests.harness.proxy import Proxy
+
+_ADDRESS = re.compile(r"/(?:api|apis/([^/]+))/[^/]+(?:/namespaces/[^/]+)?/(\w+)(/[^/]+)?(/\w+)?")
+_VERBS = {"GET": "get", "POST": "create", "PUT": "update"}
+
+
+def granted(manifests):
+    roles = [m for (_, _, name), m in manifests.items() if name in ("pipefit-operator", "pipefit-lease")]
+    rules = [rule for role in roles for rule in role.get("rules", [])]
+    return {
+        (g, r, v)
+        for rule in rules
+        for g in rule["apiGroups"]
+        for r in rule["resources"]
+        for v in rule["verbs"]
+    }
+
+
+def used(proxy):
+    rights = set()
+    for call in proxy.seen(".*", ""):
+        if address := _ADDRESS.fullmatch(call.path):  # Anything else is discovery.
+            group, resource, name, subresource = address.groups("")
+            verb = "list" if call.verb == "GET" and not name else _VERBS.get(call.verb, call.verb.lower())
+            rights.add((group, resource + subresource, verb))
+    return rights
+
+
+def as_deployed(start_operator, cluster, pod, namespace, server=None):
+    """With the pod's account, arguments and environment. Its HTTP address is overridden by a flag."""
+    (container,) = pod["containers"]
+    settings = {entry["name"]: entry.get("value", namespace) for entry in container["env"]}
+    kubeconfig = cluster.account_kubeconfig(pod["serviceAccountName"], namespace, server)
+    return start_operator(cluster, *container["args"][1:], kubeconfig=kubeconfig, settings=settings)
+
+
+def test_it_uses_every_right_that_it_has_and_needs_no_other(bare_control_plane, start_operator):
+    kube, manifests = bare_control_plane.kube, kustomize("deploy")
+    runs = Runs(kube)
+    if kube.get("Lease", "pipefit", SYSTEM_NAMESPACE):
+        kube.delete("Lease", "pipefit", SYSTEM_NAMESPACE)
+    with Proxy(bare_control_plane) as proxy:
+        as_deployed(start_operator, bare_control_plane, pod_of(manifests), SYSTEM_NAMESPACE, proxy.server)
+        # After a failed write it reads the run again.
+        proxy.inject(".*", "/status$", 503, times=1)
+        runs.create("a", pipeline={"configMapRef": {"name": "absent"}})
+        runs.create("b", pipeline={"workflowTemplateRef": {"name": "absent"}})
+        runs.create("c", pipeline={"workflowTemplateRef": {"name": "absent", "clusterScope": True}})
+        runs.create("d", resources={"profile": "absent"})
+        with_claim = (ROOT / "tests/inputs/kfp1-pvc-parameter.yaml").read_text()
+        runs.create(
+            "e", pipeline={"inline": with_claim}, parameters={"s": "absent"}, serviceAccountName="absent"
+        )
+
+        status = runs.submit(pipeline=recorded_pipeline("single"), workflowTTLSeconds=0)
+        ArgoStandIn(kube, runs.namespace, status["workflowName"], "single").finish()
+        runs.wait("Succeeded", workflowRemoved=True)
+        kube.patch("SizedRun", "run", runs.namespace, {"metadata": {"finalizers": [KUBEFLOW_FINALIZER]}})
+        kube.delete("SizedRun", "run", runs.namespace)
+        kube.wait_gone("SizedRun", "run", runs.namespace)
+
+        rights = granted(manifests)
+        eventually(lambda: used(proxy) == rights, describe=lambda: used(proxy) ^ rights)
+        assert proxy.seen(".*", "", 403) == []
+
+
+def test_with_roles_only_it_serves_its_namespaces_and_says_what_it_cannot_read(
+    bare_control_plane, start_operator, programs
+):
+    kube = bare_control_plane.kube
+    home, first, second, foreign = (Runs(kube) for _ in range(4))
+
+    # The person who installs it has no right outside these three namespaces either.
+    for runs in (home, first, second):
+        binding = {
+            "kind": "RoleBinding",
+            "metadata": {"name": "installer"},
+            "roleRef": {"kind": "ClusterRole", "name": "cluster-admin"},
+            "subjects": [{"kind": "ServiceAccount", "name": "default", "namespace": home.namespace}],
+        }
+        kube.create(binding, runs.namespace)
+    values = {part: {"install": False} for part in ("crds", "admissionPolicy", "userRoles")}
+    values["namespaces"] = [first.namespace, second.namespace]
+    login = f"--kubeconfig={bare_control_plane.account_kubeconfig('default', home.namespace)}"
+    programs.run("helm", "install", "pipefit", CHART, login, "--values=-", input=json.dumps(values))
+
+    pod = kube.get("Deployment", "pipefit", home.namespace)["spec"]["template"]["spec"]
+    operator = as_deployed(start_operator, bare_control_plane, pod, home.namespace)
+    foreign.create()
+    first.submit()
+    second.submit()
+    first.create("wide", pipeline={"workflowTemplateRef": {"name": "shared", "clusterScope": True}})
+    assert "may not read ClusterWorkflowTemplate shared" in first.wait("Pending", name="wide")["message"]
+    assert "phase" not in foreign.get().get("status", {})
+    assert operator.probe("/readyz") == 200
