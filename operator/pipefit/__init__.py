@@ -10,15 +10,26 @@ if TYPE_CHECKING:
     from pipefit.api.problems import Refusal
     from pipefit.client.client import Client
     from pipefit.client.comparison import to_dataframe
-    from pipefit.client.errors import ClusterError, UnknownName, WaitTimeout
+    from pipefit.client.errors import ClusterError, ClusterWarning, UnknownName, WaitTimeout
     from pipefit.client.run import Run
     from pipefit.client.step import Step
 
-__all__ = ["Client", "ClusterError", "Refusal", "Run", "Step", "UnknownName", "WaitTimeout", "to_dataframe"]
+__all__ = [
+    "Client",
+    "ClusterError",
+    "ClusterWarning",
+    "Refusal",
+    "Run",
+    "Step",
+    "UnknownName",
+    "WaitTimeout",
+    "to_dataframe",
+]
 
 _MODULES = {
     "Client": "client.client",
     "ClusterError": "client.errors",
+    "ClusterWarning": "client.errors",
     "Refusal": "api.problems",
     "Run": "client.run",
     "Step": "client.step",

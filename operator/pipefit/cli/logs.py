@@ -43,14 +43,14 @@ def command(
                 warn(f"no log of {line.step}: {line.text}")
                 continue
             found = True
-            sys.stdout.buffer.write(_shown(line, line.step != step, raw).encode(errors="replace"))
+            sys.stdout.buffer.write(shown_line(line, line.step != step, raw).encode(errors="replace"))
             if follow:
                 sys.stdout.buffer.flush()
     if missing and not found:
         raise typer.Exit(1)
 
 
-def _shown(line: LogLine, prefixed: bool, raw: bool) -> str:
+def shown_line(line: LogLine, prefixed: bool, raw: bool) -> str:
     prefix = f"{printable(line.step)}: " if prefixed else ""
     if raw:
         return f"{prefix}{line.text}\n"

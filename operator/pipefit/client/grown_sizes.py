@@ -22,9 +22,8 @@ def grown_sizes(spec: Json, steps: Sequence[Step]) -> dict[str, Json]:
             spelled_out = "requests" in present.get(key, {})
             changes[key] = ({"requests": request} if spelled_out else request) | {"limits": {"memory": limit}}
     sizes = edited({"steps": present}, {"steps": changes})["steps"]
-    return {
-        key: dict(sorted(sizes[key].items(), key=lambda item: isinstance(item[1], dict))) for key in changes
-    }
+    # The lines that change come first.
+    return {key: change | sizes[key] for key, change in changes.items()}
 
 
 def _has_grown(step: Step) -> bool:

@@ -16,6 +16,7 @@ Explanation = tuple[Reason, str]
 
 _ROOM = (Reason.UNSCHEDULABLE, Reason.WAITING_FOR_QUOTA)
 _MAX_WORDS_BYTES = 600
+_SIGTERM = "143"
 
 
 def explain_progress(steps: list[Json]) -> Explanation:
@@ -87,8 +88,16 @@ def explain_failure(failed: list[Json], can_retry_oom: bool) -> Explanation:
         advice = "raise the timeout or activeDeadlineSeconds of its template"
         return Reason.DEADLINE_EXCEEDED, f"{_subject(step)} ran out of time: {brief(words)}{others}; {advice}"
     tries = f" after {step['tries']} tries" if "tries" in step else ""
-    advice = "; `pipefit logs` shows its output" if "exitCode" in step.get("outputs", ()) else ""
+    advice = _advice_on_failure(words, step.get("outputs", {}).get("exitCode"))
     return Reason.STEP_FAILED, f"{_subject(step)} failed{tries}: {brief(words)}{others}{advice}"
+
+
+def _advice_on_failure(words: str, exit_code: str | None) -> str:
+    if words.startswith("wait: ") and "too large" in words:
+        return "; Argo cannot report an output this large: make it an artifact, and drop it from spec.capture"
+    if exit_code == _SIGTERM and "(exit code" in words:
+        return "; that is SIGTERM, which a pod gets when it is deleted, evicted or preempted"
+    return "; `pipefit logs` shows its output" if exit_code else ""
 
 
 def ran_out_of_time(step: Json) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 from pipefit.api.model import Json
+from pipefit.pipelines.argo.calls import ORIGINAL_NAME
 from pipefit.results import values
 from pipefit.results.step_names import without_items
 from pipefit.results.templates import Templates
@@ -40,7 +41,8 @@ class _Reader:
         place = step.tries[-1]
         node, pod = place.node, _pod_of(place)
         template = self._templates.of(pod or place)
-        name = template_name(node)
+        # A template that sizing had to copy is shown under the name that its author gave it.
+        name = (pod is place and values.annotation(template, ORIGINAL_NAME)) or template_name(node)
         prefixes = [f"{name}-", f"{without_items(place.task)}-"] if self._from_kubeflow else []
         phase, message = _state(step)
         shown = (values.annotation(template, key) for key in _DISPLAY_NAMES)
@@ -61,7 +63,7 @@ class _Reader:
         }
         if pod and not entry["cached"]:
             entry |= self._pod_fields(step, pod, template)
-            entry["cached"] = self._from_kubeflow and _reuses_artifacts(entry)
+            entry["cached"] = self._from_kubeflow and _reuses_artifacts(entry, template_name(node))
         return {key: value for key, value in entry.items() if value}
 
     def _pod_fields(self, step: Step, pod: Place, template: Json | None) -> Json:
@@ -125,10 +127,10 @@ def _is_memoized(node: Json) -> bool:
     return bool((node.get("memoizationStatus") or {}).get("hit"))
 
 
-def _reuses_artifacts(entry: Json) -> bool:
+def _reuses_artifacts(entry: Json, template: str | None) -> bool:
     """KFP v1's cache marks only the Pod. In the Workflow, the artifacts lie in another pod's folder."""
-    if entry["phase"] != "Succeeded" or not entry["artifacts"] or not entry["template"]:
+    if entry["phase"] != "Succeeded" or not entry["artifacts"] or not template:
         return False
-    folder = re.compile(rf"/([^/]+-{re.escape(entry['template'])}-\d+)/")
+    folder = re.compile(rf"/([^/]+-{re.escape(template)}-\d+)/")
     pods = {match[1] for place in entry["artifacts"].values() if (match := folder.search(place))}
     return bool(pods - {entry["podName"]})

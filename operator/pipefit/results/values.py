@@ -89,7 +89,7 @@ def _read_metrics(text: str | None) -> dict[str, float] | None:
     for entry in entries:
         try:
             metrics[str(entry["name"])] = float(entry.get("numberValue", entry.get("number_value")))
-        except (TypeError, ValueError, KeyError, OverflowError):
+        except (AttributeError, TypeError, ValueError, KeyError, OverflowError):
             continue
     return metrics if metrics or not entries else None
 

@@ -69,7 +69,7 @@ def _check_names(templates: list[Json], names: Sequence[str]) -> None:
         for output in (*_outputs(template, "parameters"), *_files(template))
     ]
     known = {spelling for template, output in outputs for spelling in _spellings(template, output)}
-    offered = {output["name"] for _, output in outputs}
+    offered = {output["name"].removeprefix(f"{template.get('name')}-") for template, output in outputs}
     problems = [
         Problem(
             Reason.INVALID_SPEC,
