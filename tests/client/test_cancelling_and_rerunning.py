@@ -45,6 +45,13 @@ def test_rerun_starts_a_cancelled_run_with_new_sizes(pipefit, client, kube, pipe
     assert (again["status"]["attempt"], again["status"]["largestStep"]) == (2, {"cpu": "8", "gpu": "1"})
 
 
+def test_rerunning_a_working_run_says_that_it_finishes_first(pipefit, client, kube, pipeline):
+    client.submit(pipeline, name="a")
+    kube.wait_for_phase("a", client.namespace, "Submitted")
+    assert "attempt 1 may finish first" in pipefit("rerun", "a").err
+    assert "the attempt before" in pipefit("outputs", "a", "-k", "rows").error
+
+
 def test_a_typo_in_a_rerun_keeps_the_results(client, recorded):
     run = recorded.finished("success")
     with pytest.raises(Refusal, match='did you mean "train"'):

@@ -8,6 +8,8 @@ from pipefit.client.errors import UnreachableError
 from pipefit.client.logs import LogLine, follow_logs, read_logs
 from tests.results.readings import run_of
 
+EXECUTOR_LINE = 'time=2026-01-01T00:00:00.884Z level=INFO msg="sub-process exited" argo=true error=<nil>'
+
 
 class StandInKubelet:
     """Answers each request for a log with the next of `streams`. The pod has ended before the last one."""
@@ -27,14 +29,21 @@ class StandInKubelet:
             if second == "cut":
                 raise UnreachableError("connection reset")
             yield f"2026-01-01T00:00:0{second}.000000000Z line {second}".encode()
+            yield f"2026-01-01T00:00:0{second}.500000000Z {EXECUTOR_LINE}".encode()
 
 
 def test_following_resumes_after_a_cut_and_repeats_no_line(monkeypatch):
     monkeypatch.setattr(logs, "_RETRY_SECONDS", 0.01)
     kubelet = StandInKubelet([1, 2, "cut"], [2, 3], [3, 4])
-    lines = follow_logs(kubelet, [run_of("single")], "train", tail=5)
+    lines = follow_logs(kubelet, [run_of("single")], "train", tail=None)
     assert [line.text for line in lines] == ["line 1", "line 2", "line 3", "line 4"]
-    assert (kubelet.asked[1]["sinceTime"], kubelet.asked[1]["tailLines"]) == ("2026-01-01T00:00:02Z", None)
+    assert kubelet.asked[1]["sinceTime"] == "2026-01-01T00:00:02Z"
+
+
+@pytest.mark.parametrize(("tail", "seconds"), [(0, [4]), (2, [2, 3, 4])])
+def test_a_tail_counts_only_the_steps_own_lines(tail, seconds):
+    lines = follow_logs(StandInKubelet([1, 2, 3], [3, 4]), [run_of("single")], "train", tail)
+    assert [line.text for line in lines] == [f"line {second}" for second in seconds]
 
 
 def test_a_container_set_is_read_member_by_member():

@@ -7,8 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 from pipefit import Client, ClusterError, ClusterWarning, Refusal
+from pipefit.client.manifests import build_manifests
 from tests.harness.proxy import Proxy
 
 
@@ -151,6 +153,17 @@ def test_a_dry_run_gives_the_operators_verdict(pipefit, client, kube, pipeline):
     assert too_big.status == 1 and left_behind(kube, client.namespace) == []
     run = client.wait(client.submit(pipeline, cpu=1, steps={"train": {"cpu": 17}}), timeout=30)
     assert run.reason == "ExceedsQuota" and f"error: {run.message}\n" in too_big.err
+
+
+def test_a_manifest_can_be_dry_run_but_is_left_to_kubectl(pipefit, client, kube, pipeline, tmp_path):
+    manifests = build_manifests(pipeline.read_bytes(), name="a", spec={"steps": {"train": {"cpu": 3}}})
+    (file := tmp_path / "run.yaml").write_text(yaml.safe_dump_all(manifests))
+
+    result = pipefit("submit", file, "--dry-run", "--step", "load:cpu=2")
+
+    assert result.status == 0 and [row[3] for row in result.rows[1:]] == ["2", "3"]
+    assert "create it with `kubectl apply`" in pipefit("submit", file).error
+    assert left_behind(kube, client.namespace) == []
 
 
 def test_a_dry_run_counts_the_executor_it_is_told_of(pipefit, client, kube, pipeline):

@@ -19,16 +19,13 @@ def test_every_recorded_state_agrees_with_the_real_pods(scenario):
         assert all(StepStatus.model_validate(step).manifest() == step for step in outcome.steps)
 
     pods = {name: pod for state in recording.states for name, pod in state.pods.items()}
+    container_sets = {step["name"].rpartition("/")[0] for step in outcome.steps if "container" in step}
     for step in outcome.steps:
-        if "exitCode" in step.get("outputs", ()) and "podName" in step:
+        if step["phase"] == "Succeeded" and "podName" in step and step["name"] not in container_sets:
             containers = {each["name"]: each for each in pods[step["podName"]]["spec"]["containers"]}
             real = containers[step.get("container", "main")]["resources"].get("limits", {})
             told = step.get("resources", {}).get("limits", {})
-            if (
-                not any(other.get("container") for other in outcome.steps if other is not step)
-                or "container" in step
-            ):
-                assert amounts(told) == amounts(real), step["name"]
+            assert amounts(told) == amounts(real), step["name"]
 
 
 def amounts(side):
@@ -93,6 +90,13 @@ def test_skipped_and_cached_steps_say_so():
     assert skipped["phase"] == "Skipped" and "evaluated false" in skipped["message"]
     assert cached["cached"] and cached["outputs"]["score"] == "7" and "podName" not in cached
     assert steps_of("failure")["report"]["phase"] == "Skipped"
+
+
+def test_a_kfp_v1_step_whose_artifacts_are_another_pods_came_from_the_cache():
+    workflow = argo.load("kfp1-outputs").last
+    (metrics,) = node_called(workflow, "train")["outputs"]["artifacts"]
+    metrics["s3"]["key"] = "earlier/earlier-train-123/mlpipeline-metrics.tgz"
+    assert [step.get("cached") for step in read_workflow(workflow).steps] == [None, True, None]
 
 
 def test_a_scripts_result_and_a_failures_exit_code_are_outputs():

@@ -34,7 +34,7 @@ Wait = Annotated[
 ]
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="The run's name.", autocompletion=complete_run)]
 RunNames = Annotated[
-    list[str] | None, typer.Argument(metavar="[RUN]...", help="The runs' names.", autocompletion=complete_run)
+    list[str] | None, typer.Argument(metavar="RUN", help="The runs' names.", autocompletion=complete_run)
 ]
 
 _KIND_PREFIX = re.compile(r"^(szr|sizedruns?)(\.[\w.]+)?/", re.IGNORECASE)

@@ -20,7 +20,7 @@ def command(
     step: Annotated[
         str | None,
         typer.Argument(
-            metavar="[STEP]", help="A step, loop or group. Default: all.", autocompletion=complete_step
+            metavar="STEP", help="A step, loop or group. Default: all.", autocompletion=complete_step
         ),
     ] = None,
     follow: Annotated[

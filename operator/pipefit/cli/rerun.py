@@ -7,7 +7,7 @@ import typer
 from pipefit.cli import cluster_options as cluster
 from pipefit.cli import size_options as size
 from pipefit.cli.progress import wait_for_result
-from pipefit.cli.terminal import Failure
+from pipefit.cli.terminal import Failure, note
 from pipefit.client.edits import edited
 
 
@@ -38,9 +38,12 @@ def command(
             if not (sizes := run.grown_sizes()):
                 raise Failure(f"--grown: no step of run {run.name} succeeded after running out of memory")
             changes = edited({"steps": sizes}, changes)
+        is_working = run.start_time and not run.completion_time
         run = client.rerun(
             run, changes.get("parameters"), resources=changes.get("resources"), steps=changes.get("steps")
         )
         print(run.name, flush=True)
+        if is_working and run.spec.get("updatePolicy") != "Replace":
+            note(f"attempt {run.attempt} may finish first; to start at once, cancel the run and rerun it")
         if wait or timeout is not None:
             wait_for_result(client, run, timeout)

@@ -6,18 +6,17 @@ from typing import Annotated
 
 import typer
 
-from pipefit.api.model import Json
-from pipefit.api.problems import Refusal, quote
+from pipefit.api.problems import quote
 from pipefit.cli import cluster_options as cluster
+from pipefit.cli import rehearsal
 from pipefit.cli import size_options as size
 from pipefit.cli.files import STDIN, read_pipeline
 from pipefit.cli.progress import wait_for_result
-from pipefit.cli.size_changes import HEADER, change_rows
-from pipefit.cli.terminal import Failure, note, print_table, warn
+from pipefit.cli.terminal import Failure
 from pipefit.client import submission
-from pipefit.client.client import Client
 from pipefit.client.manifests import name_from
-from pipefit.sizing.fit.facts import parse_executor_resources
+from pipefit.pipelines.packages.documents import read_package
+from pipefit.sizing.fit.facts import mapping
 
 
 def command(
@@ -61,7 +60,10 @@ def command(
     wait: cluster.Wait = False,
     timeout: cluster.Timeout = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Create nothing: say whether the run would start and fit.")
+        bool,
+        typer.Option(
+            "--dry-run", help="Create nothing: say whether it would start and fit. Also takes a SizedRun."
+        ),
     ] = False,
     executor_resources: Annotated[
         str | None,
@@ -94,14 +96,26 @@ def command(
     package = read_pipeline(pipeline)
     stem = "pipeline" if pipeline == STDIN else Path(pipeline).name.partition(":")[0]
     name = name or submission.unique_name(name_from(stem))
+    documents = read_package(package)
+    if manifest := rehearsal.run_among(documents):
+        if not dry_run:
+            raise Failure(f"{pipeline} holds a SizedRun; create it with `kubectl apply`, or add --dry-run")
+        namespace = namespace or str(mapping(manifest.get("metadata")).get("namespace") or "")
+    executor = rehearsal.executor_from(executor_resources) if dry_run else None
     with cluster.connect(namespace, context, kubeconfig) as client:
-        if dry_run:
-            _preview(client, *submission.prepare(package, name, spec, label_values), executor_resources)
-            return
-        run = client.submit(package, name=name, labels=label_values, spec=spec)
-        print(run.name, flush=True)
-        if wait:
-            wait_for_result(client, run, timeout)
+        if manifest:
+            found = rehearsal.preview_manifest(client.cluster, manifest, documents, spec, executor)
+            rehearsal.report(found, client.namespace)
+        elif dry_run:
+            config_map, draft = submission.prepare(package, name, spec, label_values)
+            rehearsal.report(
+                submission.rehearse(client.cluster, config_map, draft, executor), client.namespace
+            )
+        else:
+            run = client.submit(package, name=name, labels=label_values, spec=spec)
+            print(run.name, flush=True)
+            if wait:
+                wait_for_result(client, run, timeout)
 
 
 def _labels(options: Sequence[str]) -> dict[str, str]:
@@ -110,18 +124,3 @@ def _labels(options: Sequence[str]) -> dict[str, str]:
         if not key or not equals:
             raise Failure(f"-l {quote(key + equals + value)} is not KEY=VALUE; write it like -l sweep=march")
     return {key: value for key, _, value in pairs}
-
-
-def _preview(client: Client, config_map: Json | None, run: Json, executor_resources: str | None) -> None:
-    try:
-        executor = parse_executor_resources(executor_resources)
-    except ValueError as error:
-        raise Failure(f"--executor-resources: {error}") from error
-    found = submission.rehearse(client.cluster, config_map, run, executor)
-    if rows := change_rows(found.rendered.steps):
-        print_table(HEADER, rows)
-    for warning in (*found.rendered.warnings, *found.verdict.warnings):
-        warn(warning)
-    if found.verdict.problems:
-        raise Refusal(*found.verdict.problems)
-    note(f"the run would be submitted in namespace {client.namespace} (dry run)")

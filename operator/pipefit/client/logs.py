@@ -1,8 +1,10 @@
 """The logs of a run's steps, read from their pods. Unlike results, they go when the pods do."""
 
 import queue
+import re
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -15,6 +17,11 @@ from pipefit.client.step import Step
 # Further steps wait their turn. Their logs stay with their pods, so none is lost.
 _MOST_STREAMS = 20
 _RETRY_SECONDS = 1
+
+_STAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[-+][\d:]+)")
+# Argo's executor writes into the step's log: a few lines, and one for each output. Its warnings are kept.
+_EXECUTOR_LINE = re.compile(r"time=\S+ level=(?i:info|debug) msg=.* argo=true\b")
+_MOST_EXECUTOR_LINES = 500
 
 
 class LogLine(NamedTuple):
@@ -144,19 +151,18 @@ def _why_no_log(step: Step) -> str:
 
 def _pod_log(cluster: Cluster, run: Run, step: Step, tail: int | None, follow: bool) -> Iterator[LogLine]:
     pod = cluster.path("Pod", step.pod_name, run.namespace)
-    query = {"container": step.container, "tailLines": tail, "follow": follow or None, "timestamps": True}
-    latest, resume_after, ended = "", "", not follow
+    log, ended = _Log(cluster, pod, step.container), not follow
     while True:
         problem = None
         try:
-            for line in cluster.lines(f"{pod}/log", query, None if follow else 60):
-                stamp, _, text = line.decode(errors="replace").partition(" ")
-                # The kubelet's times have a fixed width, so they compare as text.
-                if stamp > resume_after:
-                    latest, resume_after = stamp, ""
-                    yield LogLine(step.name, text)
+            if tail is None:
+                yield from (LogLine(step.name, text) for text in log.read(follow=follow))
+            else:
+                last = deque(log.read(most=tail + _MOST_EXECUTOR_LINES), maxlen=tail)
+                yield from (LogLine(step.name, text) for text in last)
+                tail = None
         except NotFoundError:
-            if not latest:
+            if not log.latest:
                 yield LogLine(
                     step.name, f"its pod {step.pod_name} is gone, and its log with it", missing=True
                 )
@@ -172,10 +178,34 @@ def _pod_log(cluster: Cluster, run: Run, step: Step, tail: int | None, follow: b
         # A stream also ends when a proxy or the kubelet finds it idle, and fails until the container starts.
         # So it is opened again, and once more after the container's end for whatever came in between.
         ended = _has_ended(cluster, pod, step.container)
-        if latest:
-            resume_after = latest
-            query |= {"tailLines": None, "sinceTime": f"{latest[:19]}{latest[29:]}"}
         time.sleep(0 if ended else _RETRY_SECONDS)
+
+
+class _Log:
+    """One container's log. Each read goes on where the last one stopped."""
+
+    def __init__(self, cluster: Cluster, pod: str, container: str) -> None:
+        self._cluster, self._path, self._container = cluster, f"{pod}/log", container
+        self.latest = ""
+
+    def read(self, *, follow: bool = False, most: int | None = None) -> Iterator[str]:
+        # The kubelet's times have a fixed width, so they compare as text. It takes only whole seconds.
+        known = self.latest
+        query = {
+            "container": self._container,
+            "timestamps": True,
+            "follow": follow or None,
+            "tailLines": most,
+            "sinceTime": f"{known[:19]}{known[29:]}" or None,
+        }
+        for line in self._cluster.lines(self._path, query, None if follow else 60):
+            stamp, _, text = line.decode(errors="replace").partition(" ")
+            if not _STAMP.fullmatch(stamp):  # The rest of a very long line, or the kubelet's own complaint.
+                stamp, text = self.latest, line.decode(errors="replace")
+            if stamp > known or not known:
+                self.latest, known = stamp, ""
+                if not _EXECUTOR_LINE.match(text):
+                    yield text
 
 
 def _has_ended(cluster: Cluster, pod: str, container: str) -> bool:

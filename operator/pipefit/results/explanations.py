@@ -93,7 +93,7 @@ def explain_failure(failed: list[Json], can_retry_oom: bool) -> Explanation:
 
 
 def _advice_on_failure(words: str, exit_code: str | None) -> str:
-    if words.startswith("wait: ") and "too large" in words:
+    if words.startswith("wait: ") and any(sign in words for sign in ("too large", "larger than max")):
         return "; Argo cannot report an output this large: make it an artifact, and drop it from spec.capture"
     if exit_code == _SIGTERM and "(exit code" in words:
         return "; that is SIGTERM, which a pod gets when it is deleted, evicted or preempted"
