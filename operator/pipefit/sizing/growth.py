@@ -7,7 +7,7 @@ from pipefit.api.problems import Problem, quote
 from pipefit.api.quantity import format_quantity, parse_quantity
 from pipefit.api.reasons import Reason
 from pipefit.sizing.amounts import Amounts, amount_of
-from pipefit.sizing.compiled_step import CompiledStep
+from pipefit.sizing.compiled_step import CompiledStep, is_deferred
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.plan import Rank, Wishes
 
@@ -39,7 +39,7 @@ def plan_growth(
         return decline(step.cannot_grow, Reason.UNSUPPORTED)
     start = amounts.values.get("limits.memory") or default_limit or amounts.values.get("requests.memory")
     amount, most = amount_of(start), parse_quantity(ceiling.value)
-    if start is None or not amount:
+    if start is None or not amount or is_deferred(amounts.values.get("requests.memory", "")):
         return decline(
             "oomRetry has no memory to start from that is known before the run; set memory or limits.memory",
             Reason.INVALID_RESOURCES,
@@ -58,8 +58,9 @@ def plan_growth(
             f"{ceiling.value} by a factor of {factor}; raise oomRetry.factor or start with more memory"
         )
         findings.refuse(Problem(Reason.INVALID_RESOURCES, message, ceiling.field))
-    if "limits.memory" not in amounts.values:
-        amounts.put("limits.memory", start, ceiling.source)
+    for key in ("limits.memory", "requests.memory"):
+        if key not in amounts.values:
+            amounts.put(key, start, ceiling.source)
     return (*sizes, ceiling.value)
 
 

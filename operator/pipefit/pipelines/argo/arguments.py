@@ -11,9 +11,11 @@ from pipefit.api.reasons import Reason
 from pipefit.pipelines.argo.calls import CallTree
 from pipefit.pipelines.argo.merging import listed, part
 from pipefit.pipelines.argo.placeholders import UNKNOWN, Lookup, Origin, Value, trace
+from pipefit.pipelines.argo.shape import broken
 from pipefit.sizing.parameters import check_names, parameter_text
 
 _GLOBAL = "workflow.parameters."
+_MAX_CHAIN = 8
 _USE = re.compile(
     rb"""(\{\{ *)?workflow(?:\.parameters|\[\\?['"]parameters\\?['"]\])(?:\.|\[\\?['"])([\w-]+)"""
 )
@@ -36,23 +38,25 @@ def with_arguments(spec: Json, given: Mapping[str, str]) -> Json:
 
 def workflow_lookup(spec: Json, given: Mapping[str, str]) -> Lookup:
     """UNKNOWN itself is the answer only for what is no argument at all."""
+    arguments = _by_name(part(spec, "arguments"))
     values: dict[str, Value] = {}
 
-    def lookup(name: str) -> Value:
-        return values.get(name, UNKNOWN)
+    def lookup(variable: str, depth: int = 0) -> Value:
+        name = variable.removeprefix(_GLOBAL)
+        if name == variable or name not in arguments:
+            return UNKNOWN
+        if name not in values:
+            values[name] = Value(None)
+            if name in given:
+                values[name] = Value(given[name], (Origin(name, given[name]),))
+            elif depth == _MAX_CHAIN:
+                raise broken(
+                    f"its arguments refer to each other more than {_MAX_CHAIN} times in a row; shorten that"
+                )
+            elif (written := arguments[name].get("value")) is not None:
+                values[name] = trace(parameter_text(written), lambda inner: lookup(inner, depth + 1))
+        return values[name]
 
-    derived = {}
-    for argument in listed(part(spec, "arguments"), "parameters"):
-        name, value = argument.get("name") or "", argument.get("value")
-        text = None if value is None else parameter_text(value)
-        if name in given:
-            values[_GLOBAL + name] = Value(text, (Origin(name, given[name]),))
-        elif text and "{{" in text:
-            derived[_GLOBAL + name] = text
-        else:
-            values[_GLOBAL + name] = Value(text)
-    for name, text in derived.items():
-        values[name] = trace(text, lookup)
     return lookup
 
 

@@ -94,7 +94,7 @@ class Assembly:
         # Of a template's copies, one that did not change keeps the name.
         for call in sorted(self._named, key=self._changed.__contains__):
             name = stem = call.template["name"]
-            is_free = name not in taken and (call.library is own or name not in own.templates)
+            is_free = name not in taken and own.templates.get(name, call.template) is call.template
             while not is_free:
                 name = f"{stem[:_MAX_NAME_LENGTH]}-{next(numbers.setdefault(stem, count(2)))}"
                 is_free = name not in taken and name not in own.templates

@@ -4,6 +4,7 @@ A template that is called from two places is two calls, since each may get its o
 back to one of its own callers closes a cycle instead. Inputs are traced only when something asks for them.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -21,15 +22,40 @@ from pipefit.pipelines.argo.sites import Site, sites_of, sites_of_workflow
 from pipefit.sizing.compiled_step import Place
 from pipefit.sizing.parameters import parameter_text
 
-MAX_CALLS = 20_000
+MAX_CALLS = 10_000
 MAX_DEPTH = 50
-# All templates together, each counted once for every path to it.
-MAX_EXPANDED_BYTES = 64 * 2**20
+# The templates and the values traced into them, each counted once for every path to it.
+MAX_EXPANDED_BYTES = 16 * 2**20
 # On a template that had to be given another name.
 ORIGINAL_NAME = f"{GROUP}/template"
 
 _INPUT = "inputs.parameters."
+_REACHING_EVERY_STEP = (
+    "podSpecPatch",
+    "templateDefaults",
+    "volumes",
+    "nodeSelector",
+    "tolerations",
+    "affinity",
+    "retryStrategy",
+)
 _DISPLAY_NAMES = ("pipelines.kubeflow.org/task_display_name", "workflows.argoproj.io/display-name")
+
+
+class _Meter:
+    """A small file can describe a vast pipeline, and the operator serves every namespace."""
+
+    def __init__(self) -> None:
+        self._calls = self._bytes = 0
+
+    def spend(self, calls: int, length: int) -> None:
+        self._calls += calls
+        self._bytes += length
+        if self._calls > MAX_CALLS or self._bytes > MAX_EXPANDED_BYTES:
+            raise broken(
+                f"counting a template once for each path to it, the pipeline has more than {MAX_CALLS:,} "
+                f"steps or {MAX_EXPANDED_BYTES // 2**20} MiB; turn repeated tasks into a loop"
+            )
 
 
 @dataclass(eq=False)
@@ -39,6 +65,7 @@ class Call:
     merged: Json
     library: Library
     workflow_lookup: Lookup
+    meter: _Meter
     caller: "Call | None" = None
     site: Site | None = None
     path: tuple[Place, ...] = ()
@@ -62,6 +89,11 @@ class Call:
         return self.site is not None and self.site.inline is not None
 
     def lookup(self, name: str) -> Value:
+        value = self._variable(name)
+        self.meter.spend(0, len(value.text or "") + sum(len(origin.text) for origin in value.origins))
+        return value
+
+    def _variable(self, name: str) -> Value:
         if self.caller is None or self.site is None or name.startswith("workflow."):
             return self.workflow_lookup(name)
         # Argo fills an inline template as part of its caller, before it fills it as a template.
@@ -98,22 +130,26 @@ class Call:
             return _traced(argument.get("value"), caller.lookup_at(site))
         declared = self._declared(name)
         default = None if declared.get("valueFrom") else declared.get("default")
-        return _traced(default if declared.get("value") is None else declared["value"], self.workflow_lookup)
+        return _traced(default if declared.get("value") is None else declared["value"], self._global)
+
+    def _global(self, name: str) -> Value:
+        return self.lookup(name) if name.startswith("workflow.") else UNKNOWN
 
     def _hands_back(self, name: str, first: Value, caller: "Call", site: Site) -> bool:
         """Whether a recursive call is sure to give the input the value that it had at first."""
         wanted = name
         while (text := str(_argument(site, wanted).get("value")).replace(" ", "")).startswith("{{" + _INPUT):
             wanted = text.removeprefix("{{" + _INPUT).removesuffix("}}")
-            if caller is self or caller.reentries or not caller.caller or not caller.site:
+            if caller is self or caller.reentries or caller.caller is None or caller.site is None:
                 return caller is self and wanted == name
-            caller, site = caller.caller, caller.site
+            site, caller = caller.site, caller.caller
         return wanted == name and "inputs" not in text and self._given(name, caller, site) == first
 
     def _item(self, site: Site, name: str) -> Value:
         """Never known, since the items share one template. It is traced for the run's text in it."""
         written = site.task.get("withParam") or site.task.get("withItems") or ""
         items = _traced(written, self.lookup)
+        self.meter.spend(0, len(str(written)))
         key = name.partition(".")[2]
         if key and items.origins and isinstance(written, str):
             with suppress(ValueError, TypeError, KeyError):
@@ -126,9 +162,9 @@ class CallTree:
     def __init__(self, spec: Json, libraries: Libraries, workflow_lookup: Lookup) -> None:
         self._libraries = libraries
         self._defaults = part(spec, "templateDefaults")
-        self._expanded = 0
+        self._shared_text = orjson.dumps([spec.get(field) for field in _REACHING_EVERY_STEP]).decode()
         self._merged: dict[int, Json] = {}
-        self.root = Call(spec, spec, Library("", spec), workflow_lookup)
+        self.root = Call(spec, spec, Library("", spec), workflow_lookup, _Meter())
         # In the order in which they are written, each before those that it calls.
         self.calls: list[Call] = []
         # Each template that is called, as JSON, by its identity.
@@ -170,9 +206,13 @@ class CallTree:
             raise broken(message, caller.template_name)
         name, owner = trace(written, lookup).text, trace(site.reference.get("name") or "", lookup).text
         if name is None or owner is None:
-            if site.field == "entrypoint":
-                raise broken("the entrypoint is known only at run time; set spec.entrypoint")
-            return None
+            if site.reference and not self._libraries.is_packaged(site.reference):
+                return None
+            raise broken(
+                f"{quote(site.label or site.field)} chooses its template at run time, which Argo can do only "
+                "among those of a WorkflowTemplate in the cluster; name the template",
+                caller.template_name,
+            )
         library = self._libraries.open(site.reference | {"name": owner}) if site.reference else caller.library
         return library, library.template(name, caller.template_name)
 
@@ -184,21 +224,45 @@ class CallTree:
         names = tuple(dict.fromkeys(filter(None, (site.label, *names_of(template)))))
         is_group = type_of(template) in ("dag", "steps")
         path = () if site.field == "entrypoint" and is_group else (*caller.path, names or ("",))
-        call = Call(template, merged, library, caller.workflow_lookup, caller, site, path, caller.depth + 1)
+        call = Call(
+            template,
+            merged,
+            library,
+            caller.workflow_lookup,
+            caller.meter,
+            caller,
+            site,
+            path,
+            caller.depth + 1,
+        )
         if type_of(template) is None:
             message = f"step {quote(call.name)} has no container, script, dag or the like; give it one"
             raise broken(message, call.template_name)
-        self._expanded += len(self.texts[id(template)])
         if call.depth > MAX_DEPTH:
             raise broken(f"its templates call each other more than {MAX_DEPTH} levels deep; flatten it")
-        if len(self.calls) >= MAX_CALLS or self._expanded > MAX_EXPANDED_BYTES:
-            raise broken(
-                f"counting a template once for each path to it, the pipeline has more than {MAX_CALLS:,} "
-                f"steps or {MAX_EXPANDED_BYTES // 2**20} MiB; turn repeated tasks into a loop"
-            )
+        call.meter.spend(1, len(self.texts[id(template)]) + len(self._shared_text))
+        if call.is_inline and _INPUT in self._shared_text:
+            self._check_shadowing(call, caller, site)
         self.calls.append(call)
         caller.callees.append((site, call))
         return call
+
+    def _check_shadowing(self, call: Call, caller: Call, site: Site) -> None:
+        """Such a name would mean the caller's input inside the template, and its own in the shared parts."""
+        for declared in listed(part(call.merged, "inputs"), "parameters"):
+            name = declared.get("name") or ""
+            is_handed_on = (
+                str(_argument(site, name).get("value")).replace(" ", "") == "{{" + _INPUT + name + "}}"
+            )
+            if (
+                caller.sees(name)
+                and not is_handed_on
+                and re.search(rf"{re.escape(_INPUT + name)}(?![\w-])", self._shared_text)
+            ):
+                message = (
+                    f"step {quote(call.name)} and its caller both have an input {quote(name)}; rename one"
+                )
+                raise broken(message, call.template_name)
 
 
 def names_of(template: Json) -> Place:

@@ -84,11 +84,26 @@ def _compare(apply: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     return lambda a, b: _on(apply, *(_NUMBER if type(a) in _NUMBER else (type(a),)))(a, b)
 
 
+def _float(value: Any) -> float:
+    return float(_typed(value, str, *_NUMBER))
+
+
+def _string(value: Any) -> str:
+    return _text(_typed(value, str, int, bool))
+
+
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **dict.fromkeys(("int", "asInt", "sprig.int", "sprig.int64", "sprig.atoi"), _integer),
-    **dict.fromkeys(("float", "asFloat", "sprig.float64"), lambda value: float(_typed(value, str, *_NUMBER))),
-    **dict.fromkeys(("string", "sprig.toString"), lambda value: _text(_typed(value, str, int, bool))),
-    **dict.fromkeys(("fromJSON", "sprig.fromJson"), json.loads),
+    "int": _integer,
+    "asInt": _integer,
+    "sprig.int": _integer,
+    "sprig.int64": _integer,
+    "sprig.atoi": _integer,
+    "float": _float,
+    "asFloat": _float,
+    "sprig.float64": _float,
+    "string": _string,
+    "sprig.toString": _string,
+    "fromJSON": json.loads,
     "jsonpath": _json_path,
     "min": lambda *values: min(map(_number, values)),
     "max": lambda *values: max(map(_number, values)),

@@ -10,11 +10,14 @@ from collections.abc import Iterator
 import yaml
 
 from pipefit.api.model import Json
+from pipefit.pipelines.argo.merging import join_patches, listed
 from pipefit.pipelines.argo.patches import Patch, dump_patch
 
 
 def append_to_patch(patch: Patch, additions: Json) -> str | None:
     """None if the text has no place for them."""
+    if _already_does(patch, additions):
+        return patch.text
     if patch.masked is None:
         return None
     text = patch.masked if patch.masked.endswith("\n") else patch.masked + "\n"
@@ -25,6 +28,16 @@ def append_to_patch(patch: Patch, additions: Json) -> str | None:
     words = "|".join(patch.words) or "(?!)"
     text = re.sub(rf"(?m)^([ \t]*)#(?=(?:{words})[ \t]*$)", r"\1", text) if patch.has_holes else text
     return re.sub(words, lambda word: patch.words[word[0]], text)
+
+
+def _already_does(patch: Patch, additions: Json) -> bool:
+    """A container's first entry may be the one with the holes, so only later ones count."""
+    entries = listed(patch.tree, "containers")
+    names = [entry.get("name") for entry in entries]
+    if patch.has_holes:
+        entries = [entry for position, entry in enumerate(entries) if entry.get("name") in names[:position]]
+    certain = join_patches({}, patch.tree | {"containers": entries})
+    return join_patches(certain, additions) == certain
 
 
 def _append(text: str, field: str, value: Json | list[Json]) -> str | None:

@@ -13,6 +13,8 @@ from pipefit.pipelines.argo.expressions import evaluate
 
 # Arguments that double at each level would otherwise fill the memory.
 _MAX_TRACED_LENGTH = 2**16
+# No quantity or name is longer, so a value that is cut is refused just the same.
+_MAX_NAME_LENGTH = 320
 _VARIABLE = re.compile(r"""\b(?:item|inputs|workflow)(?:\.\w+|\[['"][\w.-]+['"]\])*""")
 
 
@@ -83,11 +85,11 @@ def fill_all(node: Any, lookup: Lookup) -> Any:
 
 
 def joined(pieces: list[str], values: list[Value], *, as_text: bool = True) -> Traced:
-    """`pieces` as from `split`, with a value for each placeholder."""
+    """`pieces` as from `split`, with a value for each placeholder. `as_text` is for a quantity or a name."""
     is_deferred = any(value.text is None for value in values)
     texts = list(pieces)
     texts[1::2] = [
-        "{{" + tag + "}}" if value.text is None else value.text[:_MAX_TRACED_LENGTH]
+        "{{" + tag + "}}" if value.text is None else value.text[: _MAX_NAME_LENGTH if as_text else None]
         for tag, value in zip(pieces[1::2], values, strict=True)
     ]
     text = "".join(texts)

@@ -11,7 +11,7 @@ from pipefit.pipelines.argo.effective import main_containers, resources_of
 from pipefit.pipelines.argo.merging import apply_patch, listed, named, part, type_of
 from pipefit.pipelines.argo.patches import Patch, read_patch
 from pipefit.pipelines.argo.placeholders import Traced, fill_all
-from pipefit.pipelines.argo.retries import why_it_cannot_grow
+from pipefit.pipelines.argo.retries import authors_strategy, first_memory, why_it_cannot_grow
 from pipefit.sizing.compiled_step import SIDES, CompiledStep, is_deferred
 
 # For the last two, the pod's main container is Argo's executor.
@@ -47,16 +47,20 @@ class Pod:
             container = self.container(name)
             placeholders = {
                 f"{side}.{resource}": getattr(value, "parameter", None)
+                or getattr(resource, "parameter", None)
                 for side in SIDES
                 for resource, value in part(container, "resources", side).items()
                 if isinstance(value, Traced) or isinstance(resource, Traced)
             }
+            resources = resources_of(container)
+            for block in (resources.requests, resources.limits):
+                block |= {"memory": first_memory(block["memory"])} if "memory" in block else {}
             path = (*call.path, (name,)) if self.is_set else call.path
             obstacle = why_it_cannot_grow(retry_strategy(call, self.workflow), call.lookup)
             template = call.template_name or ""
             yield (
                 name,
-                CompiledStep(path, resources_of(container), template, placeholders, self.is_set, obstacle),
+                CompiledStep(path, resources, template, placeholders, self.is_set, obstacle),
             )
 
 
@@ -79,7 +83,7 @@ def inherited(call: Call, workflow: Json, field: str) -> Json | list[Json] | Non
 
 def retry_strategy(call: Call, workflow: Json) -> Json | None:
     own: Json | None = call.merged.get("retryStrategy")
-    return workflow.get("retryStrategy") if own is None else own
+    return authors_strategy(workflow.get("retryStrategy") if own is None else own)
 
 
 def _unpatched(call: Call, workflow: Json) -> Json:

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 
 from pipefit.api.model import Json
 from pipefit.api.problems import FieldPath, Problem, quote, spell_path
-from pipefit.api.quantity import QuantityError, parse_quantity
 from pipefit.api.reasons import Reason
-from pipefit.api.resource_checks import quantity_fault
-from pipefit.pipelines.argo.placeholders import Lookup, Traced, fill, fill_all
+from pipefit.api.resource_checks import amount_fault, quantity_fault
+from pipefit.pipelines.argo.placeholders import Lookup, Traced, fill
 from pipefit.sizing.amounts import amount_of
 from pipefit.sizing.compiled_step import SIDES, is_deferred
 from pipefit.sizing.findings import Findings
@@ -67,7 +66,8 @@ def settle_quantities(
     holder: Json, lookup: Lookup, findings: Findings, where: str, template: str | None
 ) -> tuple[Json, Json]:
     """`holder` with all but its main containers' made concrete, and a patch for those left to run time."""
-    settled, late = holder, {}
+    settled = holder
+    late: dict[FieldPath, None] = {}
     for quantity in untyped_quantities(holder):
         if quantity.is_of_main_container:
             continue
@@ -84,28 +84,27 @@ def settle_quantities(
     for kind, index in late:
         item = holder[str(kind)][index]
         moved = item if kind == "volumes" else {"name": item.get("name"), "resources": item["resources"]}
-        patch.setdefault(_IN_POD[str(kind)], []).append(fill_all(moved, lookup))
+        patch.setdefault(_IN_POD[str(kind)], []).append(moved)
     return settled, patch
 
 
 def quantity_problem(quantity: Quantity, where: str, template: str | None) -> Problem | None:
     """For a value whose placeholders were filled as far as they can be."""
-    value, path = quantity.value, spell_path(quantity.path)
+    value = quantity.value
+    parameter = value.parameter if isinstance(value, Traced) else None
+    fault: str | None
     if isinstance(value, Traced) and value.is_deferred:
         fault = f"{quote(value)} is known only at run time, too late for Argo; use a workflow parameter"
-    elif isinstance(value, Traced) and value.parameter:
-        if fault := quantity_fault(quantity.resource, value) or "":
-            field = ("spec", "parameters", value.parameter)
-            return Problem(Reason.INVALID_PARAMETER, f"{where}, {path}: {fault}", field, template)
-        return None
+    elif parameter:
+        fault = quantity_fault(quantity.resource, value)
     else:
-        try:
-            parse_quantity(value)
-        except QuantityError as error:
-            fault = str(error)
-        else:
-            return None
-    return Problem(Reason.INVALID_RESOURCES, f"{where}, {path}: {fault}", (), template)
+        fault = amount_fault("", value)
+    if not fault:
+        return None
+    message = f"{where}, {spell_path(quantity.path)}: {fault}"
+    if parameter:
+        return Problem(Reason.INVALID_PARAMETER, message, ("spec", "parameters", parameter), template)
+    return Problem(Reason.INVALID_RESOURCES, message, (), template)
 
 
 def _at(node: Any, path: FieldPath) -> Any:

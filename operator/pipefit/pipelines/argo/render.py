@@ -1,5 +1,7 @@
 """An Argo package and a run's spec, to the Workflow that is submitted."""
 
+from copy import deepcopy
+
 import orjson
 
 from pipefit.api.model import Json
@@ -15,6 +17,7 @@ from pipefit.pipelines.argo.capture import add_captures
 from pipefit.pipelines.argo.libraries import Libraries, join_specs
 from pipefit.pipelines.argo.merging import listed, part
 from pipefit.pipelines.argo.metadata import fresh_metadata, fresh_workflow_metadata
+from pipefit.pipelines.argo.respelling import respell
 from pipefit.pipelines.argo.shape import broken
 from pipefit.pipelines.argo.steps import size_steps
 from pipefit.pipelines.rendered import Rendered
@@ -73,10 +76,11 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
     _warn_of_own_accounts(tree, run, findings)
 
     unchanged = with_arguments(compiled, given)
-    if is_referenced and workflow["spec"] == unchanged and unchanged == with_arguments(spec, given):
-        workflow["spec"] = with_arguments(own, _differences(compiled, unchanged) | given)
+    if is_referenced and workflow["spec"] == unchanged:
+        workflow["spec"] = deepcopy(with_arguments(own, _differences(compiled, unchanged) | given))
     else:
         _check_size(len(text), len(workflow["spec"]["templates"]), findings)
+    respell(workflow["spec"])
     return Rendered("argo", [workflow], steps, findings.warnings, through_kubeflow=through_kubeflow)
 
 

@@ -15,11 +15,16 @@ _KILLED = "(lastRetry.message startsWith 'main: OOMKilled' || lastRetry.message 
 _POLICIES = {
     "OnFailure": "lastRetry.status == 'Failed'",
     "OnError": "lastRetry.status == 'Error'",
-    "Always": "",
+    "Always": "true",
 }
 _GROWING = re.compile(
-    r"=\['[\w.+-]+'(?:, '[\w.+-]+')*\]"
+    r"=\['([\w.+-]+)'(?:, '[\w.+-]+')*\]"
     rf"\[(?:asInt\(retries\)|{re.escape(_KILLED)} \? min\(asInt\(retries\), \d+\) : 0)\]"
+)
+_COMBINED = re.compile(
+    rf"{re.escape(_KILLED)} \? asInt\(retries\) < \d+ : "
+    r"\((lastRetry.status == '\w+'|true)(?: && asInt\(retries\) < (\d+))?(?: && \((.*)\))?\)",
+    re.DOTALL,
 )
 # A strategy without a limit must still give up on a step that no size can hold.
 _SPARE_TRIES_WITHOUT_LIMIT = 10
@@ -42,6 +47,22 @@ def growing_memory(first: str, sizes: tuple[str, ...], own: Json | None) -> str:
     return "{{=" + f"{listing}[{_KILLED} ? min(asInt(retries), {len(sizes)}) : 0]" + "}}"
 
 
+def first_memory(value: str) -> str:
+    """Where a value from `growing_memory` starts, as in a Workflow that pipefit sized before."""
+    growing = _GROWING.fullmatch(value[2:-2]) if value.startswith("{{") and value.endswith("}}") else None
+    return growing[1] if growing else value
+
+
+def authors_strategy(strategy: Json | None) -> Json | None:
+    """The reverse of `growing_strategy`."""
+    expression = (strategy or {}).get("expression") or ""
+    if strategy is None or not (combined := _COMBINED.fullmatch(expression)):
+        return None if expression == _KILLED else strategy
+    policy = next((name for name, condition in _POLICIES.items() if condition == combined[1]), None)
+    fields = strategy | {"retryPolicy": policy, "limit": combined[2], "expression": combined[3]}
+    return {field: value for field, value in fields.items() if value is not None}
+
+
 def is_growing_memory(tag: str) -> bool:
     """Whether a placeholder is one of `growing_memory`'s, which can only ever yield a quantity."""
     return _GROWING.fullmatch(tag) is not None
@@ -58,7 +79,7 @@ def growing_strategy(sizes: tuple[str, ...], own: Json | None, lookup: Lookup) -
         "" if limit is None else f"asInt(retries) < {limit}",
         f"({own['expression']})" if own.get("expression") else "",
     ]
-    otherwise = " && ".join(filter(None, conditions)) or "true"
+    otherwise = " && ".join(filter(None, conditions))
     strategy = own | {
         "retryPolicy": "Always",
         "expression": f"{_KILLED} ? asInt(retries) < {most} : ({otherwise})",

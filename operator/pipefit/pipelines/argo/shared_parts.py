@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from pipefit.api.model import Json
-from pipefit.pipelines.argo.calls import Call
 from pipefit.pipelines.argo.effective import MAIN
-from pipefit.pipelines.argo.merging import listed, part
+from pipefit.pipelines.argo.merging import listed, part, with_defaults
 from pipefit.pipelines.argo.patches import Patch, dump_patch
 from pipefit.pipelines.argo.placeholders import Lookup
 from pipefit.pipelines.argo.pods import Pod
@@ -21,13 +20,20 @@ class SharedParts:
         self.spec, late = settle_quantities(spec, lookup, findings, "the Workflow", None)
         late_names = {volume.get("name") for volume in listed(late, "volumes")}
         self._late_volumes = [v for v in listed(spec, "volumes") if v.get("name") in late_names]
-        self._drops_defaults = bool(untyped_quantities(part(spec, "templateDefaults")))
-        if self._drops_defaults:
-            self.spec = {field: value for field, value in self.spec.items() if field != "templateDefaults"}
+        defaults = part(spec, "templateDefaults")
+        fields = {quantity.path[0] for quantity in untyped_quantities(defaults)}
+        # A member's size is written where the member is listed.
+        fields |= {"containerSet"} if part(defaults, "containerSet").get("containers") else set()
+        self._late_defaults = {field: value for field, value in defaults.items() if field in fields}
+        if fields:
+            self.spec = self.spec | {
+                "templateDefaults": {k: v for k, v in defaults.items() if k not in fields}
+            }
 
-    def template_for(self, call: Call, pod: Pod | None) -> Json:
-        template = call.merged if self._drops_defaults else call.template
-        if pod and self._late_volumes:
+    def template_for(self, pod: Pod) -> Json:
+        call = pod.call
+        template = with_defaults(call.template, self._late_defaults)
+        if self._late_volumes:
             used = {volume.get("name") for volume in listed(pod.unpatched, "volumes")}
             used -= {volume.get("name") for volume in listed(call.merged, "volumes")}
             if handed_down := [volume for volume in self._late_volumes if volume.get("name") in used]:

@@ -3,13 +3,15 @@
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
 from pipefit.pipelines.argo.calls import Call, CallTree, names_of
-from pipefit.pipelines.argo.merging import type_of
+from pipefit.pipelines.argo.draft import Draft
+from pipefit.pipelines.argo.merging import part, type_of
 from pipefit.pipelines.argo.patch_checks import patch_problems
 from pipefit.pipelines.argo.patches import read_patch
+from pipefit.pipelines.argo.pod_settings import write_pod_settings
 from pipefit.pipelines.argo.pods import POD_TYPES, Pod, read_pod, report_pod, stray_containers
 from pipefit.pipelines.argo.quantities import settle_quantities
+from pipefit.pipelines.argo.resource_fields import write_resources
 from pipefit.pipelines.argo.shared_parts import SharedParts, mended_patch
-from pipefit.pipelines.argo.writing import TemplateWriter
 from pipefit.sizing.compiled_step import Decision
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.plan import Plan, Wishes
@@ -38,16 +40,21 @@ def size_steps(
     mended = mended_patch(patch)
     spec = shared.spec if mended is patch else shared.spec | {"podSpecPatch": mended.text}
     findings.refuse(*patch_problems(mended, "the Workflow's podSpecPatch", None))
+    deletion = read_patch(part(compiled, "artifactGC").get("podSpecPatch"), lookup)
+    findings.refuse(*patch_problems(deletion, "the podSpecPatch of artifactGC", None))
     findings.raise_problems()
     templates, steps = {}, []
     for call in tree.calls:
-        template = shared.template_for(call, pods.get(call))
+        template = call.template
         if found := pods.get(call):
             own = read_patch(mended.text, call.lookup) if mended.varies_by_step else mended
             sparingly = is_referenced or call.library.is_in_cluster
-            writer = TemplateWriter(found, template, spec, own, findings, sparingly=sparingly)
-            template = writer.write(decisions[call])
-            steps += [decision.report(report_pod(writer.sized)) for decision in decisions[call].values()]
+            draft = Draft(found, shared.template_for(found), spec, own, findings)
+            for name, decision in decisions[call].items():
+                write_resources(draft, name, decision, sparingly=sparingly)
+            write_pod_settings(draft, decisions[call])
+            template = draft.finish()
+            steps += [decision.report(report_pod(draft.sized)) for decision in decisions[call].values()]
         elif template.keys() & {"volumes", "sidecars", "initContainers"}:
             where = f"step {quote(call.name)}"
             template, _ = settle_quantities(template, call.lookup, findings, where, call.template_name)

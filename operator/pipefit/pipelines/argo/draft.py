@@ -1,0 +1,99 @@
+"""One call's template while its sizes are being written.
+
+A value goes into the template's typed field, where people look for it. It goes into the template's patch,
+which Argo applies last, only if it is left to run time or if something else could undo it.
+"""
+
+from pipefit.api.model import Json
+from pipefit.api.problems import Problem, quote
+from pipefit.api.reasons import Reason
+from pipefit.pipelines.argo.effective import MAIN, main_containers
+from pipefit.pipelines.argo.merging import join_patches, listed, part, type_of
+from pipefit.pipelines.argo.patch_checks import patch_problems
+from pipefit.pipelines.argo.patch_text import append_to_patch
+from pipefit.pipelines.argo.patches import Patch, dump_patch, read_patch
+from pipefit.pipelines.argo.pods import Pod
+from pipefit.pipelines.argo.quantities import settle_quantities
+from pipefit.sizing.findings import Findings
+
+
+class Draft:
+    """Each change makes a shallow copy, so the compiled template stays as it is."""
+
+    def __init__(
+        self, pod: Pod, template: Json, workflow: Json, workflow_patch: Patch, findings: Findings
+    ) -> None:
+        """`workflow` and its patch are as they will be submitted."""
+        self.pod, self.workflow, self.workflow_patch = pod, workflow, workflow_patch
+        self._findings = findings
+        self._title = f"step {quote(pod.call.name)}"
+        self.has_holes = workflow_patch.has_holes or pod.own_patch.has_holes
+        # The template's patch less what has moved out of it, and what is to be added to it.
+        self.kept = pod.own_patch.tree
+        self.template, self.added = settle_quantities(
+            template, pod.call.lookup, findings, self._title, pod.call.template_name
+        )
+        # The pod with the run's sizes, on its first try.
+        self.sized = pod.spec
+
+    def container(self, name: str) -> Json:
+        return main_containers(self.template).get(name, {})
+
+    def set(self, field: str, value: Json | list[Json] | str) -> None:
+        self.template = _with(self.template, field, value)
+
+    def set_in_container(self, name: str, field: str, value: Json | list[Json]) -> None:
+        kind = type_of(self.template) or ""
+        if self.pod.is_set:
+            members = listed(self.template[kind], "containers")
+            members = [_with(m, field, value) if (m.get("name") or MAIN) == name else m for m in members]
+            self.set(kind, self.template[kind] | {"containers": members})
+        else:
+            self.template = self.template | {kind: _with(self.template[kind], field, value)}
+
+    def add_to_patch(self, change: Json) -> None:
+        self.added = join_patches(self.added, change)
+
+    def may_be_undone(self, *words: str) -> bool:
+        """Whether a patch or templateDefaults could have a say in a typed field."""
+        others = repr([self.workflow_patch.tree, self.kept, self.workflow.get("templateDefaults")])
+        return self.has_holes or any(word in others for word in words)
+
+    def refuse(self, reason: Reason, fault: str) -> None:
+        self._findings.refuse(Problem(reason, f"{self._title}: {fault}", (), self.pod.call.template_name))
+
+    def finish(self) -> Json:
+        """The template. Its patch is read once more, as Argo will read it."""
+        own, call = self.pod.own_patch, self.pod.call
+        text = self._rewritten_patch() if own.is_exact else append_to_patch(own, self.added)
+        if text is None:
+            self.refuse(
+                Reason.UNSUPPORTED,
+                "its podSpecPatch is built at run time and could undo the size; write out the patch's "
+                "containers, or size only the other steps",
+            )
+        elif text != own.text:
+            self.set("podSpecPatch", text)
+            own = read_patch(text, call.lookup)
+        for patch, owner in ((own, "its"), (self.workflow_patch, "the Workflow's")):
+            title = f"{self._title}: {owner} podSpecPatch"
+            self._findings.refuse(*patch_problems(patch, title, call.template_name))
+        return self.template
+
+    def _rewritten_patch(self) -> str:
+        own = self.pod.own_patch
+        tree = join_patches(self.kept, self.added)
+        if own.fault or own.intruding or (tree == join_patches(own.tree, {}) and not own.quoted):
+            return own.text
+        # Without a patch of its own, the template would get that of templateDefaults.
+        return dump_patch(tree) if tree or part(self.workflow, "templateDefaults").get("podSpecPatch") else ""
+
+
+def of_container(name: str, fields: Json) -> Json:
+    """A patch for one container."""
+    return {"containers": [{"name": name} | fields]}
+
+
+def _with(holder: Json, field: str, value: object) -> Json:
+    """An empty value removes the field."""
+    return holder | {field: value} if value else {k: v for k, v in holder.items() if k != field}

@@ -1,0 +1,62 @@
+"""Rule 7: the truth is the pod."""
+
+import pytest
+
+from tests.sizing.argo_stand_in import pods_of
+from tests.sizing.hard_pods import CASES, X, facts, loop
+from tests.sizing.workflows import patch, refusal, sized, step, templates, workflow
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_each_pod_gets_its_size(case):
+    pods = pods_of(sized(case.pipeline, case.cluster, **case.run), case.cluster)
+    assert {name: facts(pod) for name, pod in pods.items()} == case.pods
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_sizing_again_changes_nothing(case):
+    once = sized(case.pipeline, case.cluster, **case.run)
+    assert sized(once, case.cluster, **case.run) == once
+
+
+def test_a_patch_that_the_run_has_no_business_with_keeps_its_text():
+    written = "# for the proxy\ncontainers:\n  - name: main\n    resources: {limits: {memory: 1Gi}}\n"
+    result = sized(workflow(step("train", podSpecPatch=written)), resources={"cpu": 2})
+    assert templates(result)["train"]["podSpecPatch"] == written
+
+
+def test_an_expression_with_quotes_reaches_argo_as_written():
+    expression = '{{=sprig.trunc(3, inputs.parameters["x"])}}'
+    written = f"containers:\n- name: main\n  resources:\n    limits: {{cpu: 1, memory: {expression} }}\n"
+    result = sized(loop(step("train", inputs=["x"], podSpecPatch=written), "1Gib"), resources={"cpu": 2})
+    assert f'"memory": "{expression}"' in templates(result)["train"]["podSpecPatch"]
+
+
+@pytest.mark.parametrize("written", [X, f"containers: {X}", '{"containers": [{"name": "main"} ' + X + "]}"])
+def test_a_patch_made_wholly_at_run_time_cannot_be_sized_but_can_be_run(written):
+    pipeline = loop(step("train", inputs=["x"], podSpecPatch=written), "{}")
+    assert templates(sized(pipeline))["train"]["podSpecPatch"] == written
+    refused = refusal(pipeline, resources={"cpu": 2})
+    assert refused.reason == "Unsupported"
+    assert 'step "train": its podSpecPatch is built at run time' in str(refused)
+
+
+@pytest.mark.parametrize(
+    ("written", "words"),
+    [
+        ("containers: [", "is neither YAML nor JSON"),
+        ("- main", "is not a mapping"),
+        ("containers: {name: main}", "has the wrong type for containers"),
+        (patch(limits={"memory": "1GB"}, name="wait"), "did you mean 1G or 1Gi?"),
+        (patch(initContainers=[{"name": "setup"}]), 'names a container "setup" that the pod lacks'),
+    ],
+)
+def test_a_patch_that_would_fail_mid_run_is_refused_at_once(written, words):
+    (problem,) = refusal(workflow(step("train", podSpecPatch=written))).problems
+    assert words in problem.message
+    assert problem.template == "train"
+
+
+def test_a_patch_may_add_a_container_with_an_image_and_size_argos_own():
+    written = patch(containers=[{"name": "proxy", "image": "envoy"}, {"name": "wait", "resources": {}}])
+    assert templates(sized(workflow(step("train", podSpecPatch=written))))["train"]["podSpecPatch"] == written
