@@ -133,3 +133,18 @@ def test_a_misspelt_field_is_refused_by_kubectl_and_by_the_operator(kube):
     applied = kube.kubectl("apply", "--dry-run=server", "-f", "-", input=manifest, check=False)
     assert 'unknown field "spec.resources.memroy"' in applied.stderr
     assert 'spec.resources.memroy: there is no such field; did you mean "memory"?' in operator_says(manifest)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        {"activeDeadlineSeconds": "60"},
+        {"workflowTTLSeconds": "60"},
+        {"suspend": "true"},
+        {"resources": {"oomRetry": {"maxMemory": "1Gi", "factor": "2"}}},
+        {"resources": {"tolerations": [{"key": "a", "effect": "NoExecute", "tolerationSeconds": "60"}]}},
+    ],
+)
+def test_what_the_schema_refuses_for_its_quotes_is_refused_offline_too(kube, spec):
+    assert "must be of type" in server_says(kube, run(**spec))
+    assert "without quotes" in operator_says(run(**spec))

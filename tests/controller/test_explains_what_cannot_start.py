@@ -13,7 +13,7 @@ def config_map(**data):
     [
         ({"steps": {"trian": {"cpu": 1}}}, "UnknownStep", 'did you mean "train"?'),
         ({"parameters": {"cpu_reqest": 1}}, "UnknownParameter", 'did you mean "cpu_request"?'),
-        ({"parameters": {"memory_request": "32GB"}}, "InvalidResources", "did you mean 32G or 32Gi?"),
+        ({"parameters": {"memory_request": "32GB"}}, "InvalidParameter", "did you mean 32G or 32Gi?"),
         ({"pipeline": {"inline": "a: ["}}, "InvalidPipeline", "spec.pipeline"),
     ],
 )

@@ -2,6 +2,7 @@ import json
 
 import yaml
 
+from tests.controller.argo_stand_in import recorded_pipeline
 from tests.controller.runs import TEMPLATED, Runs
 from tests.harness.programs import ROOT
 
@@ -48,7 +49,14 @@ def test_the_allow_list_is_checked_on_the_rendered_workflow(own_runs, serve):
         own_runs.create(name, **spec)
         assert account in own_runs.wait("Rejected", name=name, reason="ServiceAccountNotAllowed")["message"]
     own_runs.submit(serviceAccountName="runner")
-    assert len(own_runs.kube.list("Workflow", own_runs.namespace)) == 1
+
+    stored = yaml.safe_load(recorded_pipeline("single")["inline"]) | {"kind": "WorkflowTemplate"}
+    for account, phase in (("admin", "Rejected"), ("runner", "Submitted")):
+        stored["spec"]["serviceAccountName"] = account
+        own_runs.kube.create(stored | {"metadata": {"name": account}}, own_runs.namespace)
+        own_runs.create(account, pipeline={"workflowTemplateRef": {"name": account}})
+        own_runs.wait(phase, name=account)
+    assert len(own_runs.kube.list("Workflow", own_runs.namespace)) == 2
 
 
 def test_every_setting_is_documented():

@@ -110,7 +110,8 @@ def test_writing_status_leaves_all_else_as_the_user_applied_it(runs):
     assert stored["spec"] == applied["spec"]
     for field in ("labels", "annotations", "finalizers", "generation"):
         assert stored["metadata"][field] == applied["metadata"][field]
-    assert applied["metadata"]["managedFields"][0] in stored["metadata"]["managedFields"]
+    # Server-side apply removes a field only while the applier still owns it.
+    assert "labels" not in runs.kube.apply(manifest(resources={"cpu": 0.5}), runs.namespace)["metadata"]
 
 
 def test_a_run_with_the_longest_name_is_submitted(runs):

@@ -24,6 +24,8 @@ _EXPECTED = {
     "dict_type": "a mapping",
     "list_type": "a list",
     "string_type": "text, in quotes if it looks like a number",
+    "int_type": "a whole number, without quotes",
+    "float_type": "a number, without quotes",
     "bool_type": "true or false, without quotes",
     "string_pattern_mismatch": "a Kubernetes name: lower-case letters, digits, '-' and '.'",
 }

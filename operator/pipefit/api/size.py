@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, StrictFloat, StrictInt
 
 from pipefit.api.model import Model, ScalarText
 
@@ -14,12 +14,12 @@ class Toleration(Model):
     effect: Literal["", "NoSchedule", "PreferNoSchedule", "NoExecute"] | None = Field(
         None, description="The taint's effect. Empty matches every effect."
     )
-    toleration_seconds: int | None = Field(None, description="How long a NoExecute taint is tolerated.")
+    toleration_seconds: StrictInt | None = Field(None, description="How long a NoExecute taint is tolerated.")
 
 
 class OomRetry(Model):
     max_memory: ScalarText = Field(description="The most memory that a retry may get, such as 128Gi.")
-    factor: float | None = Field(
+    factor: StrictFloat | None = Field(
         None, gt=1, le=16, description="How much memory grows after each kill. Unset means 2."
     )
 

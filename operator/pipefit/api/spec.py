@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, StrictBool
+from pydantic import Field, StrictBool, StrictInt
 
 from pipefit.api.model import AnyJson, Model, ScalarText
 from pipefit.api.resource_checks import DOMAIN_PATTERN
@@ -75,7 +75,7 @@ class SizedRunSpec(Model):
     capture: list[str] = Field(
         default_factory=list, description="Names of small output files to show as values in status.steps."
     )
-    active_deadline_seconds: int | None = Field(
+    active_deadline_seconds: StrictInt | None = Field(
         None, ge=1, le=_MAX_SECONDS, description="How long an attempt may take, time spent waiting included."
     )
     rerun_token: ScalarText | None = Field(
@@ -88,7 +88,7 @@ class SizedRunSpec(Model):
     )
     suspend: StrictBool = Field(False, description="Start no further steps until this is unset.")
     cancel: StrictBool = Field(False, description="Stop the attempt, and start no other while this is set.")
-    workflow_ttl_seconds: int | None = Field(
+    workflow_ttl_seconds: StrictInt | None = Field(
         None,
         alias="workflowTTLSeconds",
         ge=0,

@@ -75,6 +75,11 @@ class Kube:
     async def merge(self, path: str, patch: Json) -> Json:
         return await self._write("PATCH", path, patch, "application/merge-patch+json")
 
+    async def set_fields(self, path: str, values: Json) -> Json:
+        """Replaces whole fields, each named by a JSON pointer."""
+        patch = [{"op": "add", "path": pointer, "value": value} for pointer, value in values.items()]
+        return await self._write("PATCH", path, patch, "application/json-patch+json")
+
     async def delete(self, path: str) -> None:
         try:
             await self._write("DELETE", path, {"propagationPolicy": "Background"}, accept="application/json")
@@ -86,7 +91,7 @@ class Kube:
         self,
         method: str,
         path: str,
-        body: Json,
+        body: Json | list[Json],
         content_type: str = "application/json",
         accept: str = METADATA_ONLY,
     ) -> Json:
@@ -110,7 +115,10 @@ class Kube:
         try:
             answer: Json = orjson.loads(content)
         except orjson.JSONDecodeError:
-            raise ApiError(response.status, content[:200].decode(errors="replace").strip()) from None
+            # Priority and Fairness answers in plain text, and says only in a header how long to wait.
+            wait = response.headers.get("Retry-After", "")
+            details = {"retryAfterSeconds": int(wait)} if wait.isdecimal() else {}
+            raise ApiError(response.status, content[:200].decode(errors="replace").strip(), details) from None
         if response.status >= 300:
             raise ApiError(
                 response.status, str(answer.get("message", response.reason)), answer.get("details")

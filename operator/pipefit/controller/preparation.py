@@ -38,9 +38,9 @@ class Preparation:
     async def prepare(self, run: Run, since: float) -> Submission:
         """Raises Refusal or Waiting. What it reads is at least as new as the monotonic time `since`."""
         spec = parse_spec(run.spec)
-        rendered = await self._render(run, spec, since)
+        rendered, references = await self._render(run, spec, since)
         if self._allowed_accounts:
-            _check_accounts(spec, rendered, self._allowed_accounts)
+            _check_accounts(spec, rendered, references, self._allowed_accounts)
         verdict = check_fit(rendered.steps, await self._surroundings.facts(run.key, rendered.steps, since))
         if verdict.problems:
             raise Refusal(*verdict.problems)
@@ -51,7 +51,7 @@ class Preparation:
         }
         return Submission(spec, rendered, record)
 
-    async def _render(self, run: Run, spec: SizedRunSpec, since: float) -> Rendered:
+    async def _render(self, run: Run, spec: SizedRunSpec, since: float) -> tuple[Rendered, References]:
         objects: dict[Reference, Json | None] = {}
         wanted = _named_in(spec)
         if any(reference.kind == "SizeProfile" for reference in wanted):
@@ -62,11 +62,13 @@ class Preparation:
                 objects[reference] = await self._surroundings.fetch(run.key, reference, since)
             try:
                 # In a thread, so that a huge pipeline does not hold up the other runs.
-                return await asyncio.get_running_loop().run_in_executor(
+                rendered = await asyncio.get_running_loop().run_in_executor(
                     self._threads, _render_safely, run, spec, References(objects, complete=False), limits
                 )
             except Unfetched as unfetched:
                 wanted = [unfetched.reference]
+            else:
+                return rendered, References(objects)
 
 
 def _render_safely(
@@ -95,8 +97,10 @@ def _named_in(spec: SizedRunSpec) -> list[Reference]:
     return named
 
 
-def _check_accounts(spec: SizedRunSpec, rendered: Rendered, allowed: tuple[str, ...]) -> None:
-    used = service_accounts(rendered.documents[0]) if rendered.format == "argo" else set()
+def _check_accounts(
+    spec: SizedRunSpec, rendered: Rendered, references: References, allowed: tuple[str, ...]
+) -> None:
+    used = service_accounts(rendered.documents[0], references) if rendered.format == "argo" else set()
     if spec.service_account_name and rendered.through_kubeflow:
         used.add(spec.service_account_name)
     if refused := sorted(used - set(allowed)):

@@ -6,7 +6,6 @@ Every write names the version that it was decided from, so a decision made on an
 from dataclasses import replace
 
 from pipefit.api.model import Json
-from pipefit.api.names import API_VERSION
 from pipefit.controller.attempts import HISTORY_LENGTH
 from pipefit.controller.clock import now_text
 from pipefit.controller.conditions import complete_conditions
@@ -53,10 +52,10 @@ class StatusWriter:
     async def _write(self, run: Run, status: Json) -> Run:
         if status == run.status:
             return run
-        # The status subresource takes the spec from the stored object, so it need not be sent.
-        identity = {name: run.metadata[name] for name in ("name", "namespace", "uid", "resourceVersion")}
-        body = {"apiVersion": API_VERSION, "kind": SIZED_RUN.name, "metadata": identity, "status": status}
-        metadata = await self._kube.replace(f"{SIZED_RUN.path(*run.key)}/status", body)
+        # Not a merge patch, which would keep fields that are gone; nor a PUT, which needs the whole run.
+        version = run.metadata["resourceVersion"]
+        values = {"/metadata/resourceVersion": version, "/status": status}
+        metadata = await self._kube.set_fields(f"{SIZED_RUN.path(*run.key)}/status", values)
         self._events.announce(run, status)
         count_oom_kills(run.status, status)
         return self._remember(Run(lean_metadata(metadata), run.spec, status))
