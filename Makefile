@@ -3,6 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 PYTEST_FLAGS ?= --numprocesses=auto --maxprocesses=4 --dist=loadfile
+# These tests mostly wait for pods.
+E2E_FLAGS ?= --numprocesses=6 --dist=load --maxschedchunk=1
 LOCK := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version=3.11 --no-header --no-annotate
 
 .PHONY: help install test lint generate demo e2e bench lock
@@ -37,7 +39,7 @@ generate: install  ## write the CRDs, the admission policy and the chart's copie
 	cp $(filter-out %/kustomization.yaml,$(wildcard crds/*.yaml)) deploy/admission-policy.yaml deploy/helm/pipefit/generated/
 
 e2e: install  ## run pods on a cluster with Argo that you name (see docs/install.md)
-	$(BIN)/pytest tests/e2e
+	$(BIN)/pytest tests/e2e $(E2E_FLAGS)
 
 bench: install  ## measure rendering and the operator
 	$(BIN)/python -m benchmarks.rendering
