@@ -49,8 +49,7 @@ def as_deployed(start_operator, cluster, pod, namespace, server=None):
 def test_it_uses_every_right_that_it_has_and_needs_no_other(bare_control_plane, start_operator):
     kube, manifests = bare_control_plane.kube, kustomize("deploy")
     runs = Runs(kube)
-    if kube.get("Lease", "pipefit", SYSTEM_NAMESPACE):
-        kube.delete("Lease", "pipefit", SYSTEM_NAMESPACE)
+    bare_control_plane.clear_lease()
     with Proxy(bare_control_plane) as proxy:
         as_deployed(start_operator, bare_control_plane, pod_of(manifests), SYSTEM_NAMESPACE, proxy.server)
         # After a failed write it reads the run again.

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.faults.trial import ELECTED
 from tests.harness.cluster import ACCOUNT, SYSTEM_NAMESPACE
 from tests.harness.kube import eventually
 
@@ -83,7 +84,8 @@ def test_a_410_with_deletions_in_the_gap(trial):
 
 def test_the_api_server_is_killed_in_a_burst(trial):
     cluster = trial.cluster
-    operator = trial.start_operator(kubeconfig=cluster.account_kubeconfig())
+    cluster.clear_lease()
+    operator = trial.start_operator(ELECTED, kubeconfig=cluster.account_kubeconfig())
     trial.submitted(trial.add_runs(2))
     trial.add_runs(20)
     cluster.api_server.kill()

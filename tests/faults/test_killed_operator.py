@@ -18,17 +18,20 @@ def test_sigkill_at_random_moments_through_a_burst(trial):
         for name in chance.sample(ended, min(len(ended), 2)):
             trial.rerun(name)
         trial.add_runs(8)
-        # Eight submissions alone take sixteen writes, so the kill always falls into the middle of the work.
-        fatal = len(trial.proxy.seen(*WRITE)) + chance.randint(1, 14)
+        # A submission takes two writes and an ended Workflow at least one, so the kill falls into the work.
+        due = 2 * 8 + sum("deletionTimestamp" in workflow["metadata"] for workflow in trial.workflows())
+        fatal = len(trial.proxy.seen(*WRITE)) + chance.randint(1, due)
         reached = trial.proxy.when(lambda fatal=fatal: len(trial.proxy.seen(*WRITE)) >= fatal)
         operator = trial.start_operator(wait=False)
         assert reached.wait(60)
         operator.kill()
+        eventually(lambda: all(call.status for call in trial.proxy.seen(*WRITE)))
         # Argo goes on meanwhile: Workflows end, and are deleted, with nobody to see it.
         for _ in range(chance.randint(0, 3)):
             trial.advance_workflows()
     trial.start_operator()
-    trial.settle()
+    trial.settle(timeout=60 + 2 * KILLS)
+    print(f"{KILLS} kills, {len(trial.saved_runs())} runs, {len(trial.proxy.seen(*CREATE, 201))} Workflows")
 
 
 def test_a_workflow_that_nobody_recorded_and_that_came_and_went_is_not_run_again(trial):

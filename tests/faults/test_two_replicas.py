@@ -6,12 +6,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.faults.trial import LONG, WRITE
+from tests.faults.trial import ELECTED, LONG, WRITE
 from tests.harness.cluster import SYSTEM_NAMESPACE
 from tests.harness.kube import eventually
 from tests.harness.proxy import Proxy
-
-ELECTED = f"--lease-namespace={SYSTEM_NAMESPACE}"
 
 
 def lease(trial):
@@ -25,8 +23,7 @@ def leads(operator):
 @pytest.fixture
 def replicas(trial):
     """The leader, which uses `trial.proxy`, and the standby."""
-    if trial.kube.get("Lease", "pipefit", SYSTEM_NAMESPACE):
-        trial.kube.delete("Lease", "pipefit", SYSTEM_NAMESPACE)
+    trial.cluster.clear_lease()
     with Proxy(trial.cluster) as proxy:
         leader = trial.start_operator(ELECTED)
         eventually(lambda: leads(leader))

@@ -10,9 +10,11 @@ from collections import defaultdict
 
 from pipefit.api.names import API_VERSION, ATTEMPT_LABEL, RUN_UID_LABEL
 from tests.controller.argo_stand_in import ArgoStandIn, recorded_pipeline
+from tests.harness.cluster import SYSTEM_NAMESPACE
 from tests.harness.kube import eventually
 
 LONG = os.environ.get("PIPEFIT_LONG_FAULTS") == "1"
+ELECTED = f"--lease-namespace={SYSTEM_NAMESPACE}"
 
 # The operator's writes, as the proxy names requests.
 CREATE = ("POST", "/workflows$")

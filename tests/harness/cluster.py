@@ -49,6 +49,11 @@ class Cluster(ControlPlane):
         user = {"token": self.kube.token(account, namespace)}
         return self.write_kubeconfig(f"kubeconfig-{next(_serial)}", user, server, namespace)
 
+    def clear_lease(self):
+        """Spares an operator the wait for the Lease that an earlier test's one left."""
+        if self.kube.get("Lease", "pipefit", SYSTEM_NAMESPACE):
+            self.kube.delete("Lease", "pipefit", SYSTEM_NAMESPACE)
+
     def _furnish(self):
         furnishing.add_default_account(self.admin, "default")
         if self._argo:
