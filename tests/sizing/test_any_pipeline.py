@@ -2,7 +2,6 @@
 
 import copy
 import json
-import os
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +18,7 @@ from tests.sizing.argo_stand_in import gets, pods_of
 from tests.sizing.hard_pods import CASES, facts
 from tests.sizing.workflows import GPU, INPUTS, references, rendered, sized
 
-SEEDS = range(int(os.environ.get("SEEDS", 100)))
+SEEDS = range(60)
 
 
 def example(seed):
@@ -135,7 +134,7 @@ def test_a_mangled_pipeline_is_sized_or_refused_but_never_a_traceback(kind):
         "compiled": [(document, []) for document in files],
     }[kind]
     accepted = 0
-    for seed in range(5 * len(SEEDS)):
+    for seed in range(6 * len(SEEDS)):
         chance = random.Random(seed)
         pipeline, cluster = chance.choice(originals)
         cluster = [

@@ -157,6 +157,25 @@ def test_only_the_template_refs_that_change_are_inlined(scope):
     assert sizes(result, CLUSTER) == {"main/train": {"requests.cpu": "1"}, "main/test": TWO, "test": {}}
 
 
+def test_a_call_that_was_resized_to_look_like_an_unchanged_one_is_still_inlined():
+    calls = task(
+        "train", templateRef={"name": "lib", "template": "train"}, given={"x": "{{inputs.parameters.x}}"}
+    )
+    groups = (task("a", "group", {"x": "2"}), task("b", "group", {"x": "1"}))
+    pipeline = workflow(dag("main", *groups), dag("group", calls, inputs=["x"]))
+    cluster = [
+        library("lib", step("train", inputs=["x"], podSpecPatch=patch({"cpu": "{{inputs.parameters.x}}"})))
+    ]
+    assert sizes(pipeline, cluster, steps={"b": {"cpu": 2}}) == {"a/train": TWO, "b/train": TWO}
+
+
+def test_a_library_that_argo_could_not_parse_is_never_left_a_reference():
+    cluster = [library("lib", step("test"), step("spare", {"cpu": "{{inputs.parameters.x}}"}, inputs=["x"]))]
+    for pipeline in (calling("test"), {"workflowTemplateRef": {"name": "lib"}}):
+        result = json.dumps(sized(pipeline, cluster))
+        assert "emplateRef" not in result and "{{" not in result
+
+
 def test_kubeflow_gets_no_references_since_it_cannot_follow_them():
     for pipeline in (calling("main"), {"workflowTemplateRef": {"name": "lib"}}):
         assert "emplateRef" not in json.dumps(sized(pipeline, CLUSTER, kubeflow={"experiment": "a"}))

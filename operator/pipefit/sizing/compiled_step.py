@@ -60,6 +60,21 @@ class Decision:
     # The memory, as request and limit, of each try that follows a kill. The last is oomRetry's ceiling.
     retry_memory: tuple[str, ...] = ()
 
+    @property
+    def is_as_compiled(self) -> bool:
+        """The step would get the same without it. A count of 0 devices is the same as none."""
+        before, after = (
+            {
+                (side, *entry)
+                for side in SIDES
+                for entry in side_of(found, side).items()
+                if entry[1] != "0" or "/" not in entry[0]
+            }
+            for found in (self.step.resources, self.resources)
+        )
+        others = (self.hide_gpus, self.shared_memory, self.node_selector, self.tolerations, self.retry_memory)
+        return before == after and not any(others)
+
     def report(self, pod: Json) -> SizedStep:
         compiled = Resources(dict(self.step.resources.requests), dict(self.step.resources.limits))
         for key, parameter in self.step.placeholders.items():

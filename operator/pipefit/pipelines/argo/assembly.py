@@ -4,7 +4,7 @@ Calls that came out alike share a template, and the others get copies. A templat
 brought in only if it changed or Argo could not fetch it.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import count
 
 import orjson
@@ -14,23 +14,29 @@ from pipefit.pipelines.argo.calls import ORIGINAL_NAME, Call, CallTree
 from pipefit.pipelines.argo.libraries import Libraries
 from pipefit.pipelines.argo.merging import part
 from pipefit.pipelines.argo.quantities import untyped_quantities
-from pipefit.pipelines.argo.sites import Site, sites_of
+from pipefit.pipelines.argo.sites import Site, sites_of, with_inline_templates
+from pipefit.pipelines.argo.steps import SizedCalls
 
 _MAX_NAME_LENGTH = 120
 
 
 class Assembly:
-    def __init__(self, tree: CallTree, sized: Mapping[Call, Json], *, inline_all: bool) -> None:
-        """`sized` has the template of each call, the same object as the compiled one if nothing changed."""
+    def __init__(self, tree: CallTree, sized: SizedCalls, *, inline_all: bool) -> None:
         self._tree = tree
-        self._sized = sized
+        self._sized = sized.templates
+        self._spec = sized.spec
+        self._inline_all = inline_all
+        self._changed = self._find_changed(sized.altered)
         self._kinds = self._group_alike()
-        self._changed = set(tree.calls) if inline_all else self._find_changed()
         self._names: dict[int, str] = {}
         self._named: list[Call] = []
         self._name_templates()
 
-    def workflow_spec(self, spec: Json, libraries: Libraries) -> Json:
+    @property
+    def changes_any_step(self) -> bool:
+        return bool(self._changed)
+
+    def workflow_spec(self, libraries: Libraries) -> Json:
         own = self._tree.root.library.templates
         built = {self._name(call): self._build(call) for call in self._named}
         unused = [template for name, template in own.items() if name not in built]
@@ -39,7 +45,7 @@ class Assembly:
             built = own | built
         templates = [built[name] for name in own if name in built]
         templates += [template for name, template in built.items() if name not in own]
-        return self._rewired(self._tree.root, spec | {"templates": []}) | {"templates": templates}
+        return self._rewired(self._tree.root, self._spec | {"templates": []}) | {"templates": templates}
 
     def _group_alike(self) -> dict[Call, int]:
         """Calls are alike if their templates are, and all that they call. Groups split until that holds."""
@@ -48,7 +54,8 @@ class Assembly:
         for call in self._tree.calls:
             template = self._sized[call]
             text = None if template is call.template else orjson.dumps(template, option=orjson.OPT_SORT_KEYS)
-            kinds[call] = numbers.setdefault((id(call.template), text), len(numbers))
+            must_be_inlined = call.library.is_usable_by_argo and call in self._changed
+            kinds[call] = numbers.setdefault((id(call.template), text, must_be_inlined), len(numbers))
         known = 0
         while known < len(numbers) < len(kinds):
             known, numbers = len(numbers), {}
@@ -60,14 +67,13 @@ class Assembly:
             }
         return kinds
 
-    def _find_changed(self) -> set[Call]:
-        """With all that calls them."""
+    def _find_changed(self, altered: set[Call]) -> set[Call]:
+        """The calls that a reference could not stand for, with all that calls them."""
         own = self._tree.root.library
         waiting = [
             call
             for call in self._tree.calls
-            if self._sized[call] is not call.template
-            or not (call.library.is_in_cluster or call.library is own)
+            if call in altered or not (call.library.is_usable_by_argo or call.library is own)
         ]
         changed = set(waiting)
         for call in waiting:
@@ -78,7 +84,7 @@ class Assembly:
         return changed
 
     def _stays_a_reference(self, site: Site, callee: Call) -> bool:
-        return bool(site.reference) and not callee.is_inline and callee not in self._changed
+        return bool(site.reference) and not (self._inline_all or callee.is_inline or callee in self._changed)
 
     def _name_templates(self) -> None:
         own = self._tree.root.library
@@ -133,7 +139,7 @@ class Assembly:
 
 
 def _can_stay(template: Json, libraries: Libraries) -> bool:
-    return not untyped_quantities(template) and all(
-        not libraries.is_packaged(site.reference) and _can_stay(site.inline or {}, libraries)
-        for site in sites_of(template)
+    return not any(
+        untyped_quantities(each) or any(libraries.is_packaged(site.reference) for site in sites_of(each))
+        for each in with_inline_templates([template])
     )

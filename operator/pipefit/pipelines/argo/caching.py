@@ -5,6 +5,7 @@ Neither looks at a step's size, so a run that measures sizes needs the cache off
 
 from pipefit.api.model import Json
 from pipefit.pipelines.argo.merging import part, type_of
+from pipefit.pipelines.argo.steps import SizedCalls
 
 _KUBEFLOW = "pipelines.kubeflow.org/"
 _STALENESS = f"{_KUBEFLOW}max_cache_staleness"
@@ -19,7 +20,17 @@ def is_from_kubeflow(metadata: Json) -> bool:
     )
 
 
-def with_cache(template: Json, enabled: bool, *, kubeflow: bool) -> Json:
+def set_cache(sized: SizedCalls, enabled: bool, *, kubeflow: bool) -> None:
+    """`kubeflow` says that KFP's cache may act on any of the steps."""
+    for call, template in sized.templates.items():
+        if (changed := _with_cache(template, enabled, kubeflow=kubeflow)) != template:
+            sized.templates[call] = changed
+            sized.altered.add(call)
+    if not enabled and "memoize" in (defaults := part(sized.spec, "templateDefaults")):
+        sized.spec = sized.spec | {"templateDefaults": _with_cache(defaults, False, kubeflow=False)}
+
+
+def _with_cache(template: Json, enabled: bool, *, kubeflow: bool) -> Json:
     if not enabled:
         template = {field: value for field, value in template.items() if field != "memoize"}
     metadata = part(template, "metadata")

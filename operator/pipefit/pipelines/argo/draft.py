@@ -62,8 +62,8 @@ class Draft:
     def refuse(self, reason: Reason, fault: str) -> None:
         self._findings.refuse(Problem(reason, f"{self._title}: {fault}", (), self.pod.call.template_name))
 
-    def finish(self) -> Json:
-        """The template. Its patch is read once more, as Argo will read it."""
+    def finish(self) -> None:
+        """Writes the patch, and reads it once more as Argo will."""
         own, call = self.pod.own_patch, self.pod.call
         text = self._rewritten_patch() if own.is_exact else append_to_patch(own, self.added)
         if text is None:
@@ -78,7 +78,6 @@ class Draft:
         for patch, owner in ((own, "its"), (self.workflow_patch, "the Workflow's")):
             title = f"{self._title}: {owner} podSpecPatch"
             self._findings.refuse(*patch_problems(patch, title, call.template_name))
-        return self.template
 
     def _rewritten_patch(self) -> str:
         own = self.pod.own_patch

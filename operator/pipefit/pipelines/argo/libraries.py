@@ -8,8 +8,9 @@ from pipefit.api.problems import FieldPath, quote, suggest
 from pipefit.api.references import Reference, References
 from pipefit.api.resource_checks import DOMAIN_PATTERN
 from pipefit.pipelines.argo.merging import lay_over, listed, part
+from pipefit.pipelines.argo.quantities import untyped_quantities
 from pipefit.pipelines.argo.shape import broken, check_shape
-from pipefit.pipelines.argo.sites import sites_of, sites_of_workflow
+from pipefit.pipelines.argo.sites import sites_of, sites_of_workflow, with_inline_templates
 from pipefit.pipelines.sources import not_found
 
 _RUNNABLE = ("Workflow", "CronWorkflow")
@@ -22,8 +23,8 @@ class Library:
 
     name: str
     spec: Json
-    # Argo can fetch it, so a call that needs no change may stay a reference.
-    is_in_cluster: bool = False
+    # Argo can fetch and parse it, so a call that needs no change may stay a reference.
+    is_usable_by_argo: bool = False
     templates: dict[str, Json] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -83,8 +84,9 @@ class Libraries:
         reference = reference_to(written)
         if reference not in self._opened:
             document = self._packaged.get(reference) or self._fetch(reference, field)
-            in_cluster = reference not in self._packaged
-            self._opened[reference] = Library(reference.name, part(document, "spec"), in_cluster)
+            spec = part(document, "spec")
+            is_usable = reference not in self._packaged and _is_parsable(spec)
+            self._opened[reference] = Library(reference.name, spec, is_usable)
         return self._opened[reference]
 
     def _fetch(self, reference: Reference, field: FieldPath) -> Json:
@@ -121,6 +123,15 @@ def join_specs(library: Json, workflow: Json) -> Json:
         ]
         joined["arguments"] = joined["arguments"] | {"parameters": parameters}
     return joined
+
+
+def _is_parsable(spec: Json) -> bool:
+    """Argo's minimal CRD stores a placeholder in a quantity, but the controller cannot read it back."""
+    holders = [spec, *with_inline_templates([part(spec, "templateDefaults"), *listed(spec, "templates")])]
+    # The controller does read 0.5 without quotes.
+    return all(
+        isinstance(quantity.value, float) for holder in holders for quantity in untyped_quantities(holder)
+    )
 
 
 def _identity(document: Json) -> Reference:

@@ -1,7 +1,5 @@
 """An Argo package and a run's spec, to the Workflow that is submitted."""
 
-from copy import deepcopy
-
 import orjson
 
 from pipefit.api.model import Json
@@ -11,10 +9,10 @@ from pipefit.api.references import References
 from pipefit.api.spec import SizedRunSpec
 from pipefit.pipelines.argo.arguments import parameter_problems, with_arguments, workflow_lookup
 from pipefit.pipelines.argo.assembly import Assembly
-from pipefit.pipelines.argo.caching import is_from_kubeflow, with_cache
+from pipefit.pipelines.argo.caching import is_from_kubeflow, set_cache
 from pipefit.pipelines.argo.calls import CallTree
 from pipefit.pipelines.argo.capture import add_captures
-from pipefit.pipelines.argo.libraries import Libraries, join_specs
+from pipefit.pipelines.argo.libraries import Libraries, Library, join_specs
 from pipefit.pipelines.argo.merging import listed, part
 from pipefit.pipelines.argo.metadata import fresh_metadata, fresh_workflow_metadata
 from pipefit.pipelines.argo.respelling import respell
@@ -37,51 +35,48 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
     libraries = Libraries(documents, references)
     document = libraries.pipeline()
     metadata = part(document, "metadata")
-    given = {name: _as_utf8(parameter_text(value)) for name, value in run.parameters.items()}
+    # KFP's server cannot follow references.
     through_kubeflow = run.kubeflow is not None or run.pipeline.kubeflow_ref is not None
-    compiled = own = _with_settings(part(document, "spec"), run)
-    is_referenced = False
-    if reference := part(own, "workflowTemplateRef"):
-        field = ("workflowTemplateRef", "name") if run.pipeline.workflow_template_ref else ()
-        library = libraries.open(reference, ("spec", "pipeline", *field))
-        compiled = join_specs(library.spec, own)
-        # KFP's server cannot follow references.
-        is_referenced = library.is_in_cluster and not through_kubeflow
+    written = _with_settings(part(document, "spec"), run)
+    library = _library_of(written, run, libraries)
+    compiled = join_specs(library.spec, written) if library else written
     _check_start(compiled, run)
 
     findings = Findings()
-    spec = with_arguments(_without_foreign_keys(compiled), given)
-    tree = CallTree(spec, libraries, workflow_lookup(spec, given))
+    given = {name: _as_utf8(parameter_text(value)) for name, value in run.parameters.items()}
+    filled = with_arguments(compiled, given)
+    tree = CallTree(_without_foreign_keys(filled), libraries, workflow_lookup(filled, given))
     findings.refuse(*parameter_problems(compiled, tree, given))
-    sized, templates, steps = size_steps(tree, plan, findings, is_referenced=is_referenced)
+    sized = size_steps(tree, plan, findings)
     if run.cache is not None:
-        kubeflow = through_kubeflow or is_from_kubeflow(metadata)
-        for call, template in templates.items():
-            if (cached := with_cache(template, run.cache, kubeflow=kubeflow)) != template:
-                templates[call] = cached
-        if not run.cache and (defaults := part(sized, "templateDefaults")):
-            sized = sized | {"templateDefaults": with_cache(defaults, False, kubeflow=False)}
-    assembly = Assembly(tree, templates, inline_all=through_kubeflow or bool(run.capture))
-    workflow = {
-        "apiVersion": "argoproj.io/v1alpha1",
-        "kind": "Workflow",
-        "metadata": fresh_metadata(metadata),
-    }
-    # A copy, so that nothing is shared with the compiled pipeline from here on.
-    workflow = orjson.loads(
-        text := orjson.dumps(workflow | {"spec": assembly.workflow_spec(sized, libraries)})
-    )
-    for warning in add_captures(workflow, run.capture):
-        findings.warn(warning)
+        set_cache(sized, run.cache, kubeflow=through_kubeflow or is_from_kubeflow(metadata))
     _warn_of_own_accounts(tree, run, findings)
 
-    unchanged = with_arguments(compiled, given)
-    if is_referenced and workflow["spec"] == unchanged:
-        workflow["spec"] = deepcopy(with_arguments(own, _differences(compiled, unchanged) | given))
+    assembly = Assembly(tree, sized, inline_all=through_kubeflow or bool(run.capture))
+    workflow = _workflow(metadata, assembly.workflow_spec(libraries))
+    uncaptured = orjson.dumps(workflow)
+    for warning in add_captures(workflow, run.capture):
+        findings.warn(warning)
+    may_refer = library and library.is_usable_by_argo and not (through_kubeflow or assembly.changes_any_step)
+    if may_refer and sized.spec == filled and orjson.dumps(workflow) == uncaptured:
+        workflow = _workflow(metadata, with_arguments(written, _differences(compiled, filled) | given))
     else:
-        _check_size(len(text), len(workflow["spec"]["templates"]), findings)
+        _check_size(len(uncaptured), len(workflow["spec"]["templates"]), findings)
     respell(workflow["spec"])
-    return Rendered("argo", [workflow], steps, findings.warnings, through_kubeflow=through_kubeflow)
+    return Rendered("argo", [workflow], sized.steps, findings.warnings, through_kubeflow=through_kubeflow)
+
+
+def _workflow(metadata: Json, spec: Json) -> Json:
+    """It shares nothing with the compiled pipeline, so it may be changed."""
+    header = {"apiVersion": "argoproj.io/v1alpha1", "kind": "Workflow", "metadata": fresh_metadata(metadata)}
+    copy: Json = orjson.loads(orjson.dumps(header | {"spec": spec}))
+    return copy
+
+
+def _library_of(spec: Json, run: SizedRunSpec, libraries: Libraries) -> Library | None:
+    field = ("workflowTemplateRef", "name") if run.pipeline.workflow_template_ref else ()
+    reference = part(spec, "workflowTemplateRef")
+    return libraries.open(reference, ("spec", "pipeline", *field)) if reference else None
 
 
 def _with_settings(spec: Json, run: SizedRunSpec) -> Json:
@@ -127,11 +122,8 @@ def _differences(compiled: Json, filled: Json) -> dict[str, str]:
 
 def _warn_of_own_accounts(tree: CallTree, run: SizedRunSpec, findings: Findings) -> None:
     for call in tree.calls if run.service_account_name else ():
-        if not call.callees and call.merged.get("serviceAccountName") not in (
-            None,
-            "",
-            run.service_account_name,
-        ):
+        own = call.merged.get("serviceAccountName")
+        if own and own != run.service_account_name and not call.callees:
             findings.warn("its template names a service account, which wins over the run's", call.name)
 
 

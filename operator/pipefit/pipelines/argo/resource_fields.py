@@ -15,23 +15,20 @@ from pipefit.pipelines.argo.pods import retry_strategy
 from pipefit.pipelines.argo.quantities import Quantity
 from pipefit.pipelines.argo.retries import authors_strategy, first_memory, growing_memory, growing_strategy
 from pipefit.sizing.compiled_step import SIDES, Decision, is_deferred, side_of
-from pipefit.sizing.gpus import is_zero
 
 # By side, then by resource.
 _Amounts = dict[str, dict[str, str]]
 
 
-def write_resources(draft: Draft, name: str, decision: Decision, *, sparingly: bool) -> None:
-    """`sparingly` leaves Argo the placeholders that it can fill, so that a reference may stay one."""
+def write_resources(draft: Draft, name: str, decision: Decision) -> None:
     first_try = {side: block for side in SIDES if (block := side_of(decision.resources, side))}
     containers = listed(draft.sized, "containers")
     containers = [c | {"resources": first_try} if c.get("name") == name else c for c in containers]
     draft.sized = draft.sized | {"containers": containers}
 
     wanted = _with_growth(draft, name, decision)
-    keeps_unused_gpu = sparingly and decision.hide_gpus is None
     if draft.pod.own_patch.is_exact and draft.kept:
-        _take_out_of_patch(draft, name, wanted, sparingly, keeps_unused_gpu)
+        _take_out_of_patch(draft, name, wanted)
     _write_typed(draft, name, decision)
     corrections: Json = {}
     for side in SIDES:
@@ -41,9 +38,8 @@ def write_resources(draft: Draft, name: str, decision: Decision, *, sparingly: b
             for resource, value in wanted[side].items()
             if reached.get(resource) != value or (draft.has_holes and _is_the_runs(decision, side, resource))
         }
-        unwanted = [key for key, value in reached.items() if not (keeps_unused_gpu and is_zero(value))]
-        unwanted += [DEFAULT_GPU_RESOURCE] if draft.has_holes and decision.hide_gpus else []
-        block |= {resource: None for resource in unwanted if resource not in wanted[side]}
+        possible = [*reached, DEFAULT_GPU_RESOURCE] if draft.has_holes and decision.hide_gpus else reached
+        block |= {resource: None for resource in possible if resource not in wanted[side]}
         corrections |= {side: block} if block else {}
     if corrections:
         draft.add_to_patch(of_container(name, {"resources": corrections}))
@@ -66,14 +62,12 @@ def _with_growth(draft: Draft, name: str, decision: Decision) -> _Amounts:
     return wanted
 
 
-def _take_out_of_patch(
-    draft: Draft, name: str, wanted: _Amounts, sparingly: bool, keeps_unused_gpu: bool
-) -> None:
+def _take_out_of_patch(draft: Draft, name: str, wanted: _Amounts) -> None:
     def stays(side: str, resource: str, value: object) -> bool:
         if value is None or resource not in wanted[side]:
-            return value is None or (keeps_unused_gpu and is_zero(quantity_text(value)))
+            return value is None
         is_traced = isinstance(value, Traced) or isinstance(resource, Traced)
-        becomes_concrete = is_traced and not sparingly and not is_deferred(f"{resource}{value}")
+        becomes_concrete = is_traced and not is_deferred(f"{resource}{value}")
         return quantity_text(value) == wanted[side][resource] and not becomes_concrete
 
     containers = []

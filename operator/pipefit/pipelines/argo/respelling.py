@@ -3,22 +3,20 @@
 from pipefit.api.model import Json
 from pipefit.api.quantity import quantity_text
 from pipefit.pipelines.argo.merging import listed, part
-from pipefit.pipelines.argo.sites import sites_of, sites_of_workflow
+from pipefit.pipelines.argo.sites import sites_of, sites_of_workflow, with_inline_templates
 
 
 def respell(spec: Json) -> None:
     """Changes `spec` in place, and nothing that it means."""
     for site in sites_of_workflow(spec):
         _quote_parameters(part(site.holder, "arguments"))
-    waiting = [part(spec, "templateDefaults"), *listed(spec, "templates")]
-    for template in waiting:
+    for template in with_inline_templates([part(spec, "templateDefaults"), *listed(spec, "templates")]):
         # KFP v1 writes this on every loop, for "no limit".
         if template.get("parallelism") == 0:
             del template["parallelism"]
         _quote_parameters(part(template, "inputs"))
         for site in sites_of(template):
             _quote_parameters(part(site.holder, "arguments"))
-            waiting += [site.inline] if site.inline else []
 
 
 def _quote_parameters(holder: Json) -> None:

@@ -1,11 +1,14 @@
 """The parts of a Workflow that all of its steps share: volumes, claims, templateDefaults and its patch."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from pipefit.api.model import Json
+from pipefit.api.problems import Problem
 from pipefit.pipelines.argo.effective import MAIN
 from pipefit.pipelines.argo.merging import listed, part, with_defaults
-from pipefit.pipelines.argo.patches import Patch, dump_patch
+from pipefit.pipelines.argo.patch_checks import patch_problems
+from pipefit.pipelines.argo.patches import Patch, dump_patch, read_patch
 from pipefit.pipelines.argo.placeholders import Lookup
 from pipefit.pipelines.argo.pods import Pod
 from pipefit.pipelines.argo.quantities import Quantity, quantities_of, settle_quantities, untyped_quantities
@@ -30,6 +33,20 @@ class SharedParts:
                 "templateDefaults": {k: v for k, v in defaults.items() if k not in fields}
             }
 
+        self._lookup = lookup
+        self.compiled_patch = read_patch(spec.get("podSpecPatch"), lookup)
+        self._patch = _mended(self.compiled_patch)
+        if self._patch is not self.compiled_patch:
+            self.spec = self.spec | {"podSpecPatch": self._patch.text}
+
+    def patch_problems(self) -> Iterator[Problem]:
+        yield from patch_problems(self._patch, "the Workflow's podSpecPatch", None)
+        deletion = read_patch(part(self.spec, "artifactGC").get("podSpecPatch"), self._lookup)
+        yield from patch_problems(deletion, "the podSpecPatch of artifactGC", None)
+
+    def patch_for(self, pod: Pod) -> Patch:
+        return read_patch(self._patch.text, pod.call.lookup) if self._patch.varies_by_step else self._patch
+
     def template_for(self, pod: Pod) -> Json:
         call = pod.call
         template = with_defaults(call.template, self._late_defaults)
@@ -41,7 +58,7 @@ class SharedParts:
         return template
 
 
-def mended_patch(patch: Patch) -> Patch:
+def _mended(patch: Patch) -> Patch:
     """The Workflow's patch, with the run's values as text and without main's amounts that cannot be parsed.
 
     Argo parses each patch alone, so a later one cannot cure them. Sizing refuses those that the run leaves.
@@ -49,7 +66,6 @@ def mended_patch(patch: Patch) -> Patch:
     spoilt = [quantity for quantity in quantities_of(patch.tree) if _is_spoilt(patch.tree, quantity)]
     if not patch.is_exact or patch.intruding or not (spoilt or patch.quoted):
         return patch
-    # The tree was made for this run alone, but the steps are still to be read from it.
     containers = [dict(container) for container in listed(patch.tree, "containers")]
     for _, index, _, side, resource in (quantity.path for quantity in spoilt):
         container = containers[int(index)]

@@ -52,6 +52,12 @@ def sites_of_workflow(spec: Json) -> Iterator[Site]:
     yield from _handlers(spec, (), "", {})
 
 
+def with_inline_templates(templates: list[Json]) -> Iterator[Json]:
+    for template in templates:
+        yield template
+        yield from with_inline_templates([site.inline for site in sites_of(template) if site.inline])
+
+
 def _of_task(task: Json, address: FieldPath) -> Iterator[Site]:
     name = task.get("name") or ""
     yield Site(name, task, address, "template", task)

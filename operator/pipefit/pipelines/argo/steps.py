@@ -1,17 +1,18 @@
 """Sizing every step of a Workflow whose arguments are in place."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
 from pipefit.pipelines.argo.calls import Call, CallTree, names_of
 from pipefit.pipelines.argo.draft import Draft
-from pipefit.pipelines.argo.merging import part, type_of
-from pipefit.pipelines.argo.patch_checks import patch_problems
-from pipefit.pipelines.argo.patches import read_patch
+from pipefit.pipelines.argo.merging import type_of
 from pipefit.pipelines.argo.pod_settings import write_pod_settings
 from pipefit.pipelines.argo.pods import POD_TYPES, Pod, read_pod, report_pod, stray_containers
 from pipefit.pipelines.argo.quantities import settle_quantities
 from pipefit.pipelines.argo.resource_fields import write_resources
-from pipefit.pipelines.argo.shared_parts import SharedParts, mended_patch
+from pipefit.pipelines.argo.shared_parts import SharedParts
 from pipefit.sizing.compiled_step import Decision
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.plan import Plan, Wishes
@@ -21,46 +22,66 @@ from pipefit.sizing.sized_step import SizedStep
 _SIZABLE = ("container", "script", "containerSet", "dag", "steps")
 
 
-def size_steps(
-    tree: CallTree, plan: Plan, findings: Findings, *, is_referenced: bool
-) -> tuple[Json, dict[Call, Json], list[SizedStep]]:
-    """The spec's shared parts, each call's template, and the report. Raises what `findings` then holds.
+@dataclass
+class SizedCalls:
+    # The Workflow's spec with its shared parts settled. Its templates are still the compiled ones.
+    spec: Json
+    # For each call, the compiled template itself unless it changed.
+    templates: dict[Call, Json] = field(default_factory=dict)
+    # The calls for which the compiled template would not do. The others were at most made concrete.
+    altered: set[Call] = field(default_factory=set)
+    steps: list[SizedStep] = field(default_factory=list)
 
-    `is_referenced` says that the spec is that of a WorkflowTemplate in the cluster.
-    """
-    compiled, lookup = tree.root.template, tree.root.lookup
-    shared = SharedParts(compiled, lookup, findings)
-    patch = read_patch(compiled.get("podSpecPatch"), lookup)
-    pods = {c: read_pod(c, compiled, patch) for c in tree.calls if type_of(c.template) in POD_TYPES}
+
+def size_steps(tree: CallTree, plan: Plan, findings: Findings) -> SizedCalls:
+    """Raises the problems that `findings` held before, and those that it finds."""
+    compiled = tree.root.template
+    shared = SharedParts(compiled, tree.root.lookup, findings)
+    pods = {
+        call: read_pod(call, compiled, shared.compiled_patch)
+        for call in tree.calls
+        if type_of(call.template) in POD_TYPES
+    }
     for pod in pods.values():
         findings.refuse(*stray_containers(pod))
     decisions = _decide(tree, pods, plan, findings)
+    # One fault would otherwise be reported once more by each of the later checks.
+    findings.raise_problems()
+    findings.refuse(*shared.patch_problems())
     findings.raise_problems()
 
-    mended = mended_patch(patch)
-    spec = shared.spec if mended is patch else shared.spec | {"podSpecPatch": mended.text}
-    findings.refuse(*patch_problems(mended, "the Workflow's podSpecPatch", None))
-    deletion = read_patch(part(compiled, "artifactGC").get("podSpecPatch"), lookup)
-    findings.refuse(*patch_problems(deletion, "the podSpecPatch of artifactGC", None))
-    findings.raise_problems()
-    templates, steps = {}, []
+    sized = SizedCalls(shared.spec)
     for call in tree.calls:
-        template = call.template
-        if found := pods.get(call):
-            own = read_patch(mended.text, call.lookup) if mended.varies_by_step else mended
-            sparingly = is_referenced or call.library.is_in_cluster
-            draft = Draft(found, shared.template_for(found), spec, own, findings)
-            for name, decision in decisions[call].items():
-                write_resources(draft, name, decision, sparingly=sparingly)
-            write_pod_settings(draft, decisions[call])
-            template = draft.finish()
-            steps += [decision.report(report_pod(draft.sized)) for decision in decisions[call].values()]
+        template, is_altered = call.template, True
+        if call in pods:
+            draft = _write(pods[call], decisions[call], shared, findings)
+            template = draft.template
+            is_altered = shared.spec is not compiled or _is_altered(draft, decisions[call].values())
+            sized.steps += [decision.report(report_pod(draft.sized)) for decision in decisions[call].values()]
         elif template.keys() & {"volumes", "sidecars", "initContainers"}:
             where = f"step {quote(call.name)}"
             template, _ = settle_quantities(template, call.lookup, findings, where, call.template_name)
-        templates[call] = call.template if template == call.template else template
+        is_same = template == call.template
+        sized.templates[call] = call.template if is_same else template
+        if is_altered and not is_same:
+            sized.altered.add(call)
     findings.raise_problems()
-    return spec, templates, steps
+    return sized
+
+
+def _write(pod: Pod, decisions: dict[str, Decision], shared: SharedParts, findings: Findings) -> Draft:
+    draft = Draft(pod, shared.template_for(pod), shared.spec, shared.patch_for(pod), findings)
+    for name, decision in decisions.items():
+        write_resources(draft, name, decision)
+    write_pod_settings(draft, decisions)
+    draft.finish()
+    return draft
+
+
+def _is_altered(draft: Draft, decisions: Iterable[Decision]) -> bool:
+    if draft.has_holes or draft.pod.own_patch.quoted:
+        return True
+    return not all(decision.is_as_compiled for decision in decisions)
 
 
 def _decide(
