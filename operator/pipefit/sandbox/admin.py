@@ -40,7 +40,7 @@ class Admin:
     ) -> Any:
         response = self.send(method, path, body, content_type)
         is_json = response.headers.get("Content-Type", "").startswith("application/json")
-        answer = response.json() if is_json else response.data.decode(errors="replace")
+        answer: Any = response.json() if is_json else response.data.decode(errors="replace")
         if response.status >= 400:
             raise ApiError(response.status, answer.get("message", "") if is_json else answer)
         return answer
