@@ -200,6 +200,19 @@ CASES = {
             | HIDDEN
         },
     ),
+    "one run-time block as both requests and limits": Case(
+        loop(
+            step(
+                "train",
+                inputs=["x"],
+                podSpecPatch="containers:\n- name: main\n  resources:\n"
+                + f"    requests: {X}\n    limits: {X}",
+            ),
+            {"cpu": "1", "memory": "1Gi", GPU: "1"},
+        ),
+        {"resources": {"cpu": 2, "gpu": 2}},
+        {"train(0)": both(cpu="2", memory="1Gi", **{GPU: "2"})},
+    ),
     "whole lines of a patch at run time": Case(
         loop(step("train", inputs=["x"], podSpecPatch=YAML_PATCH % "1Gi" + f"      {X}\n"), f"{GPU}: 1"),
         {"resources": {"memory": "2Gi"}},

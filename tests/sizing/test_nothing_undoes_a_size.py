@@ -4,7 +4,7 @@ import pytest
 
 from tests.sizing.argo_stand_in import pods_of
 from tests.sizing.hard_pods import CASES, X, facts, loop
-from tests.sizing.workflows import patch, refusal, sized, step, templates, workflow
+from tests.sizing.workflows import patch, refusal, rendered, sized, step, templates, workflow
 
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
@@ -23,6 +23,27 @@ def test_a_patch_that_the_run_has_no_business_with_keeps_its_text():
     written = "# for the proxy\ncontainers:\n  - name: main\n    resources: {limits: {memory: 1Gi}}\n"
     result = sized(workflow(step("train", podSpecPatch=written)), resources={"cpu": 2})
     assert templates(result)["train"]["podSpecPatch"] == written
+
+
+def test_a_limit_that_may_come_in_a_run_time_block_is_warned_of():
+    case = CASES["a whole resources block at run time"]
+    (warning,) = rendered(case.pipeline, **case.run).warnings
+    assert "the limit for cpu, and the other is known only at run time; set both" in warning
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        f"# größer 大\ncontainers:\n  - name: main  # é\n    resources: {X}\n# end\nhostname: a\n",
+        f"---\r\ncontainers:\r\n- name: main\r\n  resources: {X}\r\nnodeSelector: {{}}\r\n...\r\n",
+        f"  containers:\n  - resources: {X}\n    name: main\n    args:\n    - |\n      a",
+        f'{{"hostname": "大", "containers": [\n {{"name": "main", "resources": {X}}},\n]}}',
+    ],
+)
+def test_a_size_is_appended_to_a_run_time_patch_however_that_is_laid_out(written):
+    pipeline = loop(step("train", inputs=["x"], podSpecPatch=written), {"requests": {"cpu": 1}})
+    (pod,) = pods_of(sized(pipeline, resources={"cpu": 2, "nodeSelector": {"pool": "big"}})).values()
+    assert facts(pod).items() >= {"requests.cpu": "2", "node.pool": "big"}.items()
 
 
 def test_an_expression_with_quotes_reaches_argo_as_written():

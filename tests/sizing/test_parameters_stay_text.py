@@ -61,6 +61,12 @@ def test_the_entrypoints_inputs_and_parameters_that_are_only_used_count_as_decla
     assert sized(pipeline, parameters=given)["spec"]["arguments"] == parameters(given)
 
 
+def test_a_parameter_that_only_an_uncalled_template_uses_is_needed_since_argo_checks_that_too():
+    labels = {"a": "{{ workflow.parameters.x }}", "b": "{{workflow.parameters.size-{{item}}}}"}
+    pipeline = workflow(step("train"), step("spare", metadata={"labels": labels}))
+    assert at_fault(refusal(pipeline)) == [("MissingParameter", "x")]
+
+
 def test_a_default_serves_as_a_value_and_an_enum_is_held_to():
     pipeline = workflow(
         step("train"), arguments={"parameters": [{"name": "x", "default": "slow", "enum": ["slow", "fast"]}]}

@@ -19,8 +19,6 @@ CORPUS, CRDS = os.environ.get("PIPEFIT_CORPUS"), os.environ.get("PIPEFIT_ARGO_CR
 pytestmark = pytest.mark.skipif(not CORPUS, reason="PIPEFIT_CORPUS does not name the public pipelines")
 
 SIZE = {"cpu": 3, "memory": "5Gi"}
-# Workflows that Argo's own linter refuses even with their parameters given, and its words.
-BROKEN = {}
 
 
 @pytest.fixture(scope="module")
@@ -99,7 +97,7 @@ def amount(text):
     return float(number) * {"": 1, "m": 1e-3, "M": 1e6, "G": 1e9, "Mi": 2**20, "Gi": 2**30}[unit]
 
 
-def test_the_linter_accepts_whatever_it_accepted_before(pairs, libraries, programs, tmp_path):
+def test_the_linter_accepts_them_all(pairs, libraries, programs, tmp_path):
     def complaints(side):
         folder = tmp_path / str(side)
         folder.mkdir()
@@ -114,10 +112,8 @@ def test_the_linter_accepts_whatever_it_accepted_before(pairs, libraries, progra
         assert bool(found) == bool(result.returncode), result.stdout + result.stderr
         return {list(pairs)[int(index)]: complaint for index, complaint in found}
 
-    before, after = complaints(0), complaints(1)
-    assert before.keys() == BROKEN.keys(), before
-    assert all(BROKEN[name] in complaint for name, complaint in before.items()), before
-    assert after.keys() <= before.keys(), after
+    assert complaints(0) == {}, "these are broken as published"
+    assert complaints(1) == {}
 
 
 @pytest.mark.skipif(not CRDS, reason="PIPEFIT_ARGO_CRDS does not name the folder of Argo's CRDs")

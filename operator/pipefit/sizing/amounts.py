@@ -15,6 +15,8 @@ from pipefit.sizing.plan import Setting, Wishes
 from pipefit.sizing.sized_step import Resources
 
 LIMIT_RANGE_SOURCE = "the namespace's LimitRange"
+# No valid name or amount is longer, and the cache must not hold whatever a pipeline does.
+_MOST_JUDGED = 320
 
 
 @lru_cache(maxsize=1024)
@@ -83,7 +85,10 @@ class Amounts:
         named = wishes.settings.get("gpuResource")
         self._settle_gpus({n: s for n, s in limits.items() if is_gpu(n) or (named and n == named.value)})
         for resource in dict.fromkeys(key.partition(".")[2] for key in self.values):
-            self._reconcile(resource, tied=before.requests.get(resource) == before.limits.get(resource))
+            request, limit = (
+                side_of(before, side).get(resource) or self._open(side, resource) for side in SIDES
+            )
+            self._reconcile(resource, tied=request == limit)
         for key in self.values:
             self._check_inherited(key)
         for resource, default in default_limits.items():
@@ -103,9 +108,17 @@ class Amounts:
             left = (v for k, v in self.values.items() if is_gpu(n := k.partition(".")[2]) or n in counts)
             self.hide_gpus = all(map(is_zero, left))
 
+    def _open(self, side: str, resource: str) -> str | None:
+        """A run-time block may hold any resource. That matters only for one that the run sets."""
+        if not self._step.open_sides or not any(f"{each}.{resource}" in self._own for each in SIDES):
+            return None
+        return self._step.open_sides.get(side)
+
     def _reconcile(self, resource: str, *, tied: bool) -> None:
         request_key, limit_key = f"requests.{resource}", f"limits.{resource}"
-        request, limit = self.values.get(request_key), self.values.get(limit_key)
+        request, limit = (
+            self.values.get(f"{side}.{resource}") or self._open(side, resource) for side in SIDES
+        )
         own_request, own_limit = self._own.get(request_key), self._own.get(limit_key)
         if request is None or request == limit:
             return
@@ -155,8 +168,8 @@ class Amounts:
             return
         fault = name_fault(resource) if "/" not in resource or parameter_source else None
         if not fault and not is_deferred(value):
-            fault = amount_fault(resource, value)
-            if not fault and (mistake := slip(resource, value)):
+            fault, mistake = _faults(resource[:_MOST_JUDGED], value[:_MOST_JUDGED])
+            if mistake:
                 if not parameter_source:
                     self._findings.warn(f"the pipeline's {key}: {mistake}", self._step.name)
                     return
@@ -171,6 +184,13 @@ class Amounts:
             reason, path = Reason.INVALID_PARAMETER, ("spec", "parameters", self._parameters[key])
         message = f"step {quote(self._step.name)}, {quote(about)[1:-1]}: {fault}"
         self._findings.refuse(Problem(reason, message, path, self._step.template))
+
+
+@lru_cache(maxsize=1024)
+def _faults(resource: str, value: str) -> tuple[str | None, str | None]:
+    """Why a Pod would refuse the amount, or else why it is hardly what was meant."""
+    fault = amount_fault(resource, value)
+    return fault, None if fault else slip(resource, value)
 
 
 def _exceeds(value: str, bound: str) -> bool:

@@ -38,6 +38,8 @@ class CompiledStep:
     is_member: bool = False
     # Why oomRetry cannot be applied to it, with the way out.
     cannot_grow: str | None = None
+    # The sides that get a whole block of amounts at run time, each with the placeholder for that block.
+    open_sides: dict[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:

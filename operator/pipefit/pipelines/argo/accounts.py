@@ -11,11 +11,12 @@ from pipefit.api.references import References, Unfetched
 from pipefit.pipelines.argo.arguments import workflow_lookup
 from pipefit.pipelines.argo.calls import Call, CallTree
 from pipefit.pipelines.argo.libraries import Libraries, join_specs
-from pipefit.pipelines.argo.merging import listed, part, type_of
+from pipefit.pipelines.argo.merging import type_of
 from pipefit.pipelines.argo.patches import Patch, read_patch
 from pipefit.pipelines.argo.placeholders import Lookup, trace
 from pipefit.pipelines.argo.pods import POD_TYPES
 from pipefit.pipelines.argo.retries import is_growing_memory
+from pipefit.pipelines.shapes import listed, part
 
 UNKNOWABLE = "(an account known only at run time)"
 

@@ -9,15 +9,15 @@ from pipefit.api.model import Json
 from pipefit.api.problems import Problem, quote, suggest
 from pipefit.api.reasons import Reason
 from pipefit.pipelines.argo.calls import CallTree
-from pipefit.pipelines.argo.merging import listed, part
 from pipefit.pipelines.argo.placeholders import UNKNOWN, Lookup, Origin, Value, trace
 from pipefit.pipelines.argo.shape import broken
+from pipefit.pipelines.shapes import listed, part
 from pipefit.sizing.parameters import check_names, parameter_text
 
 _GLOBAL = "workflow.parameters."
 _MAX_CHAIN = 8
 _USE = re.compile(
-    rb"""(\{\{ *)?workflow(?:\.parameters|\[\\?['"]parameters\\?['"]\])(?:\.|\[\\?['"])([\w-]+)"""
+    rb"""workflow(?:\.parameters|\[\\?['"]parameters\\?['"]\])(?:\.|\[\\?['"])([\w-]+)( *\}\})?"""
 )
 
 
@@ -64,10 +64,9 @@ def parameter_problems(compiled: Json, tree: CallTree, given: Mapping[str, str])
     """Beside its arguments, a pipeline takes its entrypoint's inputs and the parameters that it only uses."""
     inputs = _by_name(part(tree.entry.merged, "inputs"))
     arguments = _by_name(part(compiled, "arguments"))
-    outside_templates = orjson.dumps(
-        {k: v for k, v in compiled.items() if k not in ("templates", "arguments")}
-    )
-    uses = [use for text in (outside_templates, *tree.texts.values()) for use in _uses(text)]
+    # Argo checks even the templates that nothing calls.
+    texts = [orjson.dumps(compiled), *tree.texts.values()]
+    uses = {use for text in texts for use in _uses(text)}
     required = {name for name, is_plain in uses if is_plain and name != "json"} - arguments.keys()
     for name, declared in (inputs | arguments).items():
         if not _has_value(declared) and declared.get("default") is None:
@@ -82,9 +81,14 @@ def parameter_problems(compiled: Json, tree: CallTree, given: Mapping[str, str])
 
 
 def _uses(text: bytes) -> list[tuple[str, bool]]:
-    if b"workflow.parameters" not in text and b"workflow[" not in text:
-        return []
-    return [(name.decode(), bool(opening)) for opening, name in _USE.findall(text)]
+    """Each parameter that is used, and whether by a plain placeholder. An expression may do without it."""
+    return [
+        (
+            use[1].decode(),
+            bool(use[2]) and text[max(use.start() - 8, 0) : use.start()].rstrip().endswith(b"{{"),
+        )
+        for use in _USE.finditer(text)
+    ]
 
 
 def _by_name(holder: Json) -> dict[str, Json]:

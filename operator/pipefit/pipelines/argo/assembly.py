@@ -12,10 +12,10 @@ import orjson
 from pipefit.api.model import Json
 from pipefit.pipelines.argo.calls import ORIGINAL_NAME, Call, CallTree
 from pipefit.pipelines.argo.libraries import Libraries
-from pipefit.pipelines.argo.merging import part
 from pipefit.pipelines.argo.quantities import untyped_quantities
 from pipefit.pipelines.argo.sites import Site, sites_of, with_inline_templates
 from pipefit.pipelines.argo.steps import SizedCalls
+from pipefit.pipelines.shapes import part
 
 _MAX_NAME_LENGTH = 120
 

@@ -4,8 +4,9 @@ Neither looks at a step's size, so a run that measures sizes needs the cache off
 """
 
 from pipefit.api.model import Json
-from pipefit.pipelines.argo.merging import part, type_of
+from pipefit.pipelines.argo.merging import type_of
 from pipefit.pipelines.argo.steps import SizedCalls
+from pipefit.pipelines.shapes import part
 
 _KUBEFLOW = "pipelines.kubeflow.org/"
 _STALENESS = f"{_KUBEFLOW}max_cache_staleness"

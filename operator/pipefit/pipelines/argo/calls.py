@@ -15,10 +15,11 @@ from pipefit.api.model import Json
 from pipefit.api.names import GROUP
 from pipefit.api.problems import quote
 from pipefit.pipelines.argo.libraries import Libraries, Library
-from pipefit.pipelines.argo.merging import listed, named, part, type_of, with_defaults
+from pipefit.pipelines.argo.merging import named, type_of, with_defaults
 from pipefit.pipelines.argo.placeholders import UNKNOWN, Lookup, Origin, Value, origins_of, trace
 from pipefit.pipelines.argo.shape import broken
 from pipefit.pipelines.argo.sites import Site, sites_of, sites_of_workflow
+from pipefit.pipelines.shapes import listed, part
 from pipefit.sizing.compiled_step import Place
 from pipefit.sizing.parameters import parameter_text
 
@@ -147,7 +148,9 @@ class Call:
 
     def _item(self, site: Site, name: str) -> Value:
         """Never known, since the items share one template. It is traced for the run's text in it."""
-        written = site.task.get("withParam") or site.task.get("withItems") or ""
+        written = (
+            site.task.get("withParam") or site.task.get("withItems") or site.task.get("withSequence") or ""
+        )
         items = _traced(written, self.lookup)
         self.meter.spend(0, len(str(written)))
         key = name.partition(".")[2]

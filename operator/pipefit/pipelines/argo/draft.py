@@ -8,12 +8,13 @@ from pipefit.api.model import Json
 from pipefit.api.problems import Problem, quote
 from pipefit.api.reasons import Reason
 from pipefit.pipelines.argo.effective import MAIN, main_containers
-from pipefit.pipelines.argo.merging import join_patches, listed, part, type_of
+from pipefit.pipelines.argo.merging import join_patches, type_of
 from pipefit.pipelines.argo.patch_checks import patch_problems
 from pipefit.pipelines.argo.patch_text import append_to_patch
 from pipefit.pipelines.argo.patches import Patch, dump_patch, read_patch
 from pipefit.pipelines.argo.pods import Pod
 from pipefit.pipelines.argo.quantities import settle_quantities
+from pipefit.pipelines.shapes import listed, part
 from pipefit.sizing.findings import Findings
 
 

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 from pipefit.api.model import Json
 from pipefit.api.quantity import quantity_text
-from pipefit.pipelines.argo.merging import apply_patch, listed, named, part, with_defaults
+from pipefit.pipelines.argo.merging import apply_patch, named, with_defaults
 from pipefit.pipelines.argo.patches import read_patch
 from pipefit.pipelines.argo.placeholders import Value, fill_all
+from pipefit.pipelines.shapes import listed, part
 from pipefit.sizing.compiled_step import SIDES
 from pipefit.sizing.sized_step import Resources
 

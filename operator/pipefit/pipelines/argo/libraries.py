@@ -7,10 +7,11 @@ from pipefit.api.model import Json
 from pipefit.api.problems import FieldPath, quote, suggest
 from pipefit.api.references import Reference, References
 from pipefit.api.resource_checks import DOMAIN_PATTERN
-from pipefit.pipelines.argo.merging import lay_over, listed, part
+from pipefit.pipelines.argo.merging import lay_over
 from pipefit.pipelines.argo.quantities import untyped_quantities
 from pipefit.pipelines.argo.shape import broken, check_shape
 from pipefit.pipelines.argo.sites import sites_of, sites_of_workflow, with_inline_templates
+from pipefit.pipelines.shapes import listed, part
 from pipefit.pipelines.sources import not_found
 
 _RUNNABLE = ("Workflow", "CronWorkflow")

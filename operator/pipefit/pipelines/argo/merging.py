@@ -27,17 +27,6 @@ TEMPLATE_TYPES = (
 _DIRECTIVE = "$patch"
 
 
-def part(node: Json, *path: str) -> Json:
-    """The mapping at a path whose shape was checked. One that is absent or null is empty."""
-    for key in path:
-        node = node.get(key) or {}
-    return node
-
-
-def listed(node: Json, key: str) -> list[Json]:
-    return node.get(key) or []
-
-
 def named(items: list[Json], name: str) -> Json:
     return next((item for item in items if item.get("name") == name), {})
 

@@ -3,7 +3,7 @@
 import re
 
 from pipefit.api.model import Json
-from pipefit.pipelines.argo.merging import part
+from pipefit.pipelines.shapes import part
 
 # A GitOps tool prunes a Workflow that carries its keys, and KFP deletes one whose run id it does not know.
 _TRACKING = re.compile(

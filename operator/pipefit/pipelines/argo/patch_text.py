@@ -10,8 +10,9 @@ from collections.abc import Iterator
 import yaml
 
 from pipefit.api.model import Json
-from pipefit.pipelines.argo.merging import join_patches, listed
+from pipefit.pipelines.argo.merging import join_patches
 from pipefit.pipelines.argo.patches import Patch, dump_patch
+from pipefit.pipelines.shapes import listed
 
 
 def append_to_patch(patch: Patch, additions: Json) -> str | None:

@@ -54,6 +54,8 @@ class Patch:
     is_exact: bool = True
     # Parts of its structure come at run time, so it may set more than `tree` shows.
     has_holes: bool = False
+    # "requests" and "limits", where the whole block is such a part, with its placeholder.
+    open_sides: dict[str, str] = field(default_factory=dict)
     # The run's parameters whose values Argo would read as syntax, unless `tree` is written in its place...
     quoted: list[str] = field(default_factory=list)
     # ...and those for which not even that helps.
@@ -202,7 +204,11 @@ class _Reader:
             return node
         if isinstance(node, Traced) and node.is_deferred:
             self._patch.has_holes = True
-            if where in ("", *_SHAPE):
+            if where in _AMOUNTS:
+                self._patch.open_sides[where] = str(node)
+            elif where == "resources":
+                self._patch.open_sides |= {side: f"{node}.{side}" for side in _AMOUNTS}
+            elif where in ("", *_SHAPE):
                 self._patch.masked = None
         elif isinstance(node, Traced) and node.parameter:
             self._patch.intruding.append(node.parameter)

@@ -61,6 +61,8 @@ def resolve(tag: str, lookup: Lookup) -> Value:
 def trace(text: str, lookup: Lookup) -> Value:
     """An argument's value. It is known only if all of its placeholders are."""
     pieces = split(text)
+    if len(pieces) == 3 and not pieces[0] and not pieces[2]:
+        return Value(*resolve(pieces[1], lookup))
     values = [resolve(piece, lookup) if index % 2 else Value(piece) for index, piece in enumerate(pieces)]
     texts = [value.text for value in values if value.text is not None]
     is_known = len(texts) == len(values) and sum(map(len, texts)) <= _MAX_TRACED_LENGTH

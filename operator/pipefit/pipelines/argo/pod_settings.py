@@ -4,8 +4,9 @@ from pipefit.api.model import Json
 from pipefit.api.problems import quote
 from pipefit.api.reasons import Reason
 from pipefit.pipelines.argo.draft import Draft, of_container
-from pipefit.pipelines.argo.merging import apply_patch, listed, named, part
+from pipefit.pipelines.argo.merging import apply_patch, named
 from pipefit.pipelines.argo.pods import inherited
+from pipefit.pipelines.shapes import listed, part
 from pipefit.sizing.compiled_step import Decision
 from pipefit.sizing.gpus import HIDING_VARIABLE
 

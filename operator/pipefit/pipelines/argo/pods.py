@@ -8,10 +8,11 @@ from pipefit.api.problems import Problem, quote, suggest
 from pipefit.api.reasons import Reason
 from pipefit.pipelines.argo.calls import Call
 from pipefit.pipelines.argo.effective import main_containers, resources_of
-from pipefit.pipelines.argo.merging import apply_patch, listed, named, part, type_of
+from pipefit.pipelines.argo.merging import apply_patch, named, type_of
 from pipefit.pipelines.argo.patches import Patch, read_patch
 from pipefit.pipelines.argo.placeholders import Traced, fill_all
 from pipefit.pipelines.argo.retries import authors_strategy, first_memory, why_it_cannot_grow
+from pipefit.pipelines.shapes import listed, part
 from pipefit.sizing.compiled_step import SIDES, CompiledStep, is_deferred
 
 # For the last two, the pod's main container is Argo's executor.
@@ -28,6 +29,7 @@ _REPORTED_OF_CONTAINERS = ("name", "resources", "restartPolicy")
 class Pod:
     call: Call
     workflow: Json
+    workflow_patch: Patch
     own_patch: Patch
     # The parts of its PodSpec that sizing reads, before and after the patches. Known values are filled in.
     unpatched: Json
@@ -57,11 +59,12 @@ class Pod:
                 block |= {"memory": first_memory(block["memory"])} if "memory" in block else {}
             path = (*call.path, (name,)) if self.is_set else call.path
             obstacle = why_it_cannot_grow(retry_strategy(call, self.workflow), call.lookup)
-            template = call.template_name or ""
-            yield (
-                name,
-                CompiledStep(path, resources, template, placeholders, self.is_set, obstacle),
+            template, open_sides = (
+                call.template_name or "",
+                self.workflow_patch.open_sides | self.own_patch.open_sides,
             )
+            step = CompiledStep(path, resources, template, placeholders, self.is_set, obstacle, open_sides)
+            yield name, step
 
 
 def read_pod(call: Call, workflow: Json, workflow_patch: Patch) -> Pod:
@@ -72,7 +75,7 @@ def read_pod(call: Call, workflow: Json, workflow_patch: Patch) -> Pod:
     spec = unpatched = fill_all(_unpatched(call, workflow), call.lookup)
     for patch in (workflow_patch, own_patch):
         spec = apply_patch(spec, patch.tree)
-    return Pod(call, workflow, own_patch, unpatched, spec)
+    return Pod(call, workflow, workflow_patch, own_patch, unpatched, spec)
 
 
 def inherited(call: Call, workflow: Json, field: str) -> Json | list[Json] | None:

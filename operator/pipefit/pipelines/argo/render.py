@@ -13,12 +13,12 @@ from pipefit.pipelines.argo.caching import is_from_kubeflow, set_cache
 from pipefit.pipelines.argo.calls import CallTree
 from pipefit.pipelines.argo.capture import add_captures
 from pipefit.pipelines.argo.libraries import Libraries, Library, join_specs
-from pipefit.pipelines.argo.merging import listed, part
 from pipefit.pipelines.argo.metadata import fresh_metadata, fresh_workflow_metadata
 from pipefit.pipelines.argo.respelling import respell
 from pipefit.pipelines.argo.shape import broken
 from pipefit.pipelines.argo.steps import size_steps
 from pipefit.pipelines.rendered import Rendered
+from pipefit.pipelines.shapes import listed, part
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.parameters import parameter_text
 from pipefit.sizing.plan import Plan

@@ -9,11 +9,12 @@ from pipefit.api.names import DEFAULT_GPU_RESOURCE
 from pipefit.api.quantity import quantity_text
 from pipefit.pipelines.argo.draft import Draft, of_container
 from pipefit.pipelines.argo.effective import resources_of
-from pipefit.pipelines.argo.merging import apply_patch, listed, part, type_of
+from pipefit.pipelines.argo.merging import apply_patch, type_of
 from pipefit.pipelines.argo.placeholders import Traced
 from pipefit.pipelines.argo.pods import retry_strategy
 from pipefit.pipelines.argo.quantities import Quantity
 from pipefit.pipelines.argo.retries import authors_strategy, first_memory, growing_memory, growing_strategy
+from pipefit.pipelines.shapes import listed, part
 from pipefit.sizing.compiled_step import SIDES, Decision, is_deferred, side_of
 
 # By side, then by resource.
@@ -21,7 +22,7 @@ _Amounts = dict[str, dict[str, str]]
 
 
 def write_resources(draft: Draft, name: str, decision: Decision) -> None:
-    first_try = {side: block for side in SIDES if (block := side_of(decision.resources, side))}
+    first_try = {side: found for side in SIDES if (found := side_of(decision.resources, side))}
     containers = listed(draft.sized, "containers")
     containers = [c | {"resources": first_try} if c.get("name") == name else c for c in containers]
     draft.sized = draft.sized | {"containers": containers}

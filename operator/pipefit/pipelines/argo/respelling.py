@@ -2,8 +2,8 @@
 
 from pipefit.api.model import Json
 from pipefit.api.quantity import quantity_text
-from pipefit.pipelines.argo.merging import listed, part
 from pipefit.pipelines.argo.sites import sites_of, sites_of_workflow, with_inline_templates
+from pipefit.pipelines.shapes import listed, part
 
 
 def respell(spec: Json) -> None:

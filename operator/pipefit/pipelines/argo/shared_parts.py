@@ -6,12 +6,13 @@ from dataclasses import replace
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem
 from pipefit.pipelines.argo.effective import MAIN
-from pipefit.pipelines.argo.merging import listed, part, with_defaults
+from pipefit.pipelines.argo.merging import with_defaults
 from pipefit.pipelines.argo.patch_checks import patch_problems
 from pipefit.pipelines.argo.patches import Patch, dump_patch, read_patch
 from pipefit.pipelines.argo.placeholders import Lookup
 from pipefit.pipelines.argo.pods import Pod
 from pipefit.pipelines.argo.quantities import Quantity, quantities_of, settle_quantities, untyped_quantities
+from pipefit.pipelines.shapes import listed, part
 from pipefit.sizing.compiled_step import is_deferred
 from pipefit.sizing.findings import Findings
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pipefit.api.model import Json
 from pipefit.api.problems import FieldPath
-from pipefit.pipelines.argo.merging import listed, part
+from pipefit.pipelines.shapes import listed, part
 
 
 class Site(NamedTuple):

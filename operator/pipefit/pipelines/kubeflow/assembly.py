@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pipefit.api.model import Json
 from pipefit.pipelines.kubeflow.calls import Call
-from pipefit.pipelines.kubeflow.shape import part
+from pipefit.pipelines.shapes import part
 
 _SETTINGS_PATH = ("platforms", "kubernetes", "deploymentSpec", "executors")
 

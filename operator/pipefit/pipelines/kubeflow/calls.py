@@ -12,8 +12,9 @@ from dataclasses import dataclass, field
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Reason
-from pipefit.pipelines.kubeflow.shape import broken, part
+from pipefit.pipelines.kubeflow.shape import broken
 from pipefit.pipelines.packages.limits import MAX_BYTES, MAX_DEPTH
+from pipefit.pipelines.shapes import part
 from pipefit.sizing.compiled_step import Place
 
 MAX_CALLS = 20_000

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pipefit.api.model import Json
 from pipefit.pipelines.kubeflow.calls import Call, Known
-from pipefit.pipelines.kubeflow.shape import part
+from pipefit.pipelines.shapes import listed, part
 from pipefit.sizing.compiled_step import Decision
 
 _SHARED_MEMORY_PATH = "/dev/shm"
@@ -19,7 +19,7 @@ def obstacles(settings: Json, decision: Decision, call: Call) -> Iterator[tuple[
             "takes its node selector from a value known only at run time, and KFP v2 cannot add to that; "
             "put the label in that value",
         )
-    mounts = (*_listed(settings, "pvcMount"), *_listed(settings, "genericEphemeralVolume"))
+    mounts = (*listed(settings, "pvcMount"), *listed(settings, "genericEphemeralVolume"))
     if decision.shared_memory and any(map(_is_shared_memory, mounts)):
         yield "sharedMemory", f"already mounts a claim at {_SHARED_MEMORY_PATH}; remove one of the two"
 
@@ -29,11 +29,11 @@ def write_settings(settings: Json, decision: Decision, call: Call) -> Json:
     if decision.node_selector:
         # The driver ignores `labels` beside `nodeSelectorJson`, so that is replaced by its value.
         settings["nodeSelector"] = {"labels": (_node_selector(settings, call) or {}) | decision.node_selector}
-    present = _listed(settings, "tolerations")
+    present = listed(settings, "tolerations")
     if added := [toleration for toleration in decision.tolerations if toleration not in present]:
         settings["tolerations"] = [*present, *added]
     if decision.shared_memory:
-        mounts = _listed(settings, "emptyDirMounts")
+        mounts = listed(settings, "emptyDirMounts")
         name = next((m.get("volumeName") for m in mounts if _is_shared_memory(m)), _SHARED_MEMORY_VOLUME)
         mount = {"volumeName": name, "mountPath": _SHARED_MEMORY_PATH, "medium": "Memory"}
         others = [other for other in mounts if not _is_shared_memory(other)]
@@ -48,7 +48,7 @@ def describe_pod(settings: Json, call: Call, *, with_claims: bool) -> Json:
             "name": mount.get("volumeName"),
             "emptyDir": {k: mount[k] for k in ("medium", "sizeLimit") if k in mount},
         }
-        for mount in _listed(settings, "emptyDirMounts")
+        for mount in listed(settings, "emptyDirMounts")
     ]
     if with_claims:
         volumes += [{"name": n, "persistentVolumeClaim": {"claimName": n}} for n in _claims(settings, call)]
@@ -73,16 +73,16 @@ def _node_selector(settings: Json, call: Call) -> Json | None:
 
 
 def _tolerations(settings: Json, call: Call) -> Iterator[Json]:
-    for toleration in _listed(settings, "tolerations"):
+    for toleration in listed(settings, "tolerations"):
         if not toleration.get("tolerationJson"):
             yield toleration
         elif isinstance(found := call.resolve(toleration["tolerationJson"]), Known):
-            listed = found.value if isinstance(found.value, list) else [found.value]
-            yield from (item for item in listed if item and isinstance(item, dict))
+            given = found.value if isinstance(found.value, list) else [found.value]
+            yield from (item for item in given if item and isinstance(item, dict))
 
 
 def _claims(settings: Json, call: Call) -> Iterator[str]:
-    for mount in _listed(settings, "pvcMount"):
+    for mount in listed(settings, "pvcMount"):
         # The other two spellings are those of SDKs before 2.5.
         older = {"componentInputParameter": mount.get("componentInputParameter")}
         source = mount.get("pvcNameParameter") or older | {
@@ -94,7 +94,3 @@ def _claims(settings: Json, call: Call) -> Iterator[str]:
 
 def _is_shared_memory(mount: Json) -> bool:
     return str(mount.get("mountPath")).rstrip("/") == _SHARED_MEMORY_PATH
-
-
-def _listed(settings: Json, key: str) -> list[Json]:
-    return settings.get(key) or []

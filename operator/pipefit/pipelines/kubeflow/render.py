@@ -11,8 +11,9 @@ from pipefit.pipelines.kubeflow.parameters import typed_parameters
 from pipefit.pipelines.kubeflow.pod_settings import describe_pod, write_settings
 from pipefit.pipelines.kubeflow.refusals import spec_refusals, step_refusals, without_oom_retry
 from pipefit.pipelines.kubeflow.resource_fields import Compiled, read_resources, write_resources
-from pipefit.pipelines.kubeflow.shape import check_shape, part
+from pipefit.pipelines.kubeflow.shape import check_shape
 from pipefit.pipelines.rendered import Rendered
+from pipefit.pipelines.shapes import part
 from pipefit.sizing.compiled_step import CompiledStep, Decision
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.gpus import HIDING_VARIABLE
