@@ -1,9 +1,12 @@
 """cancel and rerun are edits of a run's spec, and change nothing else in it."""
 
+import json
+
 import pytest
 
 from pipefit import Refusal
 from pipefit.client.edits import edited, merge_patch
+from tests.results.pipelines import growing_to, hungry
 
 
 def test_cancel_by_label_stops_only_those_runs(pipefit, client, pipeline):
@@ -57,6 +60,17 @@ def test_a_typo_in_a_rerun_keeps_the_results(client, recorded):
     with pytest.raises(Refusal, match='did you mean "train"'):
         client.rerun(run, steps={"trian": {"cpu": 2}})
     assert client.get(run).succeeded
+
+
+def test_rerun_grown_starts_at_the_memory_that_worked(pipefit, client, kube, recorded):
+    client.submit(json.dumps(hungry()).encode(), name="a", **growing_to("512Mi"))
+    recorded.play("a", "oom-grown")
+    client.wait("a", timeout=30)
+
+    assert pipefit("rerun", "a", "--grown", "--step", "train:cpu=2").status == 0
+
+    status = kube.wait_for_phase("a", client.namespace, "Submitted")["status"]
+    assert (status["attempt"], status["largestStep"]) == (2, {"cpu": "2", "memory": "128Mi"})
 
 
 def test_rerun_grown_needs_a_step_that_grew(pipefit, recorded):
