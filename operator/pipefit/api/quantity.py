@@ -8,6 +8,7 @@ import math
 import re
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 from pipefit.api.problems import quote
 
@@ -48,7 +49,12 @@ def split_quantity(value: object) -> tuple[str, str]:
 
 def parse_quantity(value: object) -> Fraction:
     """The amount in cores, bytes or devices, rounded up to thousandths as in a Pod."""
-    number, unit = split_quantity(value)
+    return _parse(quantity_text(value))
+
+
+@lru_cache(maxsize=1024)
+def _parse(text: str) -> Fraction:
+    number, unit = split_quantity(text)
     scale = _SCALES[unit] if unit in _SCALES else Fraction(10) ** int(unit[1:])
     amount = Fraction(Decimal(number)) * scale
     if amount < 0:

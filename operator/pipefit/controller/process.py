@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import signal
 import sys
@@ -24,6 +25,9 @@ def run_operator(settings: Settings) -> None:
     """Raises LoginError, and OSError where the HTTP port is taken."""
     # While a thread sizes a huge pipeline, the event loop waits this long for the GIL after each read.
     sys.setswitchinterval(0.001)
+    # Parsed JSON has no cycles, and at Python's default the collector would scan it again and again.
+    gc.freeze()
+    gc.set_threshold(20_000)
     asyncio.run(_run(settings))
 
 

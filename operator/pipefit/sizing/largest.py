@@ -12,7 +12,8 @@ _RANKED = ("gpu", "cpu", "memory")
 
 def largest_step(steps: Iterable[SizedStep]) -> dict[str, str]:
     """The size of the step with the most GPUs, then CPU, then memory. Run-time values are left out."""
-    sizes = (headline(step.sized) for step in steps)
+    distinct = {repr(step.sized): step.sized for step in steps}
+    sizes = map(headline, distinct.values())
     return max(sizes, key=lambda size: [_amount(size.get(name)) for name in _RANKED], default={})
 
 
