@@ -20,3 +20,5 @@ class Rendered:
     parameters: Json = field(default_factory=dict)
     # It goes to the Kubeflow Pipelines API, not straight to Argo.
     through_kubeflow: bool = False
+    # Argo only: the run's parameters that went into the Workflow's arguments and affected nothing else.
+    inert_parameters: frozenset[str] = frozenset()

@@ -1,7 +1,7 @@
 """The run's parameters against those that the pipeline declares."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from pipefit.api.problems import Problem, suggest
 from pipefit.api.quantity import quantity_text
@@ -28,6 +28,13 @@ def check_names(given: Collection[str], declared: Collection[str], required: Ite
         if name not in given
     ]
     return unknown + missing
+
+
+def argument_texts(parameters: Mapping[str, object]) -> dict[str, str]:
+    """A command line may deliver half of a surrogate pair, which JSON cannot hold."""
+    return {
+        name: parameter_text(value).encode(errors="replace").decode() for name, value in parameters.items()
+    }
 
 
 def parameter_text(value: object) -> str:

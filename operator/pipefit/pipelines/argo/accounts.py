@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pipefit.api.model import Json
 from pipefit.api.problems import Refusal
 from pipefit.api.references import References, Unfetched
-from pipefit.pipelines.argo.arguments import workflow_lookup
+from pipefit.pipelines.argo.arguments import Arguments
 from pipefit.pipelines.argo.calls import Call, CallTree
 from pipefit.pipelines.argo.libraries import Libraries, join_specs
 from pipefit.pipelines.argo.merging import type_of
@@ -32,7 +32,7 @@ def service_accounts(workflow: Json, references: References | None = None) -> se
         libraries = Libraries([], references or References())
         if reference := part(spec, "workflowTemplateRef"):
             spec = join_specs(libraries.open(reference).spec, spec)
-        tree = CallTree(spec, libraries, workflow_lookup(spec, {}))
+        tree = CallTree(spec, libraries, Arguments(spec, {}).lookup)
     except (Refusal, Unfetched):
         return {UNKNOWABLE}
     accounts = {account for call in tree.calls for account in _of_call(call, spec)}

@@ -9,7 +9,7 @@ from pipefit.api.model import Json
 from pipefit.api.problems import Problem, quote, suggest
 from pipefit.api.reasons import Reason
 from pipefit.pipelines.argo.calls import CallTree
-from pipefit.pipelines.argo.placeholders import UNKNOWN, Lookup, Origin, Value, trace
+from pipefit.pipelines.argo.placeholders import UNKNOWN, Origin, Value, trace
 from pipefit.pipelines.argo.shape import broken
 from pipefit.pipelines.shapes import listed, part
 from pipefit.sizing.parameters import check_names, parameter_text
@@ -36,28 +36,36 @@ def with_arguments(spec: Json, given: Mapping[str, str]) -> Json:
     return spec | {"arguments": part(spec, "arguments") | {"parameters": parameters}} if parameters else spec
 
 
-def workflow_lookup(spec: Json, given: Mapping[str, str]) -> Lookup:
-    """UNKNOWN itself is the answer only for what is no argument at all."""
-    arguments = _by_name(part(spec, "arguments"))
-    values: dict[str, Value] = {}
+class Arguments:
+    def __init__(self, spec: Json, given: Mapping[str, str]) -> None:
+        self._declared = _by_name(part(spec, "arguments"))
+        self._given = given
+        self._values: dict[str, Value] = {}
 
-    def lookup(variable: str, depth: int = 0) -> Value:
+    @property
+    def untraced(self) -> frozenset[str]:
+        """The run's parameters that nothing has looked up."""
+        return frozenset(self._given.keys() - self._values.keys())
+
+    def lookup(self, variable: str, depth: int = 0) -> Value:
+        """UNKNOWN itself is the answer only for what is no argument at all."""
         name = variable.removeprefix(_GLOBAL)
-        if name == variable or name not in arguments:
+        if name == variable or name not in self._declared:
             return UNKNOWN
-        if name not in values:
-            values[name] = Value(None)
-            if name in given:
-                values[name] = Value(given[name], (Origin(name, given[name]),))
-            elif depth == _MAX_CHAIN:
-                raise broken(
-                    f"its arguments refer to each other more than {_MAX_CHAIN} times in a row; shorten that"
-                )
-            elif (written := arguments[name].get("value")) is not None:
-                values[name] = trace(parameter_text(written), lambda inner: lookup(inner, depth + 1))
-        return values[name]
+        if name not in self._values:
+            # What it is while it is traced, in case it refers to itself.
+            self._values[name] = Value(None)
+            self._values[name] = self._traced(name, depth)
+        return self._values[name]
 
-    return lookup
+    def _traced(self, name: str, depth: int) -> Value:
+        if name in self._given:
+            return Value(self._given[name], (Origin(name, self._given[name]),))
+        if depth == _MAX_CHAIN:
+            raise broken(f"its arguments refer to each other over {_MAX_CHAIN} times in a row; shorten that")
+        if (written := self._declared[name].get("value")) is None:
+            return Value(None)
+        return trace(parameter_text(written), lambda inner: self.lookup(inner, depth + 1))
 
 
 def parameter_problems(compiled: Json, tree: CallTree, given: Mapping[str, str]) -> list[Problem]:
@@ -74,7 +82,7 @@ def parameter_problems(compiled: Json, tree: CallTree, given: Mapping[str, str])
     problems = check_names(given, {*inputs, *arguments, *(name for name, _ in uses)}, sorted(required))
     for name, text in given.items():
         choices = [parameter_text(c) for c in (inputs | arguments).get(name, {}).get("enum") or ()]
-        if choices and text not in choices:
+        if choices and tree.root.lookup(_GLOBAL + name).text not in choices:
             message = f"{quote(text)} is not among the values that it allows; {suggest(text, choices)}"
             problems.append(Problem(Reason.INVALID_PARAMETER, message, ("spec", "parameters", name)))
     return problems

@@ -7,7 +7,7 @@ from pipefit.api.problems import Problem, Refusal, quote, suggest
 from pipefit.api.reasons import Reason
 from pipefit.api.references import References
 from pipefit.api.spec import SizedRunSpec
-from pipefit.pipelines.argo.arguments import parameter_problems, with_arguments, workflow_lookup
+from pipefit.pipelines.argo.arguments import Arguments, parameter_problems, with_arguments
 from pipefit.pipelines.argo.assembly import Assembly
 from pipefit.pipelines.argo.caching import is_from_kubeflow, set_cache
 from pipefit.pipelines.argo.calls import CallTree
@@ -20,7 +20,7 @@ from pipefit.pipelines.argo.steps import size_steps
 from pipefit.pipelines.rendered import Rendered
 from pipefit.pipelines.shapes import listed, part
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.parameters import parameter_text
+from pipefit.sizing.parameters import argument_texts
 from pipefit.sizing.plan import Plan
 
 # etcd takes 1.5 MiB by default, which must also hold the object's metadata and status.
@@ -43,9 +43,10 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
     _check_start(compiled, run)
 
     findings = Findings()
-    given = {name: _as_utf8(parameter_text(value)) for name, value in run.parameters.items()}
+    given = argument_texts(run.parameters)
     filled = with_arguments(compiled, given)
-    tree = CallTree(_without_foreign_keys(filled), libraries, workflow_lookup(filled, given))
+    arguments = Arguments(filled, given)
+    tree = CallTree(_without_foreign_keys(filled), libraries, arguments.lookup)
     findings.refuse(*parameter_problems(compiled, tree, given))
     sized = size_steps(tree, plan, findings)
     if run.cache is not None:
@@ -55,7 +56,8 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
     assembly = Assembly(tree, sized, inline_all=through_kubeflow or bool(run.capture))
     workflow = _workflow(metadata, assembly.workflow_spec(libraries))
     uncaptured = orjson.dumps(workflow)
-    for warning in add_captures(workflow, run.capture):
+    # The run's values are left out, so that they cannot be taken for uses of an artifact.
+    for warning in add_captures({"spec": workflow["spec"] | {"arguments": None}}, run.capture):
         findings.warn(warning)
     may_refer = library and library.is_usable_by_argo and not (through_kubeflow or assembly.changes_any_step)
     if may_refer and sized.spec == filled and orjson.dumps(workflow) == uncaptured:
@@ -63,7 +65,14 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
     else:
         _check_size(len(uncaptured), len(workflow["spec"]["templates"]), findings)
     respell(workflow["spec"])
-    return Rendered("argo", [workflow], sized.steps, findings.warnings, through_kubeflow=through_kubeflow)
+    return Rendered(
+        "argo",
+        [workflow],
+        sized.steps,
+        findings.warnings,
+        through_kubeflow=through_kubeflow,
+        inert_parameters=arguments.untraced,
+    )
 
 
 def _workflow(metadata: Json, spec: Json) -> Json:
@@ -138,8 +147,3 @@ def _check_size(length: int, templates: int, findings: Findings) -> None:
     if templates > _MAX_TEMPLATES_IN_FULL_CRD:
         most = _MAX_TEMPLATES_IN_FULL_CRD
         findings.warn(f"the Workflow has {templates} templates, and the full CRD of Argo 4 allows {most}")
-
-
-def _as_utf8(text: str) -> str:
-    """A command line may deliver half of a surrogate pair, which JSON cannot hold."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
