@@ -13,6 +13,7 @@ _BOOKKEEPING = frozenset(
     {
         *("inputs", "outputs", "display_name", "task_name", "parent_dag_id", "iteration_index"),
         *("namespace", "pod_name", "pod_uid", "kfp_pod_name", "store_session_info"),
+        *("image", "cache_fingerprint", "cached_execution_id"),
     }
 )
 _METRIC_TYPES = ("system.Metrics", "system.ClassificationMetrics", "system.SlicedClassificationMetrics")
@@ -21,6 +22,14 @@ _LARGEST_EXACT = 2**53
 
 class MetadataUnavailable(Exception):
     """The message says why ML Metadata could not be read."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """What ML Metadata files one run's executions under."""
+
+    type: str
+    name: str
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,21 @@
 """How a Kubeflow run stands: its Workflow, read like any other, with the results that are kept elsewhere.
 
-A v1 step's values are in the Workflow, its metrics in Kubeflow's record. A v2 step's are all in ML Metadata.
-Whatever cannot be had is named in `missing_results`, and never keeps the run from ending.
+A v1 step's values are in the Workflow, and Kubeflow's record may add metrics. A v2 step's are all in ML
+Metadata. Whatever cannot be had is named in `missing_results`, and never keeps the run from ending.
 """
 
 from dataclasses import replace
 
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
-from pipefit.results.kubeflow.executions import Execution, MetadataUnavailable, read_properties, read_values
+from pipefit.results.explanations import ran_out_of_time
+from pipefit.results.kubeflow.executions import (
+    Context,
+    Execution,
+    MetadataUnavailable,
+    read_properties,
+    read_values,
+)
 from pipefit.results.kubeflow.stored_run import Metrics
 from pipefit.results.kubeflow.tasks import fold_tasks, is_v2
 from pipefit.results.nodes import read_nodes
@@ -18,17 +25,23 @@ from pipefit.results.values import metric_fields
 from pipefit.results.workflow import read_workflow
 
 _V2_MAPS = ("inputs", "outputs", "metrics", "nonFiniteMetrics", "artifacts", "properties", "truncated")
-_METRICS_FILE = "mlpipeline-metrics"
+_TERMINATED = {"message": "stopped when the run was terminated"}
+
+
+def context_of(run_id: str, workflow: Json) -> Context:
+    """A v2 run's drivers write its records. A v1 run's come from Kubeflow's metadata writer."""
+    if is_v2(workflow):
+        return Context("system.PipelineRun", run_id)
+    return Context("KfpRun", workflow["metadata"]["name"])
 
 
 def read_run(
     workflow: Json, metrics: Metrics, executions: list[Execution] | MetadataUnavailable, earlier: list[Json]
-) -> tuple[Outcome, bool]:
-    """The outcome, and whether Kubeflow may yet report metrics. `earlier` are the steps as last saved."""
+) -> Outcome:
+    """`earlier` are the steps as last saved."""
     reading = _Reading(workflow, metrics, executions, earlier)
     outcome = read_workflow(workflow, reading.refine, can_retry_oom=not is_v2(workflow))
-    missing = outcome.missing_results or "; ".join(reading.missing()) or None
-    return replace(outcome, missing_results=missing), bool(reading.without_metrics)
+    return replace(outcome, missing_results=outcome.missing_results or reading.missing())
 
 
 class _Reading:
@@ -46,34 +59,28 @@ class _Reading:
         # An outage must not take away what was read before it.
         self._earlier = {step["name"]: step for step in earlier} if self._unavailable else {}
         self._unrecorded: list[str] = []
-        self.without_metrics: list[str] = []
 
     def refine(self, steps: list[Json]) -> list[Json]:
         found = find_steps(read_nodes(self._workflow["status"]), self._workflow["metadata"]["name"])
         places = {step.name: step.tries[-1] for step in found}
-        refined = self._v2_steps(steps, places) if is_v2(self._workflow) else self._v1_steps(steps, places)
-        return [{key: value for key, value in step.items() if value} for step in refined]
+        read = self._v2_steps if is_v2(self._workflow) else self._v1_steps
+        refined = [{key: value for key, value in step.items() if value} for step in read(steps, places)]
+        if self._workflow["spec"].get("activeDeadlineSeconds") == 0:
+            # Kubeflow terminates a run by giving it no time at all.
+            return [step | _TERMINATED if ran_out_of_time(step) else step for step in refined]
+        return refined
 
-    def missing(self) -> list[str]:
-        notes = []
+    def missing(self) -> str | None:
         if self._unavailable:
-            what = (
-                "inputs, outputs, metrics, artifacts and properties"
-                if is_v2(self._workflow)
-                else "properties"
-            )
-            notes.append(f"steps may lack their {what}, which are in ML Metadata: {self._unavailable}")
-        elif self._unrecorded:
-            notes.append(
-                f"ML Metadata has no record of {_some(self._unrecorded)}; check that "
-                "--kubeflow-metadata-address is the store that Kubeflow Pipelines writes to"
-            )
-        if self.without_metrics:
-            notes.append(
-                f"Kubeflow Pipelines has no metrics of {_some(self.without_metrics)}; it keeps at most 50 "
-                f"for a run, and only from a well-formed {_METRICS_FILE} file in its own object store"
-            )
-        return notes
+            what = "values, metrics, artifacts and properties" if is_v2(self._workflow) else "properties"
+            return f"steps may lack their {what}, which are in ML Metadata: {self._unavailable}"
+        if not self._unrecorded:
+            return None
+        others = f" and {len(self._unrecorded) - 1} more" if self._unrecorded[1:] else ""
+        return (
+            f"ML Metadata has no record of step {quote(self._unrecorded[0])}{others}; check that "
+            "--kubeflow-metadata-address is the store that Kubeflow Pipelines writes to"
+        )
 
     def _v2_steps(self, steps: list[Json], places: dict[str, Place]) -> list[Json]:
         recorded = {
@@ -83,7 +90,7 @@ class _Reading:
         entries = []
         for entry, parent_id, names in fold_tasks(steps, places):
             execution = next(filter(None, (recorded.get((str(parent_id), name)) for name in names)), None)
-            if execution:
+            if execution and entry["phase"] != "Skipped":
                 values = read_values(execution)
                 entry |= {
                     key: entry.get(key, {}) | value if entry.get(key) else value
@@ -104,15 +111,9 @@ class _Reading:
             entry = dict(step)
             if reported := self._metrics.get(places[step["name"]].node["id"]):
                 entry |= {key: step.get(key, {}) | value for key, value in metric_fields(reported).items()}
-            elif _METRICS_FILE in step.get("artifacts", ()) and not step.get("metrics"):
-                self.without_metrics.append(step["name"])
             if execution := by_pod.get(step.get("podName", "")):
                 entry["properties"] = read_properties(execution)
             elif earlier := self._earlier.get(step["name"]):
                 entry["properties"] = earlier.get("properties")
             entries.append(entry)
         return entries
-
-
-def _some(names: list[str]) -> str:
-    return f"step {quote(names[0])}" + (f" and {len(names) - 1} more" if names[1:] else "")

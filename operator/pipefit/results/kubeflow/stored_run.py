@@ -15,7 +15,7 @@ class StoredRun:
     created_time: str
     # As the persistence agent last reported it.
     workflow: Json
-    # What v1 steps wrote to mlpipeline-metrics, by node id.
+    # v1's run metrics, by node id.
     metrics: Metrics
 
     @property

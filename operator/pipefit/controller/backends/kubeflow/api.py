@@ -3,6 +3,7 @@
 Nothing here retries. Every failure is a wait, unless the caller knows better.
 """
 
+import re
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 from urllib.parse import quote
@@ -18,6 +19,8 @@ from pipefit.results.explanations import brief
 V1, V2 = "/apis/v1beta1", "/apis/v2beta1"
 
 _PAGE_SIZE = 100
+# Some errors come with a Go stack trace.
+_STACK_FRAME = re.compile(r"\n\S+\n\t.*")
 _ADVICE = {
     401: "give the operator a token for the audience pipelines.kubeflow.org with --kubeflow-token-file",
     403: "grant the operator's account the rules of deploy/components/kubeflow in this namespace",
@@ -127,5 +130,6 @@ def _read_answer(status: int, content: bytes) -> Json:
         message = f"--kubeflow-endpoint answered {status} without JSON; point it at Kubeflow's API server"
         raise KubeflowError(message)
     words = str(answer.get("message", "")) if isinstance(answer, dict) else content.decode(errors="replace")
+    words = _STACK_FRAME.sub("", words)
     advice = _ADVICE.get(status, "trying again")
     raise KubeflowError(f"Kubeflow Pipelines answered {status}: {brief(words)}; {advice}", status, words)

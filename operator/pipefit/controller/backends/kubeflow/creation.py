@@ -86,10 +86,11 @@ def _unsupported(spec: Json) -> Iterator[str]:
             name = quote(parameter.get("name"))
             yield f"Kubeflow Pipelines drops the valueFrom of the parameter {name}; give it a value"
     for name in _referenced_templates(spec):
-        yield f"Kubeflow Pipelines cannot follow the reference to the template {quote(name)}; copy it in"
+        yield f"Kubeflow Pipelines cannot follow the templateRef {quote(name)}; make it a fixed name"
 
 
 def _referenced_templates(spec: Json) -> Iterator[str]:
+    """Rendering has copied in all but those that are chosen at run time."""
     pending: list[object] = [spec]
     while pending:
         node = pending.pop()
@@ -97,6 +98,5 @@ def _referenced_templates(spec: Json) -> Iterator[str]:
             pending += node
         elif isinstance(node, dict):
             pending += node.values()
-            for key in ("templateRef", "workflowTemplateRef"):
-                if isinstance(node.get(key), dict):
-                    yield node[key].get("name")
+            if isinstance(node.get("templateRef"), dict):
+                yield node["templateRef"].get("name")

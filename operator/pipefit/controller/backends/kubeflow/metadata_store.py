@@ -10,7 +10,7 @@ from google.protobuf.message import DecodeError
 
 from pipefit.api.model import Json
 from pipefit.controller.backends.kubeflow.metadata_messages import MESSAGES
-from pipefit.results.kubeflow.executions import Artifact, Execution, MetadataUnavailable
+from pipefit.results.kubeflow.executions import Artifact, Context, Execution, MetadataUnavailable
 
 SERVICE = "ml_metadata.MetadataStoreService"
 
@@ -33,19 +33,19 @@ class MetadataStore:
     async def close(self) -> None:
         await self._channel.close()
 
-    async def executions(self, run_id: str, *, v2: bool) -> list[Execution]:
+    async def executions(self, context: Context) -> list[Execution]:
         """Oldest first. Raises MetadataUnavailable."""
         if self._failure is None:
-            return await self._try_reading(run_id, v2)
+            return await self._try_reading(context)
         # One request finds out whether it is back. More would tie up the workers that other runs need.
         if self._probing.locked():
             raise MetadataUnavailable(self._failure)
         async with self._probing:
-            return await self._try_reading(run_id, v2)
+            return await self._try_reading(context)
 
-    async def _try_reading(self, run_id: str, v2: bool) -> list[Execution]:
+    async def _try_reading(self, context: Context) -> list[Execution]:
         try:
-            executions = await self._read(run_id, "system.PipelineRun" if v2 else "KfpRun")
+            executions = await self._read(context)
         except (grpc.aio.AioRpcError, DecodeError) as error:
             cause = "an unreadable answer" if isinstance(error, DecodeError) else error.code().name
             self._failure = f"the store at --kubeflow-metadata-address could not be read ({cause})"
@@ -53,8 +53,8 @@ class MetadataStore:
         self._failure = None
         return executions
 
-    async def _read(self, run_id: str, context_type: str) -> list[Execution]:
-        found = await self._call("GetContextByTypeAndName", type_name=context_type, context_name=run_id)
+    async def _read(self, context: Context) -> list[Execution]:
+        found = await self._call("GetContextByTypeAndName", type_name=context.type, context_name=context.name)
         if not found.HasField("context"):
             return []
         executions = await self._in_context(found.context.id)

@@ -15,15 +15,14 @@ from pipefit.controller.backends.argo_manifest import SUSPENDED_ANNOTATION
 from pipefit.controller.backends.backend import Attempt, Observation
 from pipefit.controller.clock import seconds_of
 from pipefit.results.kubeflow.executions import Execution, MetadataUnavailable
-from pipefit.results.kubeflow.run import read_run
+from pipefit.results.kubeflow.run import context_of, read_run
 from pipefit.results.kubeflow.stored_run import StoredRun, is_terminated
-from pipefit.results.kubeflow.tasks import is_v2
 from pipefit.results.outcome import Outcome
 
 if TYPE_CHECKING:
     from pipefit.controller.backends.kubeflow.metadata_store import MetadataStore
 
-_LATE_RESULTS_SECONDS = 10
+_LATE_RESULTS_SECONDS = 15
 _SHORTEST_POLL, _LONGEST_POLL = 1.0, 15.0
 _NO_STORE = "the operator was started without --kubeflow-metadata-address"
 
@@ -45,11 +44,11 @@ class Observer:
         """`live` is the Workflow in the cluster. Kubeflow's copy lags behind it, and outlives it."""
         workflow = live or stored.workflow
         executions = await self._executions(stored.run_id, workflow)
-        outcome, awaits_metrics = await asyncio.to_thread(
+        outcome = await asyncio.to_thread(
             read_run, workflow, stored.metrics, executions, attempt.status.get("steps", [])
         )
         awaits_store = self._store is not None and isinstance(executions, MetadataUnavailable)
-        is_late = awaits_metrics or awaits_store or not stored.has_ended
+        is_late = awaits_store or not stored.has_ended
         since = outcome.completion_time or stored.created_time
         if outcome.phase in ENDED_PHASES and is_late and _age(since) < _LATE_RESULTS_SECONDS:
             outcome = _held_back(outcome)
@@ -70,7 +69,7 @@ class Observer:
         if self._store is None:
             return MetadataUnavailable(_NO_STORE)
         try:
-            return await self._store.executions(run_id, v2=is_v2(workflow))
+            return await self._store.executions(context_of(run_id, workflow))
         except MetadataUnavailable as error:
             return error
 
