@@ -1,0 +1,60 @@
+import pytest
+
+from tests.e2e.kubeflow import packages
+from tests.e2e.kubeflow.installs import unique
+from tests.harness.kube import eventually
+from tests.kubeflow import interruptions
+from tests.kubeflow.front import Front
+
+
+def workflows_of(kube, install, name):
+    found = kube.list("Workflow", install.namespace)
+    return [
+        one for one in found if one["metadata"]["annotations"].get("pipelines.kubeflow.org/run_name") == name
+    ]
+
+
+@pytest.fixture
+def front(single_user):
+    with Front(single_user.answer) as front:
+        yield front
+
+
+@pytest.mark.parametrize("interruption", interruptions.ALL, ids=lambda case: case.__name__)
+def test_an_interrupted_creation_gives_one_run(kube, single_user, front, serve, interruption):
+    runs, name = serve(single_user, kubeflow_endpoint=front.endpoint, request_timeout=4), unique("once")
+
+    def submit():
+        runs.submit(packages.v2("single"), name, kubeflow={"experiment": name})
+
+    def crash():
+        runs.operator.kill()
+        runs.operator.start()
+
+    interruption(front, submit, crash)
+    status = runs.until(lambda status: status["phase"] in ("Running", "Succeeded"), name)
+    shown = single_user.runs_in(status["kubeflow"]["experimentId"])
+    assert [run["run_id"] for run in shown] == [status["kubeflow"]["runId"]]
+    [workflow] = workflows_of(kube, single_user, name)
+    assert workflow["metadata"]["name"] == status["workflowName"]
+    kube.wait_for(
+        "Workflow", status["workflowName"], single_user.namespace, lambda one: not one["spec"].get("suspend")
+    )
+
+
+def test_a_run_that_kubeflow_cannot_store_leaves_no_workflow(kube, single_user, serve):
+    """Kubeflow connects to MySQL with a three-byte character set, and makes the Workflow first."""
+    runs, name = serve(single_user), unique("emoji")
+    runs.submit(packages.v2("trouble"), name, parameters={"how": "\N{ROCKET}"})
+    assert "emoji from them" in runs.wait("Rejected", name)["message"]
+    assert not workflows_of(kube, single_user, name)
+
+
+def test_an_outage_is_a_wait(single_user, front, serve):
+    runs = serve(single_user, kubeflow_endpoint=front.endpoint)
+    front.refuse_connections()
+    runs.submit(packages.v1(), kubeflow={})
+    runs.until(lambda status: status["reason"] == "KubeflowUnavailable")
+    front.listen()
+    status = runs.wait()
+    eventually(lambda: single_user.run(status)["state"] == "SUCCEEDED")

@@ -1,0 +1,56 @@
+"""Each of the compiler's test pipelines, unchanged and sized, sent to the real API server.
+
+They name a service account that does not exist, so that no pod can start, and are deleted at once.
+"""
+
+import uuid
+
+import pytest
+
+from pipefit.api.parsing import parse_spec
+from pipefit.api.references import References
+from pipefit.controller.backends.backend import Attempt, Submission
+from pipefit.controller.backends.kubeflow.api import V1, V2, KubeflowError
+from pipefit.controller.backends.kubeflow.creation import refusal_in, run_request
+from pipefit.controller.run import Run
+from pipefit.pipelines.render import render
+from tests.ir.test_public_pipelines import CORPUS, EXAMPLES, FILES, load
+
+SIZE = {"cpu": 3, "memory": "5Gi", "limits": {"memory": "7777Mi"}, "gpu": 1}
+PLACEMENT = {"sharedMemory": "1Gi", "nodeSelector": {"pool": "big"}, "tolerations": [{"operator": "Exists"}]}
+
+
+@pytest.mark.skipif(not CORPUS, reason="PIPEFIT_CORPUS does not name the folder of public pipelines")
+@pytest.mark.parametrize("file", FILES or [None], ids=lambda file: file and file.name)
+def test_what_it_accepts_unchanged_it_accepts_sized(single_user, file):
+    ir, *platform = load(text := file.read_text())
+    required = {
+        name: (found.get("literals") or [EXAMPLES[found["parameterType"]]])[0]
+        for name, found in ir["root"].get("inputDefinitions", {}).get("parameters", {}).items()
+        if "defaultValue" not in found and not found.get("isOptional")
+    }
+    unchanged = {
+        "display_name": "unchanged",
+        "service_account": "no-such-account",
+        "pipeline_spec": {"pipeline_spec": ir, "platform_spec": platform[0]} if platform else ir,
+        "runtime_config": {"parameters": required},
+    }
+    status, answer = single_user.ask("POST", f"{V2}/runs", unchanged)
+    if status != 200:
+        assert refusal_in(KubeflowError("", status, answer["message"])), answer
+        pytest.skip(f"the server refuses it unchanged: {answer['message'][:400]}")
+    single_user.call("DELETE", f"{V2}/runs/{answer['run_id']}")
+
+    given = {"parameters": required, "resources": SIZE | PLACEMENT, "serviceAccountName": "no-such-account"}
+    spec = parse_spec({"pipeline": {"inline": text}, **given})
+    rendered = render(spec, References(), {})
+    saved = {"runId": str(uuid.uuid4()), "experimentId": answer["experiment_id"]}
+    run = Run({"namespace": single_user.namespace, "name": "sized"}, {}, {})
+    single_user.call(
+        "POST", *run_request(Attempt(run, {"attempt": 1, "kubeflow": saved}), Submission(spec, rendered, {}))
+    )
+    try:
+        runtime = single_user.call("GET", f"{V1}/runs/{saved['runId']}")["pipeline_runtime"]
+    finally:
+        single_user.call("DELETE", f"{V2}/runs/{saved['runId']}")
+    assert ("7777Mi" in runtime["pipeline_manifest"]) == bool(rendered.steps)

@@ -1,0 +1,105 @@
+import pytest
+
+from tests.harness.kube import eventually
+from tests.kubeflow import interruptions
+from tests.kubeflow.interruptions import CREATION
+from tests.recordings.kubeflow import reply
+
+
+def assert_one_run(bench):
+    status = bench.wait("Submitted")
+    assert list(bench.kubeflow.runs) == [status["kubeflow"]["runId"]]
+    eventually(lambda: [one["metadata"]["name"] for one in bench.all_workflows()] == [status["workflowName"]])
+    bench.wait_for_workflow(status, lambda workflow: not workflow["spec"].get("suspend"))
+    assert status["attempt"] == 1
+    return status
+
+
+@pytest.mark.parametrize("interruption", interruptions.ALL, ids=lambda case: case.__name__)
+def test_an_interrupted_creation_gives_one_run(bench, interruption):
+    interruption(bench.front, bench.create, bench.crash)
+    assert_one_run(bench)
+
+
+def test_a_request_that_is_still_under_way_is_waited_for(bench):
+    bench.front.inject(*CREATION, "reset", times=1)
+    bench.create()
+    [request] = eventually(lambda: bench.front.seen("POST", "/runs"))
+    run_id = request.body["run_id"]
+    eventually(lambda: len(bench.front.seen("GET", run_id)) > 1)
+    bench.kubeflow.answer(request)
+    assert assert_one_run(bench)["kubeflow"]["runId"] == run_id
+    assert len(bench.front.seen("POST", "/runs")) == 1
+
+
+def test_a_workflow_without_a_run_is_held_and_then_replaced_under_a_new_id(bench):
+    bench.kubeflow.storing_fails = "run-repeated"
+    bench.create()
+    [orphan] = eventually(lambda: [one for one in bench.all_workflows() if one["spec"].get("suspend")])
+    bench.kubeflow.storing_fails = None
+    status = assert_one_run(bench)
+    assert status["kubeflow"]["runId"] != orphan["metadata"]["labels"]["pipeline/runid"]
+
+
+def test_a_workflow_that_was_held_during_an_outage_goes_on_after_it(bench):
+    bench.front.inject(*CREATION, "reset", delivered=True)
+    bench.front.inject("GET", "/runs/", (503, "no healthy upstream"))
+    bench.create()
+    eventually(lambda: [one for one in bench.all_workflows() if one["spec"].get("suspend")])
+    bench.front.heal()
+    assert_one_run(bench)
+
+
+def test_a_run_that_cannot_be_stored_is_rejected_and_leaves_no_workflow(bench):
+    bench.kubeflow.storing_fails = "run-unstorable"
+    bench.create()
+    assert "Error 1366" in bench.wait("Rejected", reason="InvalidPipeline")["message"]
+    assert bench.all_workflows() == []
+
+
+@pytest.mark.parametrize(
+    ("exchange", "words"),
+    [("invalid-pipeline", "schema version 2.1.0"), ("invalid-parameter", "requires type")],
+)
+def test_a_refusal_is_shown_in_kubeflows_words(bench, exchange, words):
+    bench.front.inject(*CREATION, reply(exchange))
+    bench.create()
+    status = bench.wait("Rejected", reason="SubmissionRefused")
+    assert words in status["message"]
+    assert "kubeflow" not in status
+
+
+def test_a_refusal_is_shown_without_the_servers_stack_trace(bench):
+    # Not recorded, since it would name the folders in which the server was built.
+    words = (
+        'Internal error: compiling DAG "root": artifact iterator not implemented yet\nFailed to compile job\n'
+        "example.org/util.Wrap\n\t/src/error.go:361\nruntime.goexit\n\t/go/asm_amd64.s:1771\n"
+        "Failed to generate the ExecutionSpec\nruntime.goexit\n\t/go/asm_amd64.s:1771"
+    )
+    bench.front.inject(*CREATION, (500, {"code": 13, "message": words}))
+    bench.create()
+    message = bench.wait("Rejected")["message"]
+    assert message.endswith(
+        "yet Failed to compile job Failed to generate the ExecutionSpec; correct the pipeline"
+    )
+
+
+@pytest.mark.parametrize("answer", [reply("no-such-route"), (404, "<html>"), (200, {}), (200, "<html>")])
+def test_only_kubeflows_own_word_shows_that_a_run_is_gone(bench, answer):
+    status = bench.submit()
+    bench.front.inject("GET", "/runs/", answer)
+    bench.wait("Submitted", reason="KubeflowUnavailable")
+    bench.front.heal()
+    bench.kubeflow.play(status)
+    assert bench.wait("Succeeded")["kubeflow"] == status["kubeflow"]
+
+
+def test_deleting_a_run_waits_for_a_request_that_is_under_way(bench):
+    bench.front.inject(*CREATION, "reset")
+    bench.create()
+    [request] = eventually(lambda: bench.front.seen("POST", "/runs"))
+    bench.kube.delete("SizedRun", "run", bench.namespace)
+    eventually(lambda: bench.front.seen("DELETE", request.body["run_id"]))
+    bench.kubeflow.answer(request)
+    bench.kube.wait_gone("SizedRun", "run", bench.namespace)
+    assert (bench.kubeflow.runs, bench.all_workflows()) == ({}, [])

@@ -1,0 +1,138 @@
+import json
+
+import pytest
+
+from tests.e2e.pipelines import dag, step, workflow
+from tests.e2e.runs import steps
+from tests.harness.kube import eventually
+from tests.recordings.kubeflow import load
+
+
+def test_a_v2_run_is_sent_sized_and_ends_with_its_values(bench):
+    size = {"memory": "1Gi", "sharedMemory": "64Mi"}
+    bench.kube.apply(
+        {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "own"}}, bench.namespace
+    )
+    status = bench.submit(scenario="tour", resources=size, steps={}, serviceAccountName="own")
+    [request] = bench.front.seen("POST", "/runs")
+    sent = request.body["pipeline_spec"]
+    train = sent["pipeline_spec"]["deploymentSpec"]["executors"]["exec-train"]["container"]
+    assert train["resources"]["resourceMemoryRequest"] == "1Gi"
+    assert "64Mi" in json.dumps(sent["platform_spec"])
+    assert (request.body["runtime_config"], request.body["service_account"]) == (
+        {"parameters": {"rows": 4}},
+        "own",
+    )
+    [owner] = bench.workflow(status)["metadata"]["ownerReferences"]
+    assert owner["uid"] == bench.get()["metadata"]["uid"]
+
+    bench.kubeflow.play(status)
+    status = bench.wait("Succeeded")
+    assert steps(status)["exit-handler-1/fitting/train"]["properties"]["framework"] == "toy"
+    assert "missingResults" not in status
+
+
+def test_a_v1_run_is_sent_sized_and_ends_once_kubeflow_has_saved_it(bench):
+    status = bench.submit(scenario="v1", resources={"cpu": "30m"})
+    [score] = [one for one in bench.workflow(status)["spec"]["templates"] if one["name"] == "score"]
+    assert score["container"]["resources"] == {"requests": {"cpu": "30m"}}
+    bench.kubeflow.play(status, saved=False)
+    bench.wait("Running")
+    bench.kubeflow.play(status)
+    assert steps(bench.wait("Succeeded"))["score"]["metrics"] == {"accuracy": 0.25, "loss": 0}
+
+
+def test_with_the_store_down_and_the_end_unsaved_the_run_ends_but_its_workflow_stays(bench):
+    status = bench.submit(workflowTTLSeconds=0)
+    bench.kubeflow.metadata_is_down = True
+    bench.kubeflow.play(status, saved=False)
+    assert "could not be read (UNAVAILABLE)" in bench.wait("Succeeded")["missingResults"]
+    looks = len(bench.front.requests)
+    eventually(lambda: len(bench.front.requests) > looks + 1)
+    assert bench.workflow(status)
+
+    bench.kubeflow.play(status)
+    bench.wait("Succeeded", workflowRemoved=True)
+    assert bench.workflow(status) is None
+    assert list(bench.kubeflow.runs) == [status["kubeflow"]["runId"]]
+
+
+def test_cancel_terminates_the_run_even_while_it_is_suspended(bench):
+    status = bench.submit(scenario="terminated")
+    bench.kubeflow.play(status, "working")
+    bench.edit(suspend=True)
+    bench.wait("Running", reason="Suspended")
+    assert bench.workflow(status)["spec"]["suspend"]
+    bench.edit(cancel=True)
+    bench.wait("Running", reason="Cancelling")
+    assert "suspend" not in bench.workflow(status)["spec"]
+    assert bench.front.seen("POST", ":terminate")
+    bench.kubeflow.play(status)
+    bench.wait("Cancelled")
+
+
+def test_a_v2_run_gets_its_deadline_after_a_lost_reply_too(bench):
+    bench.front.inject("POST", "/runs$", "reset", times=1, delivered=True)
+    status = bench.submit(scenario="deadline")
+    assert "activeDeadlineSeconds" not in load("deadline").workflow("created")["spec"]
+    assert bench.workflow(status)["spec"]["activeDeadlineSeconds"] == 45
+    bench.kubeflow.play(status)
+    bench.wait("Failed", reason="DeadlineExceeded")
+
+
+def test_each_attempt_is_a_run_and_deleting_removes_them_all(bench):
+    bench.kubeflow.play(bench.submit())
+    bench.wait("Succeeded")
+    bench.edit(rerunToken="2")
+    bench.wait("Submitted", attempt=2)
+    assert [one.body["display_name"] for one in bench.front.seen("POST", "/runs")] == [
+        "run",
+        "run (attempt 2)",
+    ]
+    assert len(bench.kubeflow.runs) == 2
+    bench.kube.delete("SizedRun", "run", bench.namespace)
+    bench.kube.wait_gone("SizedRun", "run", bench.namespace)
+    assert (bench.kubeflow.runs, bench.all_workflows()) == ({}, [])
+
+
+def test_a_run_deleted_in_kubeflow_fails_and_is_not_created_again(bench):
+    bench.submit()
+    bench.kubeflow.runs.clear()
+    bench.wait("Failed", reason="WorkflowDeleted")
+    assert (bench.kubeflow.runs, bench.all_workflows()) == ({}, [])
+
+
+def test_a_deleted_workflow_fails_the_run_unless_kubeflow_has_saved_its_end(bench):
+    status = bench.submit()
+    bench.kube.delete("Workflow", status["workflowName"], bench.namespace)
+    bench.wait("Failed", reason="WorkflowDeleted")
+
+    bench.edit(rerunToken="2")
+    status = bench.wait("Submitted", attempt=2)
+    fault = bench.front.inject("GET", "/runs/", "reset")
+    eventually(lambda: fault.hits)
+    bench.kubeflow.play(status)
+    bench.kube.delete("Workflow", status["workflowName"], bench.namespace)
+    bench.front.heal()
+    assert list(steps(bench.wait("Succeeded"))) == ["square"]
+
+
+FROM_CONFIG_MAP = {"name": "path", "valueFrom": {"configMapKeyRef": {"name": "paths", "key": "data"}}}
+CHOSEN_LATE = {"name": "pick", "templateRef": {"name": "{{item}}", "template": "main"}, "withItems": ["a"]}
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "words"),
+    [
+        (
+            workflow(step("main"), arguments={"parameters": [FROM_CONFIG_MAP]}),
+            'valueFrom of the parameter "path"',
+        ),
+        (workflow(dag("main", CHOSEN_LATE)), 'templateRef "{{item}}"'),
+    ],
+    ids=["valueFrom", "templateRef"],
+)
+def test_what_kubeflow_would_lose_is_refused_by_name(bench, pipeline, words):
+    bench.create(scenario="v1", pipeline={"inline": json.dumps(pipeline)}, parameters={})
+    assert words in bench.wait("Rejected", reason="Unsupported")["message"]
+    assert bench.front.requests == []

@@ -1,0 +1,97 @@
+import asyncio
+import os
+
+import pytest
+
+from pipefit.controller.backends.kubeflow.api import KubeflowApi, KubeflowError
+from tests.harness.kube import eventually
+from tests.kubeflow.front import Front
+from tests.kubeflow.interruptions import CREATION
+from tests.recordings.kubeflow import reply
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        ((503, "no healthy upstream"), "answered 503: no healthy upstream"),
+        ((302, "<a>log in</a>"), "--kubeflow-endpoint answered 302"),
+        ("hang", "timed out"),
+    ],
+)
+def test_a_run_waits_until_kubeflow_answers(bench, answer, words):
+    bench.front.inject(".*", ".", answer)
+    bench.create()
+    assert words in bench.wait("Pending", reason="KubeflowUnavailable")["message"]
+    bench.front.heal()
+    bench.wait("Submitted")
+
+
+def test_a_silent_kubeflow_holds_up_one_worker_at_a_time():
+    async def ask(endpoint):
+        api = KubeflowApi(endpoint, None, 0.5)
+        with pytest.raises(KubeflowError):
+            await api.get("/first")
+        failures = await asyncio.gather(api.get("/probe"), api.post("/spared", {}), return_exceptions=True)
+        await api.close()
+        return failures
+
+    with Front(None) as front:
+        front.inject(".*", ".", "hang")
+        assert [failure.had_no_effect for failure in asyncio.run(ask(front.endpoint))] == [False, True]
+        assert front.seen("POST", "/spared") == []
+
+
+def test_a_working_run_keeps_its_steps_through_an_outage(bench):
+    status = bench.submit(scenario="terminated")
+    bench.kubeflow.play(status, "working")
+    before = bench.wait("Running")
+    bench.front.refuse_connections()
+    try:
+        assert bench.wait("Running", reason="KubeflowUnavailable")["steps"] == before["steps"]
+    finally:
+        bench.front.listen()
+    bench.wait("Running", reason="Running")
+
+
+def test_a_rotated_token_is_picked_up(bench):
+    bench.kubeflow.token = "second"
+    bench.create()
+    message = bench.wait("Pending", reason="KubeflowUnavailable")["message"]
+    assert "answered 401" in message and "--kubeflow-token-file" in message
+    bench.token_file.unlink()
+    eventually(lambda: "cannot read" in bench.get()["status"]["message"])
+    bench.token_file.write_text("second")
+    bench.wait("Submitted")
+
+
+def test_missing_rights_are_named(bench):
+    bench.front.inject(*CREATION, reply("forbidden"))
+    bench.create()
+    assert "deploy/components/kubeflow" in bench.wait("Pending", reason="KubeflowUnavailable")["message"]
+    bench.front.heal()
+    bench.wait("Submitted")
+    assert len(bench.all_workflows()) == 1
+
+
+def test_deleting_goes_on_when_kubeflow_is_back(bench):
+    bench.submit()
+    fault = bench.front.inject("DELETE", ".", (500, {"message": "the database is down"}))
+    bench.kube.delete("SizedRun", "run", bench.namespace)
+    eventually(lambda: fault.hits > 1)
+    assert bench.get()
+    bench.front.heal()
+    bench.kube.wait_gone("SizedRun", "run", bench.namespace)
+    assert bench.kubeflow.runs == {}
+
+
+@pytest.mark.skipif(
+    not os.environ.get("PIPEFIT_LONG_FAULTS"), reason="takes five minutes; set PIPEFIT_LONG_FAULTS=1"
+)
+@pytest.mark.timeout(600)
+def test_deleting_gives_up_on_a_kubeflow_that_stays_down(bench):
+    status = bench.submit()
+    bench.front.inject(".*", ".", "reset")
+    bench.kube.delete("SizedRun", "run", bench.namespace)
+    bench.kube.wait_gone("SizedRun", "run", bench.namespace, timeout=400)
+    [event] = [one for one in bench.events(until="LeftBehind") if one["reason"] == "LeftBehind"]
+    assert status["kubeflow"]["runId"] in event["message"]

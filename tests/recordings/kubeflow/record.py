@@ -1,0 +1,211 @@
+"""Records the real Kubeflow Pipelines, with the settings of tests/e2e/kubeflow (see docs/kubeflow.md).
+
+python -m tests.recordings.kubeflow.record [exchanges | SCENARIO]...
+"""
+
+import base64
+import gzip
+import json
+import sys
+import tempfile
+import threading
+import uuid
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from urllib.parse import urlencode
+
+import grpc
+
+from pipefit.api.reasons import ENDED_PHASES
+from pipefit.controller.backends.kubeflow.api import V1, V2, equal_to
+from pipefit.controller.backends.kubeflow.metadata_store import SERVICE
+from pipefit.results.kubeflow.stored_run import read_stored_run
+from tests.e2e import cluster
+from tests.e2e.kubeflow import installs, packages
+from tests.e2e.runs import Runs
+from tests.harness.kube import eventually
+from tests.ir.test_public_pipelines import load
+from tests.kubeflow.front import Front, Request
+from tests.kubeflow.metadata_front import metadata_front, read_executions
+from tests.recordings.kubeflow import FOLDER, METADATA_PAGE_SIZE, RUN_ID
+
+_PATIENCE = 1200
+# The page size is set for the whole module.
+_ONE_READER = threading.Lock()
+_BIG = {"Big training": {"cpu": "70m", "limits": {"memory": "300Mi"}, "gpu": 1}}
+# The pipeline, and the rest of the SizedRun's spec.
+SCENARIOS = {
+    "single": ("single", {"parameters": {"number": 7}, "resources": {"cpu": "20m"}, "cache": False}),
+    "cached": ("single", {"parameters": {"number": 8}}),
+    "tour": ("tour", {"parameters": {"rows": 4}, "cache": False, "steps": _BIG}),
+    "oddities": ("oddities", {"cache": False}),
+    "oom": ("trouble", {"parameters": {"how": "eat"}, "resources": {"limits": {"memory": "200Mi"}}}),
+    "terminated": ("trouble", {"parameters": {"how": "sleep"}}),
+    "deadline": ("trouble", {"parameters": {"how": "sleep"}, "activeDeadlineSeconds": 45}),
+    "unprepared": ("unprepared", {"cache": False}),
+    "v1": (None, {"kubeflow": {}, "parameters": {"rate": 0.25}}),
+}
+
+
+def record_runs(kube, install, scenarios):
+    seen = defaultdict(list)
+
+    def listening(request):
+        status, body = install.answer(request)
+        if status == 200 and request.verb == "GET" and request.path.startswith(f"{V1}/runs/"):
+            seen[body["run"]["name"]].append(body)
+        return status, body
+
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Front(listening) as front,
+        installs.operator_for(kube, install, Path(folder), kubeflow_endpoint=front.endpoint),
+        ThreadPoolExecutor(len(scenarios)) as threads,
+    ):
+        texts = [packages.v2(SCENARIOS[one][0]) if SCENARIOS[one][0] else packages.v1() for one in scenarios]
+        list(threads.map(partial(_record_run, kube, install.namespace, seen), scenarios, texts))
+
+
+def _record_run(kube, namespace, seen, scenario, text):
+    # A v1 Workflow is named after its run, and the stand-in can only swap names of the same length.
+    runs, spec, name = Runs(kube, namespace), SCENARIOS[scenario][1], "run" if scenario == "v1" else scenario
+    answers = seen[f"{name} (attempt 2)" if scenario == "cached" else name]
+    runs.submit(text, name, **spec)
+    if scenario == "cached":
+        kube.wait_for_phase(name, namespace, "Succeeded", timeout=_PATIENCE)
+        runs.edit(name, rerunToken="again")
+    if scenario == "terminated":
+        eventually(lambda: answers and _is_working(answers[-1]), _PATIENCE)
+        runs.edit(name, cancel=True)
+    status = kube.wait_for_phase(name, namespace, *ENDED_PHASES, timeout=_PATIENCE)["status"]
+    assert read_stored_run(answers[-1]).has_ended, "the persistence agent was late; record it again"
+    moments = {
+        "created": answers[0],
+        "working": next(filter(_is_working, answers), None),
+        "last": answers[-1],
+    }
+    saved = {
+        "spec": {"pipeline": {"inline": text}, **spec},
+        "answers": {moment: _trimmed(answer) for moment, answer in moments.items() if answer},
+        "metadata": _record_metadata(read_stored_run(answers[-1])),
+    }
+    (FOLDER / f"{scenario}.json.gz").write_bytes(gzip.compress(json.dumps(saved).encode(), mtime=0))
+    print(scenario, status["phase"], status["message"], flush=True)
+
+
+def _is_working(answer):
+    nodes = read_stored_run(answer).workflow["status"].get("nodes", {}).values()
+    pods = [node for node in nodes if node["type"] == "Pod" and not node["templateName"].endswith("-driver")]
+    return any(node["phase"] == "Running" for node in pods)
+
+
+def _trimmed(answer):
+    workflow = read_stored_run(answer).workflow
+    workflow["metadata"].pop("managedFields", None)
+    field = "workflow_manifest" if "workflow_manifest" in answer["pipeline_runtime"] else "pipeline_manifest"
+    run = {key: value for key, value in answer["run"].items() if key != "pipeline_spec"}
+    return {"run": run, "pipeline_runtime": {field: json.dumps(workflow)}}
+
+
+def _record_metadata(stored):
+    calls = {}
+    with _ONE_READER, grpc.insecure_channel(installs.METADATA_ADDRESS) as channel:
+
+        def listening(method, request):
+            calls[method, request] = channel.unary_unary(f"/{SERVICE}/{method}")(request, timeout=60)
+            return calls[method, request]
+
+        with metadata_front(listening) as address:
+            read_executions(address, stored)
+            read_executions(address, stored, METADATA_PAGE_SIZE)
+    return [
+        [method, base64.b64encode(request).decode(), base64.b64encode(answer).decode()]
+        for (method, request), answer in calls.items()
+    ]
+
+
+def record_exchanges(kube, single, multi):
+    exchanges, run_id, name = {}, str(uuid.uuid4()), installs.unique("recorded")
+
+    def keep(label, install, verb, target, body=None, token=None):
+        status, answer = install.answer(Request(verb, target, token or install.token, body))
+        answer.pop("pipeline_spec", None)
+        exchanges[label] = {"request": f"{verb} {target}", "status": status, "body": answer}
+        return answer
+
+    keep("health-single-user", single, "GET", f"{V2}/healthz")
+    keep("health-multi-user", multi, "GET", f"{V2}/healthz")
+    scope = {"namespace": multi.namespace}
+    experiments = f"{V2}/experiments?{urlencode(scope | equal_to('display_name', name))}"
+    keep("unauthenticated", multi, "GET", experiments, token="expired")
+    unprivileged = kube.token("default", multi.namespace, audiences=[installs.AUDIENCE])
+    keep("forbidden", multi, "GET", experiments, token=unprivileged)
+    keep("empty-list", multi, "GET", experiments)
+    experiment = keep(
+        "experiment-created", multi, "POST", f"{V2}/experiments", scope | {"display_name": name}
+    )
+    keep("experiment-exists", multi, "POST", f"{V2}/experiments", scope | {"display_name": name})
+    keep("experiments", multi, "GET", experiments)
+
+    [ir] = load(packages.v2("single"))
+    run = {"run_id": run_id, "display_name": "run", "experiment_id": experiment["experiment_id"]}
+    run |= {"pipeline_spec": ir, "service_account": "no-such-account"}
+    keep("no-such-route", multi, "GET", f"/apis/v0/runs/{run_id}")
+    keep("run-absent", multi, "GET", f"{V1}/runs/{run_id}")
+    keep(
+        "invalid-pipeline",
+        multi,
+        "POST",
+        f"{V2}/runs",
+        run | {"pipeline_spec": ir | {"schemaVersion": "2.0.0"}},
+    )
+    keep(
+        "invalid-parameter",
+        multi,
+        "POST",
+        f"{V2}/runs",
+        run | {"runtime_config": {"parameters": {"number": "a"}}},
+    )
+    keep("run-unstorable", multi, "POST", f"{V2}/runs", run | {"description": "\N{ROCKET}"})
+    keep("run-created", multi, "POST", f"{V2}/runs", run)
+    metrics = [
+        {"name": key, "node_id": "node", "number_value": n} for key, n in (("recall", 0.5), ("errors", 0))
+    ]
+    multi.call("POST", f"{V1}/runs/{run_id}:reportMetrics", {"metrics": metrics})
+    with_metrics = keep("run-with-metrics", multi, "GET", f"{V1}/runs/{run_id}")
+    del with_metrics["pipeline_runtime"], with_metrics["run"]["pipeline_spec"]
+    keep("run-repeated", multi, "POST", f"{V2}/runs", run)
+    keep("run-terminated", multi, "POST", f"{V2}/runs/{run_id}:terminate")
+    keep("run-terminated-again", multi, "POST", f"{V2}/runs/{run_id}:terminate")
+    keep("run-deleted", multi, "DELETE", f"{V2}/runs/{run_id}")
+    keep("run-deleted-again", multi, "DELETE", f"{V2}/runs/{run_id}")
+    kube.request(
+        "DELETE", f"{kube.path('Workflow', None, multi.namespace)}?labelSelector=pipeline/runid={run_id}"
+    )
+
+    pipeline_id = multi.upload(packages.v2("single"), name, multi.namespace)
+    multi.upload(packages.v2("single"), "v2", pipeline_id=pipeline_id)
+    keep("pipelines", multi, "GET", f"{V2}/pipelines?{urlencode(scope | equal_to('name', name))}")
+    versions = f"{V1}/pipeline_versions?resource_key.type=PIPELINE&resource_key.id={pipeline_id}&page_size=1"
+    page = keep("versions-first-page", multi, "GET", versions)
+    keep(
+        "versions-last-page", multi, "GET", f"{versions}&{urlencode({'page_token': page['next_page_token']})}"
+    )
+    keep("template", multi, "GET", f"{V1}/pipeline_versions/{page['versions'][0]['id']}/templates")
+    multi.call("DELETE", f"{V2}/pipelines/{pipeline_id}?cascade=true")
+    (FOLDER / "exchanges.json").write_text(json.dumps(exchanges, indent=1).replace(run_id, RUN_ID) + "\n")
+
+
+def main(names):
+    kube, single = cluster.connect(), installs.single_user()
+    names = names or ["exchanges", *SCENARIOS]
+    if "exchanges" in names:
+        record_exchanges(kube, single, installs.multi_user(kube))
+    if scenarios := [name for name in names if name != "exchanges"]:
+        record_runs(kube, single, scenarios)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
