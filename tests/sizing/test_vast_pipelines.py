@@ -34,8 +34,9 @@ def tower(levels, *names, value=X, top=None):
             ),
             "in a row",
         ),
+        (workflow(step("a", sidecars=[{"name": f"s{n}"} for n in range(101)])), "over 100 containers"),
     ],
-    ids=["paths", "depth", "bytes", "values", "patch", "etcd", "arguments"],
+    ids=["paths", "depth", "bytes", "values", "patch", "etcd", "arguments", "containers"],
 )
 def test_it_is_refused_with_the_limit(pipeline, words):
     refused = refusal(pipeline)

@@ -7,13 +7,15 @@ from pipefit.api.problems import Problem, suggest
 from pipefit.api.quantity import quantity_text
 from pipefit.api.reasons import Reason
 
+_MOST_COMPARED = 1000
+
 
 def check_names(given: Collection[str], declared: Collection[str], required: Iterable[str]) -> list[Problem]:
     """`required` are the declared parameters that have no default."""
     unknown = [
         Problem(
             Reason.UNKNOWN_PARAMETER,
-            f"the pipeline has no such parameter; {suggest(name, declared)}",
+            f"the pipeline has no such parameter; {suggest(name, sorted(declared)[:_MOST_COMPARED])}",
             ("spec", "parameters", name),
         )
         for name in [name for name in given if name not in declared][:50]

@@ -25,6 +25,7 @@ from pipefit.sizing.parameters import parameter_text
 
 MAX_CALLS = 10_000
 MAX_DEPTH = 50
+MAX_CONTAINERS = 100
 # The templates and the values traced into them, each counted once for every path to it.
 MAX_EXPANDED_BYTES = 16 * 2**20
 # On a template that had to be given another name.
@@ -109,7 +110,9 @@ class Call:
         return bool(self._declared(name) or (self.caller and self.is_inline and self.caller.sees(name)))
 
     def _declared(self, name: str) -> Json:
-        return named(listed(part(self.merged, "inputs"), "parameters"), name) if self.caller else {}
+        declared = listed(part(self.merged, "inputs"), "parameters") if self.caller else []
+        self.meter.spend(0, len(declared) // 4)
+        return named(declared, name)
 
     def _input(self, name: str) -> Value:
         if name in self.inputs:
@@ -139,6 +142,7 @@ class Call:
     def _hands_back(self, name: str, first: Value, caller: "Call", site: Site) -> bool:
         """Whether a recursive call is sure to give the input the value that it had at first."""
         wanted = name
+        self.meter.spend(0, 1 + caller.depth)
         while (text := str(_argument(site, wanted).get("value")).replace(" ", "")).startswith("{{" + _INPUT):
             wanted = text.removeprefix("{{" + _INPUT).removesuffix("}}")
             if caller is self or caller.reentries or caller.caller is None or caller.site is None:
@@ -193,6 +197,7 @@ class CallTree:
             while earlier and (earlier.template is not template or earlier.library is not library):
                 earlier = earlier.caller
             if earlier:
+                caller.meter.spend(1, 0)
                 earlier.reentries.append((caller, site))
                 caller.callees.append((site, earlier))
             else:
@@ -243,7 +248,12 @@ class CallTree:
             raise broken(message, call.template_name)
         if call.depth > MAX_DEPTH:
             raise broken(f"its templates call each other more than {MAX_DEPTH} levels deep; flatten it")
-        call.meter.spend(1, len(self.texts[id(template)]) + len(self._shared_text))
+        members = len(listed(part(merged, "containerSet"), "containers"))
+        if members + len(listed(merged, "sidecars")) + len(listed(merged, "initContainers")) > MAX_CONTAINERS:
+            raise broken(
+                f"step {quote(call.name)} has over {MAX_CONTAINERS} containers; split it", call.template_name
+            )
+        call.meter.spend(members or 1, len(self.texts[id(template)]) + len(self._shared_text))
         if call.is_inline and _INPUT in self._shared_text:
             self._check_shadowing(call, caller, site)
         self.calls.append(call)

@@ -4,14 +4,13 @@ The additions go at the end of the list or mapping that they belong to. Kubernet
 order, so a second entry for a container wins over the first.
 """
 
-import re
 from collections.abc import Iterator
 
 import yaml
 
 from pipefit.api.model import Json
 from pipefit.pipelines.argo.merging import join_patches
-from pipefit.pipelines.argo.patches import Patch, dump_patch
+from pipefit.pipelines.argo.patches import Patch, dump_patch, unmasked
 from pipefit.pipelines.shapes import listed
 
 
@@ -26,9 +25,7 @@ def append_to_patch(patch: Patch, additions: Json) -> str | None:
         if (longer := _append(text, field, value)) is None:
             return None
         text = longer
-    words = "|".join(patch.words) or "(?!)"
-    text = re.sub(rf"(?m)^([ \t]*)#(?=(?:{words})[ \t]*$)", r"\1", text) if patch.has_holes else text
-    return re.sub(words, lambda word: patch.words[word[0]], text)
+    return unmasked(text, patch)
 
 
 def _already_does(patch: Patch, additions: Json) -> bool:

@@ -5,9 +5,12 @@ parsed, and the values go into the parsed tree. A value from the run therefore n
 """
 
 import json
+import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -26,6 +29,9 @@ _SYNTAX = re.compile(r"""["'\\{}\[\],#\x00-\x1f\x7f-\x9f\u2028\u2029]|:(\s|$)|^\
 # Argo's own names and counters. They hold no syntax.
 _HARMLESS = re.compile(r"\s*(workflow\.(name|namespace|uid)|pod\.name|retries)\s*")
 _AMOUNTS = ("requests", "limits")
+# What stands in for a placeholder. No pipeline spells it by chance, and none can know it.
+_WORD_PREFIX = f"pf{os.urandom(6).hex()}x"
+_WORD = re.compile(f"({_WORD_PREFIX}[0-9]+w)")
 
 _AMOUNT: Any = (str, int, float)
 _CONTAINER = {
@@ -90,15 +96,19 @@ def dump_patch(node: Any) -> str:
     return '"' + "".join(texts) + '"'
 
 
+def unmasked(text: str, patch: Patch) -> str:
+    """`text`, which was made from `patch.masked`, with the placeholders back in it."""
+    if patch.has_holes:
+        text = re.sub(rf"(?m)^([ \t]*)#(?={_WORD.pattern}[ \t\r]*$)", r"\1", text)
+    return _WORD.sub(lambda word: patch.words.get(word[0], word[0]), text)
+
+
 class _Reader:
     def __init__(self, text: str, lookup: Lookup) -> None:
         self._patch = Patch(text)
         self._pieces = split(text)
         self._lookup = lookup
-        self._prefix = "pf" + "x" * (1 + max(map(len, re.findall(r"(?<=pf)x+", text)), default=0))
-        self._word = re.compile(f"({self._prefix}[0-9]+w)")
         self._values: dict[str, Value] = {}
-        # The quotes around each word. Double quotes are left out.
         self._styles: dict[str, str] = {}
 
     def read(self) -> Patch:
@@ -109,7 +119,7 @@ class _Reader:
             return patch
         unknown = any(value.text is None for value in self._values.values())
         # A placeholder on a line of its own may stand for whole lines.
-        commented = re.sub(rf"(?m)^([ \t]*)(?={self._word.pattern}[ \t]*$)", r"\1#", masked)
+        commented = re.sub(rf"(?m)^([ \t]*)(?={_WORD.pattern}[ \t\r]*$)", r"\1#", masked)
         parsed, patch.masked = self._parse(masked, commented)
         patch.has_holes = patch.masked != masked
         if patch.masked is None and not unknown:
@@ -130,7 +140,7 @@ class _Reader:
             if value.text is not None and is_authors and (not value.text or _is_syntax(value.text)):
                 texts[index] = value.text
                 continue
-            word = texts[index] = f"{self._prefix}{index}w"
+            word = texts[index] = f"{_WORD_PREFIX}{index}w"
             self._values[word], self._patch.words[word] = value, "{{" + tag + "}}"
             if value.text is None and not _HARMLESS.fullmatch(tag):
                 self._patch.open_tags.append(tag)
@@ -138,19 +148,9 @@ class _Reader:
 
     def _parse(self, *texts: str) -> tuple[object, str | None]:
         for text in dict.fromkeys(texts):
-            try:
-                if text.count("{") + text.count("[") < MAX_DEPTH:
-                    return orjson.loads(text), text
-            except orjson.JSONDecodeError:
-                pass
-            try:
-                parsed = load_yaml(text)
-                for token in yaml.scan(text, Loader=yaml.CSafeLoader) if self._values else ():
-                    if isinstance(token, yaml.ScalarToken) and token.style != '"':
-                        self._styles |= dict.fromkeys(self._word.findall(token.value), token.style or "")
-            except (Unreadable, yaml.YAMLError):
-                continue
-            return parsed, text
+            if found := _parsed(text):
+                self._styles = found[1]
+                return found[0], text
         return None, None
 
     def _unmask(self, node: Any, is_amount: bool) -> Any:
@@ -174,7 +174,7 @@ class _Reader:
         return scalar if scalar is None or isinstance(scalar, int) else text
 
     def _text(self, masked: str, is_amount: bool) -> str:
-        pieces = self._word.split(masked)
+        pieces = _WORD.split(masked)
         words = pieces[1::2]
         if not words or any(word not in self._values for word in words):
             return masked
@@ -228,6 +228,23 @@ class _Reader:
                 elif _is_syntax(value.text):
                     is_text = patch.is_exact and all(map(_HARMLESS.fullmatch, split(value.text)[1::2]))
                     (patch.quoted if is_text else patch.intruding).append(origin.parameter)
+
+
+@lru_cache(maxsize=16)
+def _parsed(text: str) -> tuple[object, dict[str, str]] | None:
+    """The tree, and the quotes around each word that is not in double quotes. Steps often share a patch."""
+    if text.count("{") + text.count("[") < MAX_DEPTH:
+        with suppress(orjson.JSONDecodeError):
+            return orjson.loads(text), {}
+    styles: dict[str, str] = {}
+    try:
+        tree = load_yaml(text)
+        for token in yaml.scan(text, Loader=yaml.CSafeLoader) if _WORD_PREFIX in text else ():
+            if isinstance(token, yaml.ScalarToken) and token.style != '"':
+                styles |= dict.fromkeys(_WORD.findall(token.value), token.style or "")
+    except (Unreadable, yaml.YAMLError):
+        return None
+    return tree, styles
 
 
 def _is_syntax(text: str) -> bool:

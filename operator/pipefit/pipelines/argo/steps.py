@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain, islice
 
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
@@ -19,6 +20,7 @@ from pipefit.sizing.plan import Plan, Wishes
 from pipefit.sizing.rules import decide
 from pipefit.sizing.sized_step import SizedStep
 
+_MOST_STRAYS = 10
 _SIZABLE = ("container", "script", "containerSet", "dag", "steps")
 
 
@@ -42,8 +44,7 @@ def size_steps(tree: CallTree, plan: Plan, findings: Findings) -> SizedCalls:
         for call in tree.calls
         if type_of(call.template) in POD_TYPES
     }
-    for pod in pods.values():
-        findings.refuse(*stray_containers(pod))
+    findings.refuse(*islice(chain.from_iterable(map(stray_containers, pods.values())), _MOST_STRAYS))
     decisions = _decide(tree, pods, plan, findings)
     # One fault would otherwise be reported once more by each of the later checks.
     findings.raise_problems()
@@ -57,7 +58,8 @@ def size_steps(tree: CallTree, plan: Plan, findings: Findings) -> SizedCalls:
             draft = _write(pods[call], decisions[call], shared, findings)
             template = draft.template
             is_altered = shared.spec is not compiled or _is_altered(draft, decisions[call].values())
-            sized.steps += [decision.report(report_pod(draft.sized)) for decision in decisions[call].values()]
+            pod = report_pod(draft.sized)
+            sized.steps += [decision.report(pod) for decision in decisions[call].values()]
         elif template.keys() & {"volumes", "sidecars", "initContainers"}:
             where = f"step {quote(call.name)}"
             template, _ = settle_quantities(template, call.lookup, findings, where, call.template_name)
@@ -109,7 +111,7 @@ def _unsizable(tree: CallTree) -> dict[str, str]:
         why = "it holds no step with a container" if kind in _SIZABLE else f"a {kind} step has no container"
         reasons |= dict.fromkeys(call.path[-1] if call.path else (), f"{why} of yours to size")
         for site, callee in call.callees:
-            if (call, site) in callee.reentries:
+            if callee.site is not site:
                 reasons[site.label] = "this task is a recursive call, whose steps are sized with its caller's"
     for _, site in tree.unresolved:
         reasons[site.label] = "this step's template is chosen at run time, so it cannot be sized"
