@@ -55,6 +55,10 @@ def test_a_run_that_cannot_be_stored_is_rejected_and_leaves_no_workflow(bench):
     bench.create()
     assert "Error 1366" in bench.wait("Rejected", reason="InvalidPipeline")["message"]
     assert bench.all_workflows() == []
+    bench.kubeflow.storing_fails = None
+    bench.kubeflow.play(bench.submit("later"))
+    bench.wait("Succeeded", "later")
+    assert [one.body["display_name"] for one in bench.front.seen("POST", "/runs")] == ["run", "later"]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.controller.runs import Runs
+from tests.harness.kube import eventually
 from tests.recordings.kubeflow import load, reply
 
 V1_TEXT, V2_TEXT = (load(name).spec["pipeline"]["inline"] for name in ("v1", "single"))
@@ -55,6 +56,17 @@ def test_a_single_user_install_serves_its_own_namespace_without_a_token_or_a_sto
     bench.kubeflow.play(home.submit(**load("single").spec))
     assert "without --kubeflow-metadata-address" in home.wait("Succeeded")["missingResults"]
     assert {request.token for request in bench.front.requests} == {None}
+
+
+def test_a_copy_of_the_workflow_in_another_namespace_does_not_end_the_run(bench):
+    status = bench.submit()
+    run_id = status["kubeflow"]["runId"]
+    copy = bench.workflow(status)
+    copy["metadata"]["namespace"] = "other"
+    bench.kubeflow.runs[run_id]["workflow"], looks = copy, len(bench.front.seen("GET", run_id))
+    eventually(lambda: len(bench.front.seen("GET", run_id)) > looks + 1 or bench.front.seen("DELETE", run_id))
+    assert bench.front.seen("DELETE", run_id) == []
+    assert bench.get()["status"]["phase"] == "Submitted"
 
 
 def test_a_version_is_found_on_a_later_page_and_sized(bench):

@@ -91,11 +91,7 @@ class _Reading:
         for entry, parent_id, names in fold_tasks(steps, places):
             execution = next(filter(None, (recorded.get((str(parent_id), name)) for name in names)), None)
             if execution and entry["phase"] != "Skipped":
-                values = read_values(execution)
-                entry |= {
-                    key: entry.get(key, {}) | value if entry.get(key) else value
-                    for key, value in values.items()
-                }
+                entry = _with_maps(entry, read_values(execution))
             elif earlier := self._earlier.get(entry["name"]):
                 kept = {key: earlier[key] for key in _V2_MAPS if key in earlier}
                 entry |= kept | {"outputs": kept.get("outputs", {}) | entry.get("outputs", {})}
@@ -110,10 +106,14 @@ class _Reading:
         for step in steps:
             entry = dict(step)
             if reported := self._metrics.get(places[step["name"]].node["id"]):
-                entry |= {key: step.get(key, {}) | value for key, value in metric_fields(reported).items()}
+                entry = _with_maps(entry, metric_fields(reported))
             if execution := by_pod.get(step.get("podName", "")):
                 entry["properties"] = read_properties(execution)
             elif earlier := self._earlier.get(step["name"]):
                 entry["properties"] = earlier.get("properties")
             entries.append(entry)
         return entries
+
+
+def _with_maps(entry: Json, maps: Json) -> Json:
+    return entry | {field: (entry.get(field) or {}) | values for field, values in maps.items()}

@@ -152,7 +152,8 @@ class KubeflowBackend:
     async def _is_at_home(self, attempt: Attempt, stored: StoredRun) -> bool:
         """A run that a wrong --kubeflow-namespace has sent elsewhere is deleted, and no other follows it."""
         namespace = stored.workflow["metadata"]["namespace"]
-        if namespace == attempt.run.namespace:
+        # Later on, Kubeflow takes any copy of the Workflow for this run's, wherever somebody has applied it.
+        if namespace == attempt.run.namespace or is_submitted(attempt.status):
             return True
         self._installation.own_namespace = namespace
         await self._delete_run(stored.run_id)
