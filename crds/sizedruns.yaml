@@ -771,8 +771,7 @@ spec:
                     type: string
                     description: Which results could not be read, and why.
                 type: object
-                description: The results of the attempt before, kept until this one is submitted. Undoing an edit
-                  that never started brings them back.
+                description: The results of the attempt before. Undoing an edit that never started brings them back.
             type: object
             description: How the latest attempt stands, and its results.
             default:

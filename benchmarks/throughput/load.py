@@ -37,6 +37,7 @@ class Load:
         """As the floor it also does the least that an operator could: one Workflow and one status."""
         self.namespace = namespace
         self.created = 0
+        self.sweep = True
         self._cluster = cluster
         self._floor = floor
 
@@ -99,7 +100,7 @@ class Load:
         await in_parallel(lambda number: self._until(number, "completionTime"), reversed(numbers))
 
     async def _create(self) -> None:
-        run = run_manifest(self.created)
+        run = run_manifest(self.created, self.sweep)
         self.created += 1
         await self._write("POST", SIZED_RUN.path(self.namespace), run)
         if self._floor:

@@ -53,8 +53,8 @@ WORKFLOW: Json = {
 TEXT = yaml.safe_dump(json.loads(json.dumps(WORKFLOW)))
 
 
-def run_manifest(number: int) -> Json:
-    """No two runs are alike, so none can reuse another's sized Workflow."""
+def run_manifest(number: int, sweep: bool) -> Json:
+    """The runs of a sweep differ in a parameter. Otherwise each has a size of its own too."""
     return {
         "apiVersion": API_VERSION,
         "kind": "SizedRun",
@@ -62,7 +62,7 @@ def run_manifest(number: int) -> Json:
         "spec": {
             "pipeline": {"inline": TEXT},
             "parameters": {"seed": number},
-            "resources": {"cpu": 2, "memory": "4Gi"},
+            "resources": {"cpu": 2, "memory": "4Gi" if sweep else f"{1024 + number}Mi"},
             "steps": {"step-5": {"cpu": 16, "memory": "32G", "gpu": 1}},
         },
     }

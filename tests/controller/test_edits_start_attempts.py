@@ -1,5 +1,11 @@
-import pytest
+import json
+from datetime import UTC, datetime, timedelta
 
+import orjson
+import pytest
+import yaml
+
+from pipefit.api.definition import definition_hash
 from tests.controller.argo_stand_in import has_node, recorded_pipeline
 from tests.controller.runs import TEMPLATED, condition, conditions, resources_of
 
@@ -27,7 +33,8 @@ def test_an_edit_of_an_ended_run_starts_one_attempt(runs, edit):
     first = succeeded(runs)
     runs.edit(**edit)
     second = runs.wait("Submitted", attempt=2)
-    assert not {"steps", "completionTime", "progress", "previousResults"} & second.keys()
+    assert not {"steps", "completionTime", "progress"} & second.keys()
+    assert second["previousResults"]["steps"] == first["steps"]
     (earlier,) = second["history"]
     assert (earlier["phase"], earlier["workflowName"]) == ("Succeeded", first["workflowName"])
     assert len(runs.workflows()) == 2
@@ -70,6 +77,7 @@ def test_by_default_a_working_attempt_finishes_first(runs):
     argo.finish()
     second = runs.wait("Submitted", attempt=2)
     assert second["history"][0]["phase"] == "Succeeded"
+    assert [step["phase"] for step in second["previousResults"]["steps"]] == ["Succeeded", "Succeeded"]
     assert "UpdatePending" not in conditions(second)
     assert resources_of(runs.workflow(second), "train")["requests"]["memory"] == "8Gi"
 
@@ -109,6 +117,52 @@ def test_a_working_attempt_is_not_given_up_for_an_edit_that_cannot_start(runs):
     runs.wait_for_workflow(first, is_stopped)
 
 
+def test_a_working_attempt_is_not_given_up_for_a_backend_that_would_not_take_the_edit(runs):
+    _, first = working(runs, updatePolicy="Replace")
+    runs.edit(kubeflow={})
+    assert condition(runs.wait("Running"), "UpdatePending")["reason"] == "KubeflowUnavailable"
+
+    unlabelled = json.loads(recorded_pipeline("stop")["inline"]) | {
+        "metadata": {"labels": {"a": "not valid"}}
+    }
+    runs.edit(kubeflow=None, pipeline={"inline": json.dumps(unlabelled)})
+    assert condition(runs.wait("Running"), "UpdatePending")["reason"] == "SubmissionRefused"
+    assert not is_stopped(runs.workflow(first))
+
+
+def test_finished_steps_are_given_up_only_for_a_long_wait_that_began_after_the_edit(runs):
+    argo = runs.start("success")
+    argo.show(has_node("train", "Running"))
+    runs.wait("Running")
+    runs.edit(**BIGGER)
+    first = runs.wait("Running")
+
+    def wait_for_a_node(minutes):
+        """As recorded, with the words that Argo gave a step that no node could take."""
+        status = argo.recording.first(has_node("train", "Running"))["status"]
+        since = (datetime.now(UTC) - timedelta(minutes=minutes)).strftime("%Y-%m-%dT%H:%M:%SZ")
+        stuck = {"phase": "Pending", "message": "Unschedulable: 0/1 nodes are available", "startedAt": since}
+        nodes = {
+            key: node | stuck if node["displayName"] == "train" else node
+            for key, node in status["nodes"].items()
+        }
+        argo.set_status(status | {"nodes": nodes})
+
+    wait_for_a_node(1)
+    runs.wait("Running", reason="Unschedulable")
+    assert not is_stopped(runs.workflow(first))
+    wait_for_a_node(16)
+    runs.wait_for_workflow(first, is_stopped)
+
+
+def test_a_number_beyond_64_bits_is_the_same_however_the_run_is_read(runs):
+    pipeline = yaml.safe_load(TEMPLATED)
+    pipeline["spec"]["arguments"]["parameters"].append({"name": "settings"})
+    status = runs.submit(pipeline={"inline": json.dumps(pipeline)}, parameters={"settings": {"clip": 1e20}})
+    # It came from the watch. A listing or a GET is read with orjson alone.
+    assert status["definitionHash"] == definition_hash(orjson.loads(json.dumps(runs.get()["spec"])))
+
+
 def test_an_edit_that_is_taken_back_while_it_waits_starts_nothing(runs):
     argo = runs.start("success")
     argo.show(has_node("train", "Running"))
@@ -133,6 +187,16 @@ def test_undoing_a_rejected_edit_brings_the_result_back(runs):
     assert conditions(restored) == conditions(ended)
     assert runs.events(until="EditUndone")
     assert len(runs.workflows()) == 1
+
+
+def test_undoing_a_rejected_edit_and_its_cancellation_brings_the_result_back(runs):
+    ended = succeeded(runs)
+    runs.edit(**MISTYPED)
+    runs.wait("Rejected")
+    runs.edit(cancel=True)
+    runs.wait("Cancelled")
+    runs.edit(steps=None, cancel=None)
+    assert runs.wait("Succeeded", attempt=1)["steps"] == ended["steps"]
 
 
 def test_undoing_an_edit_that_did_start_runs_again(runs):

@@ -1,7 +1,10 @@
+import json
+
 import pytest
 import yaml
 
-from tests.controller.runs import TEMPLATED, Runs, conditions
+from tests.controller.runs import TEMPLATED, Runs, conditions, manifest
+from tests.harness.kube import eventually
 
 
 def config_map(**data):
@@ -83,3 +86,31 @@ def test_a_run_waits_until_argo_is_installed_and_is_followed_from_then_on(
     status = runs.wait("Submitted")
     cluster.kube.delete("Workflow", status["workflowName"], runs.namespace)
     runs.wait("Failed", reason="WorkflowDeleted")
+
+
+@pytest.mark.parametrize("name", ["50%", "gpu/large", ".."])
+def test_a_profile_that_cannot_exist_is_simply_not_found(runs, name):
+    runs.create(resources={"profile": name})
+    assert f'no SizeProfile "{name}"' in runs.wait("Pending", reason="ProfileNotFound")["message"]
+
+
+def test_a_deeply_nested_run_breaks_neither_the_listing_nor_the_watch(own_runs, serve, tmp_path):
+    def create_nested(name, depth):
+        """As text, which Python's own JSON could not write."""
+        text = json.dumps(manifest(name, parameters={"x": "DEEP"})).replace(
+            '"DEEP"', "[" * depth + '"]"' + "]" * depth
+        )
+        (tmp_path / name).write_text(text)
+        path = own_runs.kube.path("SizedRun", namespace=own_runs.namespace)
+        own_runs.kube.kubectl("create", "--raw", path, "-f", tmp_path / name)
+
+    def reasons():
+        template = "-o=jsonpath={.items[*].status.reason}"
+        return own_runs.kube.kubectl("get", "szr", "-n", own_runs.namespace, template).stdout.split()
+
+    create_nested("listed", 3000)
+    serve()
+    for depth in (70, 300, 990, 3000):
+        create_nested(f"watched-{depth}", depth)
+    own_runs.submit("z-healthy")
+    eventually(lambda: reasons() == ["InvalidParameter"] * 5 + ["WaitingForArgo"], describe=reasons)

@@ -26,8 +26,9 @@ def test_settings_come_from_flags_and_the_environment(own_runs, serve, bare_cont
 def test_without_an_instance_id_a_compiled_one_is_dropped(runs):
     pipeline = yaml.safe_load(TEMPLATED)
     pipeline["metadata"]["labels"] = {"workflows.argoproj.io/controller-instanceid": "elsewhere"}
+    pipeline["spec"]["workflowMetadata"] = {"labels": pipeline["metadata"]["labels"]}
     workflow = runs.workflow(runs.submit(pipeline={"inline": json.dumps(pipeline)}))
-    assert "workflows.argoproj.io/controller-instanceid" not in workflow["metadata"]["labels"]
+    assert "controller-instanceid" not in json.dumps(workflow)
 
 
 def test_the_allow_list_is_checked_on_the_rendered_workflow(own_runs, serve):

@@ -83,3 +83,31 @@ def test_a_result_survives_argos_own_ttl_while_the_operator_is_down(own_runs, se
     wait_gone(own_runs, status)
     own_runs.settle()
     assert own_runs.workflows() == []
+
+
+def test_the_ttl_waits_for_a_workflow_that_was_retried_by_hand(runs):
+    argo = runs.start("success")
+    argo.finish()
+    ended = runs.wait("Succeeded")
+    runs.wait_released(ended)
+    argo.show(has_node("train", "Running"))
+    runs.edit(workflowTTLSeconds=0)
+    runs.wait("Succeeded")
+    runs.settle()
+    assert runs.workflow(ended)
+    argo.finish()
+    wait_gone(runs, ended)
+
+
+def test_a_workflow_that_lost_its_label_is_still_released(runs):
+    argo = runs.start("success")
+    status = runs.get()["status"]
+    runs.kube.patch(
+        "Workflow",
+        status["workflowName"],
+        runs.namespace,
+        {"metadata": {"labels": {"pipefit.dev/unsaved": None}}},
+    )
+    argo.finish()
+    runs.edit(updatePolicy="Replace")  # Any edit, so as not to wait for the next poll.
+    runs.wait_released(runs.wait("Succeeded"))

@@ -67,3 +67,11 @@ def test_a_cancelled_run_starts_again_only_when_uncancelled_and_edited(runs):
     assert runs.workflows() == []
     runs.edit(cancel=None)
     runs.wait("Submitted", attempt=2)
+
+
+def test_a_workflow_that_argos_parallelism_limit_holds_back_is_terminated(runs):
+    message = "Workflow processing has been postponed because too many workflows are already running"
+    runs.start("success").set_status({"phase": "Pending", "message": message})
+    runs.wait("Submitted", message=f"Argo holds the Workflow back: {message}")
+    runs.edit(cancel=True)
+    assert runs.workflow(runs.wait(reason="Cancelling"))["spec"]["shutdown"] == "Terminate"

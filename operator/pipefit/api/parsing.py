@@ -19,6 +19,8 @@ ModelT = TypeVar("ModelT", bound=Model)
 
 SOURCE_FIELDS = ("inline", "configMapRef", "workflowTemplateRef", "kubeflowRef")
 
+_MAX_PARAMETER_DEPTH = 64
+
 _EXPECTED = {
     "model_type": "a mapping",
     "dict_type": "a mapping",
@@ -34,7 +36,7 @@ _EXPECTED = {
 def parse_spec(raw: object) -> SizedRunSpec:
     """The spec of a SizedRun."""
     raw = _without_nulls(raw)
-    problems = [*_source_problems(raw), *_size_problems(raw)]
+    problems = [*_source_problems(raw), *_size_problems(raw), *_parameter_problems(raw)]
     try:
         spec = _validate(SizedRunSpec, raw)
     except Refusal as refusal:
@@ -70,6 +72,23 @@ def _source_problems(raw: object) -> Iterator[Problem]:
         found = f"it has {' and '.join(given)}" if given else "it names no source"
         message = f"{found}; set exactly one of {', '.join(SOURCE_FIELDS)}"
         yield Problem(Reason.INVALID_PIPELINE, message, ("spec", "pipeline"))
+
+
+def _parameter_problems(raw: object) -> Iterator[Problem]:
+    parameters = raw.get("parameters") if isinstance(raw, Mapping) else None
+    for name, value in parameters.items() if isinstance(parameters, Mapping) else ():
+        if _is_deeper(value, _MAX_PARAMETER_DEPTH):
+            message = (
+                f"it is nested more than {_MAX_PARAMETER_DEPTH} levels deep; flatten it, or pass it as text"
+            )
+            yield Problem(Reason.INVALID_PARAMETER, message, ("spec", "parameters", str(name)))
+
+
+def _is_deeper(value: object, levels: int) -> bool:
+    if not isinstance(value, Mapping | list):
+        return False
+    inner = value.values() if isinstance(value, Mapping) else value
+    return levels == 0 or any(_is_deeper(item, levels - 1) for item in inner)
 
 
 def _size_problems(raw: object) -> Iterator[Problem]:

@@ -77,6 +77,5 @@ class SizedRunStatus(AttemptResults, AttemptSummary):
     )
     previous_results: AttemptResults | None = Field(
         None,
-        description="The results of the attempt before, kept until this one is submitted. "
-        "Undoing an edit that never started brings them back.",
+        description="The results of the attempt before. Undoing an edit that never started brings them back.",
     )

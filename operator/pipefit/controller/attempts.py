@@ -42,7 +42,7 @@ def _part(status: Json, model: type[StatusModel]) -> Json:
 
 def undone(run: Run, status: Json) -> Json | None:
     """The attempt before, if this one has not started and the spec is again what that one ran."""
-    if (status.get("previousResults") or {}).get("definitionHash") != run.definition_hash:
+    if is_submitted(status) or status.get("previousResults", {}).get("definitionHash") != run.definition_hash:
         return None
     summary, *history = status["history"]
     if summary["reason"] == Reason.REPLACED:
@@ -81,7 +81,6 @@ def observed(run: Run, status: Json, observation: Observation) -> Json:
         "steps": outcome.steps,
         "stepsOmitted": outcome.steps_omitted,
         "missingResults": outcome.missing_results,
-        "previousResults": None,
     }
     return _ended(status, outcome.completion_time) if phase in ENDED_PHASES else status
 

@@ -1,14 +1,22 @@
 """A submitted attempt: mirror it, and carry out cancel, suspend and edits."""
 
+import time
+
 from pipefit.api.model import Json
 from pipefit.api.problems import Refusal
+from pipefit.api.reasons import Phase
 from pipefit.controller import attempts
 from pipefit.controller.backends.backend import Attempt, Backend, Observation, Waiting
 from pipefit.controller.backends.choice import Backends
+from pipefit.controller.clock import seconds_of
 from pipefit.controller.conditions import UPDATE_PENDING, with_condition, without_condition
 from pipefit.controller.pod_checks import PodChecks
 from pipefit.controller.preparation import Preparation
 from pipefit.controller.visit import Visit
+from pipefit.results.outcome import Outcome
+
+# Longer than an autoscaler takes to bring up a GPU node.
+_PATIENCE_SECONDS = 15 * 60
 
 
 class Follower:
@@ -40,11 +48,13 @@ class Follower:
         run, attempt = visit.run, Attempt(visit.run, status)
         status = _noting_edit(visit, status)
         stop = run.cancel
-        if not run.cancel and attempts.is_edited(run, status):
+        if not (run.cancel or observation.stopped) and attempts.is_edited(run, status):
             try:
                 # A working attempt is never given up for an edit that could not start.
-                await self._preparation.prepare(run, visit.since)
-                stop = not run.suspend and (run.replaces or observation.outcome.waiting_for_room)
+                submission = await self._preparation.prepare(run, visit.since)
+                if not run.suspend and (run.replaces or _only_waits(visit, observation.outcome)):
+                    await self._backends.rehearse(Attempt(run, {"attempt": attempt.number + 1}), submission)
+                    stop = True
             except (Refusal, Waiting) as obstacle:
                 visit.waiting = isinstance(obstacle, Waiting)
                 message = f"attempt {attempt.number} goes on, and the edited run could not start: {obstacle}"
@@ -61,6 +71,24 @@ class Follower:
         except Refusal as refusal:
             return status | {"message": f"{refusal}; {status['message']}"}, False
         return status, True
+
+
+def _only_waits(visit: Visit, outcome: Outcome) -> bool:
+    """Whether it may make way for an edit. Finished steps are not lost to a node that is on its way."""
+    if not outcome.waiting_for_room:
+        return False
+    edited_while_waiting = visit.run.status.get("observedGeneration") != visit.run.generation
+    if edited_while_waiting or all(step["phase"] != Phase.SUCCEEDED for step in outcome.steps):
+        return True
+    starts = (
+        seconds_of(step["startTime"])
+        for step in outcome.steps
+        if step["phase"] == Phase.PENDING and "startTime" in step
+    )
+    remaining = max(starts, default=0) + _PATIENCE_SECONDS - time.time()
+    if remaining > 0:
+        visit.come_back_in(remaining)
+    return remaining <= 0
 
 
 def _mirrored(visit: Visit, status: Json, observation: Observation | None) -> Json:

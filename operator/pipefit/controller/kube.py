@@ -10,6 +10,7 @@ import orjson
 from yarl import URL
 
 from pipefit.api.model import Json
+from pipefit.controller.answers import read_json
 from pipefit.controller.login import Login
 
 METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
@@ -113,8 +114,8 @@ class Kube:
         except (aiohttp.ClientError, TimeoutError) as error:
             raise ApiError(0, f"no answer from the API server ({str(error) or 'timed out'})") from error
         try:
-            answer: Json = orjson.loads(content)
-        except orjson.JSONDecodeError:
+            answer: Json = read_json(content)
+        except ValueError:
             # Priority and Fairness answers in plain text, and says only in a header how long to wait.
             wait = response.headers.get("Retry-After", "")
             details = {"retryAfterSeconds": int(wait)} if wait.isdecimal() else {}

@@ -33,16 +33,10 @@ class Leadership:
         self._namespace = namespace
         self._identity = f"{socket.gethostname()}_{uuid.uuid4().hex[:8]}"
         self._held_until = -math.inf if namespace else math.inf
-        self._renewed = asyncio.Event()
         self._last_seen: tuple[str, float] = ("", 0)
 
     def held(self) -> bool:
         return time.monotonic() < self._held_until
-
-    async def leading(self) -> None:
-        while not self.held():
-            self._renewed.clear()
-            await self._renewed.wait()
 
     async def run(self, kube: Kube, on_elected: Callable[[], None]) -> None:
         while True:
@@ -58,7 +52,6 @@ class Leadership:
                     logger.info("leading as %s", self._identity)
                     on_elected()
                 self._held_until = started + _TRUSTED_FOR
-                self._renewed.set()
             await asyncio.sleep(_RENEW_EVERY if won else _POLL_EVERY)
 
     async def resign(self, kube: Kube) -> None:

@@ -63,6 +63,8 @@ class Reconciler:
         # It may go round twice: an adopted attempt may have ended, and the run been edited since.
         while self._start_is_due(visit, status):
             if attempts.has_ended(status):
+                if restored := attempts.undone(run, status):
+                    return restored
                 # In the same write as its end, so that nobody takes the old result for that of the edit.
                 status = attempts.next_attempt(status)
             status, observation = await self.starter.start(visit, status)

@@ -77,7 +77,8 @@ class RunStore:
         return entry is not None
 
     def unfinished(self) -> list[RunKey]:
-        return [key for key, entry in self._entries.items() if not entry.rests_until]
+        """Those that have not ended, or whose Workflow is yet to be removed."""
+        return [key for key, entry in self._entries.items() if entry.rests_until < math.inf]
 
     def age_of_intent(self, key: RunKey) -> float:
         """Seconds since the run's current spec was first seen."""

@@ -25,13 +25,15 @@ class Starter:
     async def start(self, visit: Visit, status: Json) -> tuple[Json, Observation | None]:
         """The attempt's status, and how it stands if it exists."""
         try:
-            if "kubeflow" in status or self._backends.argo.has_started(visit.run, status["attempt"]):
-                found = await self._backends.holding(status).find(Attempt(visit.run, status))
-                if found:
-                    return status, found
+            return await self._start(visit, status)
         except Waiting as waiting:
             return _unsure(visit, status, waiting), None
 
+    async def _start(self, visit: Visit, status: Json) -> tuple[Json, Observation | None]:
+        if "kubeflow" in status or self._backends.argo.has_started(visit.run, status["attempt"]):
+            found = await self._backends.holding(status).find(Attempt(visit.run, status))
+            if found:
+                return status, found
         decided, observation = await self._submit_or_explain(visit, status)
         if observation is None and (attempts.has_ended(decided) or "kubeflow" not in decided):
             # An operator that died before writing status may have submitted it, as it was then.

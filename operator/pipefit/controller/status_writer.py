@@ -15,11 +15,12 @@ from pipefit.controller.kube import ApiError, Kube
 from pipefit.controller.metrics import count_oom_kills
 from pipefit.controller.run import Run, lean_metadata
 from pipefit.controller.run_store import RunStore
-from pipefit.results.bounds import bound_steps
+from pipefit.results.bounds import STEPS_BUDGET, bound_steps
 
 _LONGEST_MESSAGE = 2000
 # What is left for steps where a huge inline pipeline takes nearly all that etcd allows an object.
-_SHRINKING_BUDGETS = (32_000, 0)
+# The results of the attempt before go first.
+_SHRINKING_BUDGETS = (STEPS_BUDGET, 32_000, 0)
 
 
 class StatusWriter:

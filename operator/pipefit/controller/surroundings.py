@@ -1,10 +1,12 @@
 """What the cluster holds for a run that is about to start: referenced objects, quotas, limits and nodes."""
 
+import re
 from collections.abc import Awaitable, Callable
 
 from pipefit.api.model import Json
 from pipefit.api.reasons import Reason
 from pipefit.api.references import Reference
+from pipefit.api.resource_checks import DOMAIN_PATTERN
 from pipefit.controller import kinds
 from pipefit.controller.backends.backend import Waiting
 from pipefit.controller.dependencies import Dependencies
@@ -74,6 +76,8 @@ class Surroundings:
         if reference.kind == "KubeflowPipeline":
             return await self._fetch_pipeline(key.namespace, reference)
         kind = _REFERENCED[reference.kind]
+        if not re.fullmatch(DOMAIN_PATTERN, reference.name):
+            return None  # Nothing can have this name, and the API server would not say so plainly.
         # The message for an unknown profile lists all the others.
         self.dependencies.add(key, kind, None if kind == kinds.SIZE_PROFILE else reference.name)
         try:

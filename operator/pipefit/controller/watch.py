@@ -13,9 +13,9 @@ from typing import Any, Protocol
 
 import aiohttp
 import kopf
-import orjson
 
 from pipefit.api.model import Json
+from pipefit.controller.answers import KopfResponse
 from pipefit.controller.kinds import Kind
 from pipefit.controller.kube import METADATA_ONLY, ApiError, Kube
 from pipefit.controller.login import Login
@@ -49,13 +49,6 @@ class _NoDiffBase(kopf.DiffBaseStorage):
 
     def store(self, **_: Any) -> None:
         return None
-
-
-class _Response(aiohttp.ClientResponse):
-    async def json(self, **options: Any) -> Any:
-        answer = await super().json(**options | {"loads": orjson.loads})
-        # An empty list of metadata has `items: null`, on which Kopf would fail.
-        return answer | {"items": []} if answer and answer.get("items", []) is None else answer
 
 
 class Watch:
@@ -128,7 +121,7 @@ class Watch:
         @kopf.on.login(registry=registry)
         async def log_in(**_: Any) -> kopf.AiohttpSession:
             await asyncio.sleep(1 if sessions else 0)  # Kopf asks again at once after every 401.
-            sessions[:] = [login.session(self._observe, responses=_Response)]
+            sessions[:] = [login.session(self._observe, responses=KopfResponse)]
             return kopf.AiohttpSession(server=login.server, aiohttp_session=sessions[0])
 
         @kopf.on.event(self.kind.group, self.kind.version, self.kind.plural, registry=registry)

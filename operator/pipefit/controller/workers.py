@@ -27,7 +27,6 @@ class Workers:
         free = asyncio.Semaphore(_WORKERS)
         while True:
             await free.acquire()
-            await self._leadership.leading()
             task = asyncio.create_task(self._work_on(*await self._queue.take()))
             self._busy.add(task)
             task.add_done_callback(self._busy.discard)
@@ -38,9 +37,11 @@ class Workers:
 
     async def _work_on(self, key: RunKey, since: float) -> None:
         try:
+            if not self._leadership.held():
+                raise NotLeader
             visit = await self._reconciler.reconcile(key, since)
         except NotLeader:
-            self._queue.add(key)
+            self._queue.succeeded(key)  # A new leader starts over.
         except ApiError as error:
             self._reconciler.runs.distrust(key)
             # A conflict, or a run that has just been deleted, is ordinary.

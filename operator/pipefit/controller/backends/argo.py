@@ -28,6 +28,7 @@ from pipefit.controller.workflow_store import WorkflowStore
 from pipefit.results.workflow import read_workflow
 
 _NODES_READ_INLINE = 100
+_UNWATCHED_POLL_SECONDS = 30
 
 
 class ArgoBackend:
@@ -54,38 +55,44 @@ class ArgoBackend:
         self._workflows.put(attempt.run.key, workflow)
         return await self._observe(workflow)
 
+    async def rehearse(self, attempt: Attempt, submission: Submission) -> None:
+        manifest = workflow_manifest(attempt, submission, self._instance_id)
+        try:
+            await self._kube.create(f"{WORKFLOW.path(attempt.run.namespace)}?dryRun=All", manifest)
+        except ApiError as error:
+            raise _explained(error, name_of(attempt)) from error
+
     async def find(self, attempt: Attempt) -> Observation | None:
-        key, name = attempt.run.key, name_of(attempt)
-        workflow = self._workflows.get(key, name)
+        workflow = await self._workflow(attempt)
         if workflow is None:
-            try:
-                workflow = await self._kube.get(WORKFLOW.path(key.namespace, name))
-            except ApiError as error:
-                if not error.kind_is_missing:
-                    raise
-                if is_submitted(attempt.status):
-                    raise _explained(error, name) from error
-        if workflow is None or not _belongs_to(workflow, attempt.run):
             return None
         observation = await self._observe(workflow)
-        if UNSAVED_LABEL not in workflow["metadata"]["labels"]:
-            return replace(observation, poll_in=30)  # Someone removed the label, so no watch reports it.
-        self._workflows.put(key, workflow)
-        return observation
+        is_watched = UNSAVED_LABEL in workflow["metadata"]["labels"]
+        return observation if is_watched else replace(observation, poll_in=_UNWATCHED_POLL_SECONDS)
 
     async def stop(self, attempt: Attempt) -> None:
-        # Stop runs exit handlers, which Terminate skips. A suspended Workflow would never get to them.
-        await self._patch(attempt, {"spec": {"shutdown": "Stop", "suspend": None}})
+        workflow = await self._workflow(attempt)
+        status = (workflow or {}).get("status") or {}
+        if workflow and status.get("phase") == "Pending" and not status.get("nodes"):
+            # Argo's limit on parallel Workflows holds it back, and lets only Terminate through.
+            unstarted = {"resourceVersion": workflow["metadata"]["resourceVersion"]}
+            await self._patch(attempt, {"metadata": unstarted, "spec": {"shutdown": "Terminate"}})
+        else:
+            # Stop runs exit handlers, which Terminate skips. A suspended Workflow would never get to them.
+            await self._patch(attempt, {"spec": {"shutdown": "Stop", "suspend": None}})
 
     async def set_suspended(self, attempt: Attempt, suspended: bool) -> None:
         marker = {"annotations": {SUSPENDED_ANNOTATION: "true" if suspended else None}}
         await self._patch(attempt, {"metadata": marker, "spec": {"suspend": suspended or None}})
 
     async def expire(self, attempt: Attempt) -> None:
-        await self._kube.delete(WORKFLOW.path(attempt.run.namespace, name_of(attempt)))
+        workflow = await self._workflow(attempt)
+        if workflow and (workflow.get("status") or {}).get("phase") == "Running":
+            raise Waiting(Reason.RUNNING, "`argo retry` has set the Workflow to work again")
+        await self.delete(attempt)
 
     async def delete(self, attempt: Attempt) -> None:
-        await self.expire(attempt)
+        await self._kube.delete(WORKFLOW.path(attempt.run.namespace, name_of(attempt)))
 
     def has_started(self, run: Run, attempt: int) -> bool:
         return workflow_name(run.name, run.uid, attempt) in self._workflows.names(run.key)
@@ -103,6 +110,25 @@ class ArgoBackend:
                     await self._kube.delete(WORKFLOW.path(key.namespace, name))
             if workflow := self._workflows.get(key, name):
                 await self._release(key, workflow["metadata"])
+
+    async def _workflow(self, attempt: Attempt) -> Json | None:
+        key, name = attempt.run.key, name_of(attempt)
+        known = self._workflows.get(key, name)
+        if known and UNSAVED_LABEL in known["metadata"]["labels"]:
+            return known
+        try:
+            workflow = await self._kube.get(WORKFLOW.path(key.namespace, name))
+        except ApiError as error:
+            if error.kind_is_missing and not is_submitted(attempt.status):
+                return None
+            raise _explained(error, name) from error
+        if workflow is None or not _belongs_to(workflow, attempt.run):
+            return None
+        # Someone may have removed the label alone, and the finalizer must still come off in the end.
+        metadata = workflow["metadata"]
+        if UNSAVED_LABEL in metadata["labels"] or RESULTS_FINALIZER in metadata.get("finalizers", []):
+            self._workflows.put(key, workflow)
+        return workflow
 
     async def _release(self, key: RunKey, metadata: Json) -> None:
         kept = [name for name in metadata.get("finalizers", []) if name != RESULTS_FINALIZER]
@@ -176,5 +202,5 @@ def _explained(error: ApiError, name: str) -> Exception:
         return Waiting(Reason.SUBMISSION_BLOCKED, message)
     # A 500 that stays is most often an admission webhook that is down.
     if error.status == 403 or "webhook" in str(error):
-        return Waiting(Reason.SUBMISSION_BLOCKED, f"the Workflow cannot be created yet: {error}")
+        return Waiting(Reason.SUBMISSION_BLOCKED, f"the API server turns the operator away: {error}")
     return ApiError(error.status, str(error), error.details)

@@ -55,8 +55,6 @@ def workflow_manifest(attempt: Attempt, submission: Submission, instance_id: str
     run, workflow = attempt.run, submission.rendered.documents[0]
     compiled, owned = workflow.get("metadata", {}), ownership(attempt)
     labels = compiled.get("labels", {}) | owned["labels"] | {UNSAVED_LABEL: "true"}
-    # Which of Argo's controllers runs it is for the administrator to say, not the pipeline.
-    labels.pop(INSTANCE_LABEL, None)
     if instance_id:
         labels[INSTANCE_LABEL] = instance_id
     record = {RECORD_ANNOTATION: orjson.dumps(submission.record).decode()}

@@ -6,7 +6,7 @@ from pipefit.api.model import Json
 from pipefit.api.reasons import Reason
 from pipefit.api.references import Reference
 from pipefit.controller.backends.argo import ArgoBackend
-from pipefit.controller.backends.backend import Backend, Submission, Waiting
+from pipefit.controller.backends.backend import Attempt, Backend, Submission, Waiting
 
 
 class KubeflowService(Backend, Protocol):
@@ -22,6 +22,13 @@ class Backends:
 
     def for_submission(self, submission: Submission) -> Backend:
         return self._configured_kubeflow() if submission.rendered.through_kubeflow else self.argo
+
+    async def rehearse(self, attempt: Attempt, submission: Submission) -> None:
+        """Raises what submitting would, as far as that can be learnt without starting anything."""
+        if submission.rendered.through_kubeflow:
+            await self._configured_kubeflow().reserve(attempt, submission)
+        else:
+            await self.argo.rehearse(attempt, submission)
 
     def holding(self, attempt: Json) -> Backend:
         """Where an attempt is, if it is anywhere. The spec cannot tell: it may have been edited since."""

@@ -13,10 +13,12 @@ _TRACKING = re.compile(
     re.DOTALL,
 )
 _ARGO = "workflows.argoproj.io/"
-# What Argo and KFP record about one run. Argo's other keys, such as a description, are the author's.
+# What Argo and KFP record about one run, and the choice of controller, which is the administrator's.
+# Argo's other keys, such as a description, are the author's.
 _OF_ONE_RUN = re.compile(
     r"workflows\.argoproj\.io/(completed|phase|action|(creator|actor)(-.*)?|workflow-archiving-status"
-    r"|pod-name-format|resubmitted-from-workflow|cron-workflow|scheduled-time|last-seen-version|uid)"
+    r"|pod-name-format|resubmitted-from-workflow|cron-workflow|scheduled-time|last-seen-version|uid"
+    r"|controller-instanceid)"
     r"|pipelines\.kubeflow\.org/run_name|scheduledworkflows\.kubeflow\.org/.*"
 )
 
