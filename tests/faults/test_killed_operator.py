@@ -49,6 +49,25 @@ def test_a_workflow_that_nobody_recorded_and_that_came_and_went_is_not_run_again
     trial.settle()
 
 
+def test_a_slow_listing_does_not_bring_back_a_run_that_has_been_saved_since(trial):
+    operator = trial.start_operator()
+    trial.proxy.inject(*CREATE, "hang", delivered=True)
+    trial.add_runs(1)
+    eventually(trial.workflows)
+    operator.kill()
+    trial.proxy.heal()
+    trial.end_workflows()
+
+    # The first request only asks whether runs can be listed. The second is the listing, which shows the run
+    # without a status, and arrives after its Workflow has been found, saved and let go.
+    trial.proxy.inject("GET", "/sizedruns$", 0.0, times=1)
+    trial.proxy.inject("GET", "/sizedruns$", 3.0, times=1, delivered=True)
+    trial.proxy.inject("GET", "/workflows$", 0.5, times=1)
+    trial.start_operator()
+    trial.add_runs(1)
+    trial.settle()
+
+
 def test_sigterm_finishes_the_runs_in_hand_and_takes_no_more(trial):
     operator = trial.start_operator()
     trial.proxy.inject(*CREATE, 2.0, delivered=True)

@@ -32,7 +32,7 @@ class Trial:
         self._start_operator = start_operator
         self._serial = itertools.count()
         self._uids = {}
-        # By the run's uid and the attempt's number: the phase it must end in, and the uids of its Workflows.
+        # By the run's uid and the attempt's number: the phase it must end in, and the Workflows it had.
         self._expected = {}
         self._seen = defaultdict(set)
         self.add_pipeline("train", data={"workflow.json": recorded_pipeline("success")["inline"]})
@@ -96,7 +96,7 @@ class Trial:
     def workflows(self, run_uid=None):
         found = self.kube.list("Workflow", self.namespace, f"{RUN_UID_LABEL}={run_uid}" if run_uid else "")
         for workflow in found:
-            self._seen[_attempt_of(workflow)].add(workflow["metadata"]["uid"])
+            self._seen[_attempt_of(workflow)].add((workflow["metadata"]["name"], workflow["metadata"]["uid"]))
         return found
 
     def advance_workflows(self):
@@ -129,9 +129,9 @@ class Trial:
             return self._unsettled_runs(), [w["metadata"]["name"] for w in self.workflows()]
 
         eventually(settled, timeout, describe)
-        assert {attempt: len(uids) for attempt, uids in self._seen.items()} == dict.fromkeys(
-            self._expected, 1
-        )
+        for attempt in self._expected:
+            assert len(self._seen[attempt]) == 1, f"the Workflows of {attempt} were {self._seen[attempt]}"
+        assert self._seen.keys() == self._expected.keys()
 
     def _phases(self, name):
         return [phase for (uid, _), phase in self._expected.items() if uid == self._uids[name]]
