@@ -125,3 +125,16 @@ def test_a_pipeline_alone_points_to_new(pipefit):
     result = pipefit("render", "argo.yaml")
     assert result.status == 1
     assert "`pipefit new argo.yaml`" in result.err
+
+
+@pytest.mark.parametrize("pipeline", ["argo.yaml", "ir.yaml"])
+def test_the_diff_shows_tolerations(pipefit, pipeline):
+    spec = """\
+    resources: {tolerations: [{key: spot, operator: Exists}]}
+    steps: {"train*": {tolerations: [{key: pool, value: gpu, effect: NoSchedule}]}}
+    """
+    rows = table(pipefit("render", write("a.yaml", run_text(spec)), pipeline, "--diff"))
+    assert [row[1:] for row in rows if "train" in row[0] and row[1].startswith("tolerations")] == [
+        ("tolerations.spot", "-", "*:*", "spec.resources.tolerations"),
+        ("tolerations.pool", "-", "gpu:NoSchedule", 'spec.steps["train*"].tolerations'),
+    ]

@@ -2,7 +2,18 @@
 
 import pytest
 
-from tests.sizing.workflows import dag, refusal, rendered, sized, sizes, step, task, templates, workflow
+from tests.sizing.workflows import (
+    container,
+    dag,
+    refusal,
+    rendered,
+    sized,
+    sizes,
+    step,
+    task,
+    templates,
+    workflow,
+)
 
 DISPLAYED = {"annotations": {"pipelines.kubeflow.org/task_display_name": "Fit a/b [v2]"}}
 PIPELINE = workflow(
@@ -21,7 +32,8 @@ PIPELINE = workflow(
         ),
     ),
     {"name": "group", "steps": [[task("train"), task("report")]]},
-    *(step("train"), step("report", metadata=DISPLAYED), step("notify"), step("spare")),
+    *(step("train"), step("report", metadata=DISPLAYED), step("spare")),
+    step("notify", sidecars=[container(name="proxy")], initContainers=[container(name="fetch")]),
     {"name": "apply", "resource": {"action": "create", "manifest": "kind: Pod"}},
     {"name": "call", "http": {"url": "http://example.test"}},
     {"name": "pause", "suspend": {}},
@@ -63,6 +75,10 @@ def test_the_report_names_steps_as_keys_do():
     [
         ("trian", 'did you mean "train"?'),
         ("inner/trian", 'did you mean "inner/train"?'),
+        ("iner/train", 'did you mean "inner/train"?'),
+        ("first/report", 'did you mean "inner/report"?'),
+        ("proxy", "a sidecar keeps the size"),
+        ("notify/fetch", "an init container keeps the size"),
         ("x*", "no step has this name"),
         ("apply", "a resource step has no container of yours to size"),
         ("spare", "the entrypoint never leads to this template"),
@@ -104,3 +120,12 @@ def test_a_copy_does_not_take_the_name_of_another_template():
         dag("main", task("a", "train"), task("b", "train"), "train-2"), step("train"), step("train-2")
     )
     assert sizes(pipeline, steps={"b": {"cpu": 2}}) == {"a": {}, "b": {"requests.cpu": "2"}, "train-2": {}}
+
+
+@pytest.mark.parametrize(
+    ("wider", "glob", "narrower"), [("inner", "inner/*", "inner/train"), ("train", "train*", "first")]
+)
+def test_the_way_out_of_two_exact_keys_that_disagree_works(wider, glob, narrower):
+    assert "GROUP/* or TEMPLATE*" in str(refusal(PIPELINE, steps={wider: {"cpu": 2}, narrower: {"cpu": 3}}))
+    found = sizes(PIPELINE, steps={glob: {"cpu": 2}, narrower: {"cpu": 3}})
+    assert [name for name in found if found[name] == {"requests.cpu": "3"}] == [narrower]

@@ -176,3 +176,22 @@ def test_the_members_of_a_container_set_answer_only_to_their_own_names():
     assert 'write "pair/a"' in str(refusal(pipeline, steps={"pair": {"cpu": 2}}))
     rivals = {f"pair/{name}": {"nodeSelector": {"pool": name}} for name in "ab"}
     assert 'select two values of "pool"' in str(refusal(pipeline, steps=rivals))
+
+
+@pytest.mark.parametrize(
+    ("limits", "size", "words"),
+    [
+        ({}, {"gpuResource": AMD}, 'gpuResource names "amd.com/gpu", but no step gets one'),
+        ({GPU: "1"}, {"gpuResource": AMD}, None),
+        ({}, {"gpuResource": AMD, "gpu": 0}, None),
+        ({GPU: "1"}, {"limits": {MIG: 1}}, 'adds a second kind of GPU to its "nvidia.com/gpu"'),
+        ({GPU: "1"}, {"limits": {MIG: 1, GPU: 1}}, None),
+        ({GPU: "1"}, {"limits": {MIG: 1, GPU: 0}}, None),
+        ({"memory": "2Gi"}, {"sharedMemory": "8Gi"}, "is 8Gi, but counts towards the memory limit of 2Gi"),
+        ({"memory": "2Gi"}, {"sharedMemory": "8Gi", "memory": "16Gi"}, None),
+        ({"memory": "2Gi"}, {"sharedMemory": "8Gi", "oomRetry": {"maxMemory": "16Gi"}}, None),
+    ],
+)
+def test_a_size_that_cannot_do_what_it_seems_to_gives_a_warning(limits, size, words):
+    warnings = rendered(workflow(step("train", None, limits)), steps={"train": size}).warnings
+    assert [words in warning for warning in warnings] == ([True] if words else [])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from pipefit.sizing.compiled_step import SIDES, side_of
-from pipefit.sizing.fit.facts import mapping
+from pipefit.sizing.fit.facts import mapping, mappings
 from pipefit.sizing.sized_step import Resources, SizedStep
 
 HEADER = ("STEP", "SETTING", "COMPILED", "NEW", "DECIDED BY")
@@ -36,4 +36,7 @@ def _beyond_resources(step: SizedStep, key: str) -> str | None:
     if key == "sharedMemory":
         return step.shared_memory
     group, _, label = key.partition(".")
+    if group == "tolerations":
+        found = [each for each in mappings(step.pod.get(group)) if (each.get("key") or "*") == label]
+        return ",".join(f"{each.get('value') or '*'}:{each.get('effect') or '*'}" for each in found)
     return mapping(step.pod.get(group)).get(label)

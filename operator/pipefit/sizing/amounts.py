@@ -93,7 +93,7 @@ class Amounts:
             self._check_inherited(key)
         for resource, default in default_limits.items():
             request = self.values.get(f"requests.{resource}")
-            if request and f"limits.{resource}" not in self.values and _exceeds(request, default):
+            if request and f"limits.{resource}" not in self.values and exceeds(request, default):
                 self.put(f"limits.{resource}", request, LIMIT_RANGE_SOURCE)
 
     def _settle_gpus(self, counts: dict[str, Setting]) -> None:
@@ -127,7 +127,7 @@ class Amounts:
                 self.put(request_key, own_limit.value, own_limit.source)
             elif limit is None:
                 self.values[limit_key] = request
-            elif _exceeds(request, limit) or _exceeds(limit, request):
+            elif exceeds(request, limit) or exceeds(limit, request):
                 self._refuse_pair(resource, "must equal")
             return
         if limit is None:
@@ -140,7 +140,7 @@ class Amounts:
                 text += "only at run time; set both, or the pod is refused if the request turns out higher"
                 self._findings.warn(text, self._step.name)
                 return
-        elif not _exceeds(request, limit):
+        elif not exceeds(request, limit):
             return
         if own_request and _gives_way(own_limit, own_request):
             self.put(limit_key, request, own_request.source)
@@ -193,7 +193,7 @@ def _faults(resource: str, value: str) -> tuple[str | None, str | None]:
     return fault, None if fault else slip(resource, value)
 
 
-def _exceeds(value: str, bound: str) -> bool:
+def exceeds(value: str, bound: str) -> bool:
     amount, most = amount_of(value), amount_of(bound)
     return amount is not None and most is not None and amount > most
 

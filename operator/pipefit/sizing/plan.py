@@ -7,6 +7,7 @@ value remembers the field that it came from, for messages and for `render --diff
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from typing import NamedTuple
 
 from pipefit.api.model import Json
 from pipefit.api.parsing import parse_profile
@@ -42,13 +43,18 @@ class Setting:
         return spell_path(self.field)
 
 
+class Toleration(NamedTuple):
+    manifest: Json
+    source: str
+
+
 @dataclass(frozen=True)
 class Wishes:
     """One size, or all the sizes that reach one step."""
 
     # Keys: requests.NAME, limits.NAME, nodeSelector.LABEL, gpu, gpuResource, sharedMemory, maxMemory, factor.
     settings: dict[str, Setting] = field(default_factory=dict)
-    tolerations: list[Json] = field(default_factory=list)
+    tolerations: list[Toleration] = field(default_factory=list)
 
     def under(self, prefix: str) -> dict[str, Setting]:
         start = f"{prefix}."
@@ -87,10 +93,16 @@ def combine(sizes: Iterable[tuple[Rank, Wishes]], step: str, findings: Findings)
                 rivals.pop(key, None)
             elif not _agree(key, held.value, setting.value):
                 rivals[key] = setting
-        combined.tolerations.extend(t for t in wishes.tolerations if t not in combined.tolerations)
+        for toleration in wishes.tolerations:
+            if all(toleration.manifest != other.manifest for other in combined.tolerations):
+                combined.tolerations.append(toleration)
     for key, rival in rivals.items():
         held = combined.settings[key]
-        way_out = "name the step exactly" if held.rank is Rank.GLOB else "make the wider key a glob (group/*)"
+        way_out = (
+            "name the step exactly"
+            if held.rank is Rank.GLOB
+            else "write the wider key as a glob, which ranks lower: GROUP/* or TEMPLATE*"
+        )
         message = (
             f"{quote(rival.value)} disagrees with {quote(held.value)} in {held.source}, and both reach step "
             f"{quote(step)} with equal rank; make them agree, or {way_out}"
@@ -111,11 +123,12 @@ def _wishes(size: Size, path: FieldPath, references: References) -> Wishes:
     if size.profile is not None:
         layers.insert(0, _profile(size.profile, (*path, "profile"), references))
     for layer in layers:
+        own = layer is size
         for key, value, inner in _flatten(layer):
             if value is not None:
-                own = layer is size
                 wishes.settings[key] = Setting(value, path + (inner if own else ("profile",)), not own)
-        wishes.tolerations.extend(toleration.manifest() for toleration in layer.tolerations)
+        source = spell_path((*path, "tolerations" if own else "profile"))
+        wishes.tolerations.extend(Toleration(each.manifest(), source) for each in layer.tolerations)
     return wishes
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from pipefit.api.problems import Problem
+from pipefit.api.problems import Problem, quote
 from pipefit.api.reasons import Reason
-from pipefit.sizing.amounts import Amounts
+from pipefit.sizing.amounts import Amounts, exceeds
 from pipefit.sizing.compiled_step import CompiledStep, Decision, Place
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.gpus import asks_for_gpu, gpu_keys
+from pipefit.sizing.gpus import asks_for_gpu, gpu_keys, is_gpu, is_zero
 from pipefit.sizing.growth import plan_growth
 from pipefit.sizing.plan import Plan, Rank, Wishes, combine
 from pipefit.sizing.step_keys import StepIndex
@@ -44,6 +44,7 @@ def decide(
             sizes += [(rank, plan.by_key[key]) for rank, key in keys]
             combined[alike] = combine(sizes, step.name, findings)
         decisions.append(_decide_one(step, combined[alike], plan, findings))
+    _warn_of_unused_gpu_names(plan, decisions, findings)
     return decisions
 
 
@@ -60,7 +61,9 @@ def _match_keys(
         for position in match.steps:
             keys_of[position].append((match.rank, key))
         if not match.steps:
-            why = None if match.passed_over else unsizable.get(key.rpartition("/")[2])
+            # Where the last name does reach a step, the mistake is in the path before it.
+            last = key.rpartition("/")[2]
+            why = None if match.passed_over or index.match(last).steps else unsizable.get(last)
             message = f"{why}; remove the key" if why else index.advice(key, match)
             findings.refuse(Problem(Reason.UNKNOWN_STEP, message, ("spec", "steps", key)))
         elif match.passed_over:
@@ -86,6 +89,31 @@ def _gpu_targets(steps: Sequence[CompiledStep], run_wide: Wishes, findings: Find
     return [True] * len(steps)
 
 
+def _warn_of_unused_gpu_names(plan: Plan, decisions: Sequence[Decision], findings: Findings) -> None:
+    used = {resource for decision in decisions for resource in decision.resources.limits}
+    for wishes in (plan.run_wide, *plan.by_key.values()):
+        named = wishes.settings.get("gpuResource")
+        if named and not named.from_profile and "gpu" not in wishes.settings and named.value not in used:
+            findings.warn(f"{named.source} names {quote(named.value)}, but no step gets one; set gpu too")
+
+
+def _warn_of_surprises(decision: Decision, findings: Findings) -> None:
+    """Kubernetes accepts these pods, and they then wait for ever or die mid-run."""
+    limits, decided_by = decision.resources.limits, decision.decided_by
+    kinds = [name for name, count in limits.items() if is_gpu(name) and not is_zero(count)]
+    added = [name for name in kinds if name not in decision.step.resources.limits]
+    kept = [name for name in kinds if f"limits.{name}" not in decided_by and name not in added]
+    if kept and (source := next(filter(None, (decided_by.get(f"limits.{name}") for name in added)), None)):
+        text = f"{source} adds a second kind of GPU to its {quote(kept[0])}"
+        findings.warn(f"{text}; to replace that, write gpu and gpuResource", decision.step.name)
+    most = decision.retry_memory[-1] if decision.retry_memory else limits.get("memory")
+    if decision.shared_memory and most and exceeds(decision.shared_memory, most):
+        text = (
+            f"{decided_by['sharedMemory']} is {decision.shared_memory}, but counts towards the memory limit"
+        )
+        findings.warn(f"{text} of {most}; raise that limit to use it all", decision.step.name)
+
+
 def _decide_one(step: CompiledStep, wishes: Wishes, plan: Plan, findings: Findings) -> Decision:
     amounts = Amounts(step, findings)
     amounts.apply(wishes, plan.default_limits)
@@ -97,13 +125,17 @@ def _decide_one(step: CompiledStep, wishes: Wishes, plan: Plan, findings: Findin
         decided_by["sharedMemory"] = shared.source
     if retry_memory:
         decided_by["oomRetry"] = wishes.settings["maxMemory"].source
-    return Decision(
+    for toleration in wishes.tolerations:
+        decided_by[f"tolerations.{toleration.manifest.get('key') or '*'}"] = toleration.source
+    decision = Decision(
         step,
         amounts.resources,
         decided_by,
         amounts.hide_gpus,
         shared.value if shared else None,
         {label: setting.value for label, setting in sorted(selector.items())},
-        wishes.tolerations,
+        [toleration.manifest for toleration in wishes.tolerations],
         retry_memory,
     )
+    _warn_of_surprises(decision, findings)
+    return decision

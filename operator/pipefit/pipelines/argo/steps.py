@@ -14,6 +14,7 @@ from pipefit.pipelines.argo.pods import POD_TYPES, Pod, read_pod, report_pod, st
 from pipefit.pipelines.argo.quantities import settle_quantities
 from pipefit.pipelines.argo.resource_fields import write_resources
 from pipefit.pipelines.argo.shared_parts import SharedParts
+from pipefit.pipelines.shapes import listed
 from pipefit.sizing.compiled_step import Decision
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.plan import Plan, Wishes
@@ -106,6 +107,10 @@ def _decide(
 def _unsizable(tree: CallTree) -> dict[str, str]:
     """Why a name that exists may reach no step."""
     reasons = dict.fromkeys(tree.root.library.templates, "the entrypoint never leads to this template")
+    for call in tree.calls:
+        for section, noun in (("sidecars", "a sidecar"), ("initContainers", "an init container")):
+            for container in listed(call.merged, section):
+                reasons[str(container.get("name"))] = f"{noun} keeps the size that it was compiled with"
     for call in tree.calls:
         kind = type_of(call.template)
         why = "it holds no step with a container" if kind in _SIZABLE else f"a {kind} step has no container"
