@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, Refusal, quote, suggest
 from pipefit.api.reasons import Reason
+from pipefit.sizing.fit.facts import mapping, mappings
 
 METRICS = "mlpipeline-metrics"
 # The value of a captured file that the step did not write. An empty file is a value like any other.
@@ -49,15 +50,15 @@ def add_captures(workflow: Json, names: Sequence[str]) -> list[str]:
 
 
 def _pod_templates(spec: Json) -> Iterator[Json]:
-    waiting = _mappings(spec.get("templates"))
+    waiting = mappings(spec.get("templates"))
     while waiting:
         template = waiting.pop()
         if any(kind in template for kind in ("container", "script", "containerSet")):
             yield template
-        calls = _mappings(_mapping(template.get("dag")).get("tasks"))
+        calls = mappings(mapping(template.get("dag")).get("tasks"))
         for group in template["steps"] if isinstance(template.get("steps"), list) else ():
-            calls += _mappings(group)
-        waiting += _mappings([call.get("inline") for call in calls])
+            calls += mappings(group)
+        waiting += mappings([call.get("inline") for call in calls])
 
 
 def _check_names(templates: list[Json], names: Sequence[str]) -> None:
@@ -99,14 +100,14 @@ def _spellings(template: Json, output: Json) -> set[str]:
 
 def _small_outputs(template: Json) -> set[str]:
     """The outputs that a KFP v1 component declares as numbers or booleans, as its compiler spells them."""
-    annotations = _mapping(_mapping(template.get("metadata")).get("annotations"))
+    annotations = mapping(mapping(template.get("metadata")).get("annotations"))
     try:
-        component = _mapping(json.loads(annotations.get(_COMPONENT_SPEC, "{}")))
+        component = mapping(json.loads(annotations.get(_COMPONENT_SPEC, "{}")))
     except (ValueError, TypeError, RecursionError):
         return set()
     declared = [
         re.sub(r"[^A-Za-z0-9_]+", "-", str(output.get("name"))).strip("-")
-        for output in _mappings(component.get("outputs"))
+        for output in mappings(component.get("outputs"))
         if str(output.get("type")).lower() in _SMALL_TYPES
     ]
     # By path too, since a template that sizing cloned is no longer named like its outputs.
@@ -119,13 +120,5 @@ def _files(template: Json) -> list[Json]:
 
 
 def _outputs(template: Json, kind: str) -> list[Json]:
-    outputs = _mappings(_mapping(template.get("outputs")).get(kind))
+    outputs = mappings(mapping(template.get("outputs")).get(kind))
     return [output for output in outputs if isinstance(output.get("name"), str)]
-
-
-def _mapping(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
-
-
-def _mappings(value: object) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
