@@ -57,6 +57,7 @@ class Runs:
 
     def running_pod(self, task, name="run"):
         def look():
+            self.until(lambda status: status["phase"] not in _ENDED, name)
             pod = self.pods(name).get(task, {})
             states = pod.get("status", {}).get("containerStatuses", [])
             return pod if any(c["name"] == "main" and "running" in c["state"] for c in states) else None

@@ -1,5 +1,7 @@
 """oomRetry, with steps that the kernel really kills."""
 
+import time
+
 import yaml
 
 from tests.e2e.cluster import IMAGES
@@ -60,6 +62,7 @@ def test_a_bug_with_the_exit_code_of_a_kill_causes_no_growth(runs):
 def test_an_eviction_causes_no_growth(kube, namespace, runs):
     runs.submit(train_alone(HOLD), steps={"train": growing()})
     name = runs.running_pod("train(0)")["metadata"]["name"]
+    time.sleep(12)  # Argo quietly makes a pod again that goes missing in its first ten seconds.
     eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}}
     kube.request("POST", kube.path("Pod", name, namespace, "eviction"), eviction)
     status = runs.wait("Failed")
