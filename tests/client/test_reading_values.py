@@ -69,6 +69,7 @@ def test_runs_become_a_dataframe_with_numbers_where_nothing_is_lost():
     }
     assert frame.loc["failure", "phase"] == "Failed" and frame["train.accuracy"].isna()["failure"]
     assert "data-load-features.DATA_SET_PATH" in to_dataframe(runs) and to_dataframe([]).empty
+    assert list(to_dataframe(runs[0]).index) == ["kfp1-outputs"]
     with pytest.raises(UnknownName, match="none of the 2 runs has a value"):
         to_dataframe(runs, ["acuracy"])
 

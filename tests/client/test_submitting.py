@@ -176,7 +176,29 @@ def test_a_dry_run_counts_the_executor_it_is_told_of(pipefit, client, kube, pipe
 
 @pytest.mark.parametrize(
     ("flags", "words"),
-    [("-l sweep", "is not KEY=VALUE"), ("--dry-run --wait", "nothing to wait for"), ("--gpu 0.5", "gpu")],
+    [
+        ("-l sweep", "is not NAME=VALUE"),
+        ("-l a=1,b=1 -l a=2", '"a" is both "1" and "2"'),
+        ("--dry-run --wait", "nothing to wait for"),
+        ("--gpu 0.5", "gpu"),
+    ],
 )
 def test_wrong_flags_get_one_line(pipefit, pipeline, flags, words):
     assert words in pipefit("submit", pipeline, *flags.split()).error
+
+
+@pytest.mark.parametrize("form", [str, json.loads, lambda text: yaml.safe_dump(json.loads(text))])
+def test_a_pipeline_may_be_given_as_text_or_as_a_dict(client, kube, pipeline, form):
+    run = client.submit(form(pipeline.read_text()), {"epochs": 7})
+    assert {"name": "epochs", "value": "7"} in submitted_spec(kube, run)["arguments"]["parameters"]
+
+
+@pytest.mark.parametrize("argument", ["parameters", "resources", "steps", "labels", "spec"])
+def test_an_argument_that_is_no_dict_is_refused_by_name(client, pipeline, argument):
+    with pytest.raises(Refusal, match=f"^{argument}: .* pass a dict"):
+        client.submit(pipeline, **{argument: ["a=b"]})
+
+
+def test_one_name_is_not_taken_for_a_list_of_letters(client, pipeline):
+    client.submit(pipeline, name="ended", spec={"cancel": True})
+    assert [run.name for run in client.wait_all("ended", timeout=60)] == ["ended"]

@@ -137,3 +137,8 @@ def test_json_cannot_steer_a_terminal(pipefit):
     printed = pipefit("new", "ir.yaml", "-p", "s=é\x9b2J\u202e", "-o", "json").out
     assert '"é\\u009b2J\\u202e"' in printed
     assert json.loads(printed)["items"][1]["spec"]["parameters"] == {"s": "é\x9b2J\u202e"}
+
+
+def test_a_run_is_not_taken_for_a_pipeline(pipefit):
+    result = pipefit("new", "-", input=pipefit("new", "argo.yaml").out)
+    assert (result.status, result.out, "holds a SizedRun already" in result.err) == (1, "", True)

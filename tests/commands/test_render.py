@@ -107,7 +107,7 @@ def test_a_config_map_of_another_namespace_is_not_seen(pipefit):
     other = config_map_text(sample("argo-templated"), "name: train, namespace: b")
     result = pipefit("render", write("a.yaml", run_text(name="train, namespace: a"), other))
     assert (result.status, result.out) == (1, "")
-    assert "If only these files lack it" in result.err
+    assert "If the cluster has it, add a copy" in result.err
 
 
 def test_an_export_renders_as_the_clean_file_does(pipefit, kube, namespace):
@@ -138,3 +138,8 @@ def test_the_diff_shows_tolerations(pipefit, pipeline):
         ("tolerations.spot", "-", "*:*", "spec.resources.tolerations"),
         ("tolerations.pool", "-", "gpu:NoSchedule", 'spec.steps["train*"].tolerations'),
     ]
+
+
+def test_a_format_is_not_ignored_beside_diff(pipefit):
+    result = pipefit("render", write("a.yaml", run_text(), PIPELINE), "--diff", "-o", "json")
+    assert (result.status, result.out, "--diff prints a table" in result.err) == (1, "", True)

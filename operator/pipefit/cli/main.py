@@ -76,7 +76,7 @@ def _root(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Always ends in SystemExit: 0 for success, 1 for a failure, 2 for a wrong command line."""
+    """Always ends in SystemExit: 0 for success, 2 with a usage message, 1 for any other failure."""
     as_plugin = Path(sys.argv[0]).stem == "kubectl-pipefit"
     try:
         try:

@@ -18,15 +18,19 @@ from pipefit.pipelines.rendered import Rendered
 def command(
     files: Annotated[
         list[str],
-        typer.Argument(metavar="FILE...", help="Files or folders with runs and what they refer to, or -."),
+        typer.Argument(metavar="FILE", help="Files or folders with runs and what they refer to, or -."),
     ],
-    output: Annotated[Literal["yaml", "json"], typer.Option("-o", "--output", help="The format.")] = "yaml",
+    output: Annotated[
+        Literal["yaml", "json"] | None, typer.Option("-o", "--output", help="The format. Default: yaml.")
+    ] = None,
     diff: Annotated[
         bool, typer.Option("--diff", help="Print a table of what changes in each step, and why.")
     ] = False,
     name: Annotated[str | None, typer.Option("--run", metavar="NAME", help="Only this run.")] = None,
 ) -> None:
     """Print what the operator would submit: an Argo Workflow, or KFP v2's IR. It needs no cluster."""
+    if diff and output:
+        raise Failure(f"--diff prints a table, not {output}; drop it, or -o")
     bundle = read_bundle(files)
     findings = list(bundle.faults)
     runs = [] if findings else _choose(bundle, name)
@@ -34,7 +38,7 @@ def command(
     for outcome in outcomes.values():
         findings += outcome.findings
         findings += [
-            found.adding("If only these files lack it, add it to them") for found in outcome.absences
+            found.adding("If the cluster has it, add a copy to these files") for found in outcome.absences
         ]
     for finding in dict.fromkeys(findings):
         note(str(finding))
@@ -43,6 +47,7 @@ def command(
     if diff:
         _print_changes(outcomes)
     else:
+        output = output or "yaml"
         documents = [found for run, outcome in outcomes.items() for found in _documents(run, outcome, output)]
         print_documents(documents, output)
 

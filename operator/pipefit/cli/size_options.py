@@ -55,22 +55,22 @@ def spec_from_options(
     """Those of `parameters`, `resources` and `steps` that were given, as in a manifest."""
     run_wide = {"profile": profile, "cpu": cpu, "memory": memory, "gpu": gpu}
     spec = {
-        "parameters": _parameters(parameters or ()),
+        # A value stays text, so 1.10 and 007 arrive as typed. A pipeline that declares types converts it.
+        "parameters": named_values(parameters or (), "-p", "epochs=10"),
         "resources": {field: _value(field, text) for field, text in run_wide.items() if text is not None},
         "steps": _steps(steps or ()),
     }
     return {field: value for field, value in spec.items() if value}
 
 
-def _parameters(options: Sequence[str]) -> Json:
-    """A value stays text, so 1.10 and 007 arrive as typed. A pipeline that declares types converts it."""
-    parameters: Json = {}
+def named_values(options: Sequence[str], flag: str, example: str) -> Json:
+    values: Json = {}
     for option in options:
         name, equals, value = option.partition("=")
         if not name or not equals:
-            raise Failure(f"-p {quote(option)} is not NAME=VALUE; write it like -p epochs=10")
-        _set_once(parameters, name, value, "-p")
-    return parameters
+            raise Failure(f"{flag} {quote(option)} is not NAME=VALUE; write it like {flag} {example}")
+        _set_once(values, name, value, flag)
+    return values
 
 
 def _steps(options: Sequence[str]) -> Json:

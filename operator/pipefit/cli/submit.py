@@ -1,12 +1,10 @@
 """`pipefit submit`: run a pipeline from a file. Standard output is the run's name and nothing else."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pipefit.api.problems import quote
 from pipefit.cli import cluster_options as cluster
 from pipefit.cli import rehearsal
 from pipefit.cli import size_options as size
@@ -28,7 +26,7 @@ def command(
     ] = None,
     labels: Annotated[
         list[str] | None,
-        typer.Option("-l", "--label", metavar="KEY=VALUE", help="A label to select the run by. Repeatable."),
+        typer.Option("-l", "--label", metavar="NAME=VALUE", help="A label to select the run by. Repeatable."),
     ] = None,
     parameters: size.Parameters = None,
     cpu: size.Cpu = None,
@@ -92,7 +90,7 @@ def command(
     spec = size.spec_from_options(
         cpu=cpu, memory=memory, gpu=gpu, profile=profile, steps=steps, parameters=parameters
     ) | {field: value for field, value in options.items() if value is not None}
-    label_values = _labels(labels or ())
+    label_values = size.named_values(",".join(labels).split(",") if labels else (), "-l", "sweep=march")
     package = read_pipeline(pipeline)
     stem = "pipeline" if pipeline == STDIN else Path(pipeline).name.partition(":")[0]
     name = name or submission.unique_name(name_from(stem))
@@ -116,11 +114,3 @@ def command(
             print(run.name, flush=True)
             if wait:
                 wait_for_result(client, run, timeout)
-
-
-def _labels(options: Sequence[str]) -> dict[str, str]:
-    pairs = [pair.partition("=") for option in options for pair in option.split(",")]
-    for key, equals, value in pairs:
-        if not key or not equals:
-            raise Failure(f"-l {quote(key + equals + value)} is not KEY=VALUE; write it like -l sweep=march")
-    return {key: value for key, _, value in pairs}

@@ -13,13 +13,13 @@ from pipefit.cli.envelope import envelope_findings, is_ours, is_run
 from pipefit.cli.kustomize import patches_among
 from pipefit.cli.terminal import note
 
-_UNCHECKED = "If only these files lack it, add it to have the rest checked"
+_UNCHECKED = "If the cluster has it, add a copy to these files to have the rest checked"
 
 
 def command(
     files: Annotated[
         list[str],
-        typer.Argument(metavar="FILE...", help="Files or folders with runs, profiles and pipelines, or -."),
+        typer.Argument(metavar="FILE", help="Files or folders with runs, profiles and pipelines, or -."),
     ],
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
 ) -> None:

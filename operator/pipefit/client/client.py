@@ -16,7 +16,7 @@ from pipefit.api.names import API_VERSION
 from pipefit.api.problems import quote
 from pipefit.api.reasons import ENDED_PHASES
 from pipefit.client.cluster import PAGE_SIZE, Cluster
-from pipefit.client.edits import edited, merge_patch, size_fields
+from pipefit.client.edits import edited, merge_patch, require_mappings, size_fields
 from pipefit.client.errors import NotFoundError
 from pipefit.client.logs import LogLine, follow_logs, read_logs
 from pipefit.client.run import Run
@@ -63,13 +63,14 @@ class Client:
         cache: bool | None = None,
         spec: Mapping[str, object] | None = None,
     ) -> Run:
-        """Start a run of a compiled file, a KFP pipeline function, or a `spec.pipeline` mapping.
+        """Start a run of a compiled pipeline, a KFP pipeline function, or a `spec.pipeline` mapping.
 
         `spec` holds any further fields of a SizedRun. Without a `name` one is made from the pipeline's.
         Raises Refusal, and creates nothing, for a mistake that can be found from here.
         """
         from pipefit.client import submission
 
+        require_mappings(labels=labels, spec=spec)
         options = {
             "capture": [capture] if isinstance(capture, str) else capture,
             "serviceAccountName": service_account,
@@ -119,7 +120,7 @@ class Client:
     def wait_all(self, runs: Iterable[Run | str], timeout: float | None = None) -> builtins.list[Run]:
         """As `wait`, with one timeout for them all."""
         # A generator may be what submits them, and they should all run side by side.
-        known = [self._known(run) for run in runs]
+        known = [self._known(run) for run in ([runs] if isinstance(runs, Run | str) else runs)]
         started, finished = time.monotonic(), []
         for run in known:
             finished += [state for state in watch_run(self.cluster, run, timeout, started) if state.finished]

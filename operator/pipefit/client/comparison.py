@@ -92,7 +92,7 @@ def compare(runs: Sequence[Run], keys: Sequence[str] | None = None) -> tuple[lis
     return columns, [{column: row.get(column) for column in columns} for row in rows]
 
 
-def to_dataframe(runs: Iterable[Run], keys: Sequence[str] | None = None) -> "pandas.DataFrame":
+def to_dataframe(runs: Iterable[Run] | Run, keys: Sequence[str] | None = None) -> "pandas.DataFrame":
     """A row per run, indexed by name: its phase, parameters, size, and its outputs and metrics or `keys`."""
     try:
         import pandas
@@ -100,7 +100,9 @@ def to_dataframe(runs: Iterable[Run], keys: Sequence[str] | None = None) -> "pan
         raise ImportError(
             "to_dataframe needs pandas; install it with `pip install 'pipefit[pandas]'`"
         ) from error
-    columns, rows = compare(list(runs), [keys] if isinstance(keys, str) else keys)
+    columns, rows = compare(
+        [runs] if isinstance(runs, Run) else list(runs), [keys] if isinstance(keys, str) else keys
+    )
     data = {column: [row[column] for row in rows] for column in columns}
     for column in columns:
         if "." in column:

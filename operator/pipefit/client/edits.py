@@ -3,6 +3,19 @@
 from collections.abc import Mapping
 
 from pipefit.api.model import Json
+from pipefit.api.problems import Problem, Refusal, quote
+from pipefit.api.reasons import Reason
+
+
+def require_mappings(**arguments: object) -> None:
+    """Argo's own parameters are a list and a selector is text, so both get passed by habit."""
+    problems = [
+        Problem(Reason.INVALID_SPEC, f"{name}: {quote(value)} will not do; pass a dict of names and values")
+        for name, value in arguments.items()
+        if not isinstance(value, Mapping | None)
+    ]
+    if problems:
+        raise Refusal(*problems)
 
 
 def size_fields(
@@ -12,6 +25,7 @@ def size_fields(
     **run_wide: object,
 ) -> Json:
     """`parameters`, `resources` and `steps`, those that were given."""
+    require_mappings(parameters=parameters, resources=resources, steps=steps)
     size = {**(resources or {}), **{name: value for name, value in run_wide.items() if value is not None}}
     fields = {"parameters": parameters, "resources": size, "steps": steps}
     return {name: value for name, value in fields.items() if value}

@@ -70,6 +70,9 @@ def _check_name(field: str, name: str, pattern: str, length: int) -> None:
 def _pipeline_text(package: bytes) -> str:
     """Comments are kept. An archive's timestamps and the editor's encoding and line ends are not."""
     documents = read_package(package)
+    if any(document.get("kind") == "SizedRun" for document in documents):
+        message = "this holds a SizedRun already; give the compiled pipeline, or use `kubectl apply` on this"
+        raise Refusal(Problem(Reason.INVALID_PIPELINE, message))
     files = package_files(package)
     if len(files) > 1:
         return dump_yaml(documents)

@@ -30,6 +30,11 @@ _SUFFIX_LENGTH = 7
 
 def read_source(pipeline: object) -> tuple[bytes | Json, str]:
     """A package or a `spec.pipeline`, and a stem for the run's name."""
+    # Hera's `to_dict()` and `to_yaml()`, and a file that the caller has read.
+    if isinstance(pipeline, Mapping) and pipeline.keys() & {"kind", "pipelineInfo"}:
+        pipeline = json.dumps(as_json({"pipeline": pipeline})["pipeline"]).encode()
+    elif isinstance(pipeline, str) and ("\n" in pipeline or pipeline.startswith('{"')):
+        pipeline = pipeline.encode(errors="replace")
     if isinstance(pipeline, bytes):
         return pipeline, "pipeline"
     if isinstance(pipeline, Mapping):
