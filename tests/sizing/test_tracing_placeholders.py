@@ -11,6 +11,7 @@ from tests.sizing.workflows import (
     container,
     dag,
     parameters,
+    patch,
     refusal,
     rendered,
     sized,
@@ -210,3 +211,32 @@ def test_expressions_have_the_values_that_argo_gives_them(expression, value):
 )
 def test_a_doubtful_expression_has_no_value(expression):
     assert evaluate(expression, VARIABLES.get) is None
+
+
+MISSPELT = "{{ inputs.parameters.mem }}"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"requests": {"memory": MISSPELT}},
+        {"podSpecPatch": patch(limits={"memory": MISSPELT})},
+        {"sidecars": [container({"memory": MISSPELT}, name="proxy")]},
+    ],
+)
+def test_an_input_that_is_not_declared_is_not_left_to_run_time(fields):
+    pipeline = workflow(step("train", inputs=["memory"], **fields), given={"memory": "1Gi"})
+    (problem,) = refusal(pipeline).problems
+    assert problem.reason == "InvalidPipeline"
+    assert 'the input "mem", which it does not declare; did you mean "memory"?' in problem.message
+
+
+def test_the_run_may_replace_an_input_that_is_not_declared():
+    pipeline = workflow(step("train", {"memory": MISSPELT}))
+    assert sizes(pipeline, resources={"memory": "1Gi"}) == {"train": {"requests.memory": "1Gi"}}
+
+
+@pytest.mark.parametrize("resources", [{"request": {"cpu": "1"}}, {"cpu": "1"}])
+def test_an_amount_outside_requests_and_limits_gives_a_warning(resources):
+    (warning,) = rendered(workflow(step("train", container=container(resources=resources)))).warnings
+    assert f'no field "{next(iter(resources))}", so it sets nothing' in warning

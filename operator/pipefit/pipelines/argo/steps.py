@@ -14,6 +14,7 @@ from pipefit.pipelines.argo.pods import POD_TYPES, Pod, read_pod, report_pod, st
 from pipefit.pipelines.argo.quantities import settle_quantities
 from pipefit.pipelines.argo.resource_fields import write_resources
 from pipefit.pipelines.argo.shared_parts import SharedParts
+from pipefit.pipelines.argo.typos import check_typos
 from pipefit.pipelines.shapes import listed
 from pipefit.sizing.compiled_step import Decision
 from pipefit.sizing.findings import Findings
@@ -78,6 +79,7 @@ def _write(pod: Pod, decisions: dict[str, Decision], shared: SharedParts, findin
         write_resources(draft, name, decision)
     write_pod_settings(draft, decisions)
     draft.finish()
+    check_typos(pod, draft.sized, findings)
     return draft
 
 
