@@ -148,3 +148,16 @@ def test_a_misspelt_field_is_refused_by_kubectl_and_by_the_operator(kube):
 def test_what_the_schema_refuses_for_its_quotes_is_refused_offline_too(kube, spec):
     assert "must be of type" in server_says(kube, run(**spec))
     assert "without quotes" in operator_says(run(**spec))
+
+
+@pytest.mark.parametrize(
+    ("spec", "advice"),
+    [
+        ({"cpu": 2}, "spec.cpu: there is no such field; put it under spec.resources"),
+        ({"steps": {"train": {"resources": {"limits": {}}}}}, "write requests and limits here directly"),
+        ({"parameters": [{"name": "epochs"}]}, "a list will not do; write a mapping, such as {epochs: 10}"),
+        ({"entrypoint": True}, 'spec.entrypoint: "true" will not do; write text'),
+    ],
+)
+def test_a_habit_from_pods_or_workflows_gets_the_way_to_write_it_here(spec, advice):
+    assert advice in operator_says(run(**spec))

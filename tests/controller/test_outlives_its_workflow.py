@@ -1,3 +1,4 @@
+import time
 from datetime import UTC, datetime
 
 from tests.controller.argo_stand_in import has_node
@@ -111,3 +112,18 @@ def test_a_workflow_that_lost_its_label_is_still_released(runs):
     argo.finish()
     runs.edit(updatePolicy="Replace")  # Any edit, so as not to wait for the next poll.
     runs.wait_released(runs.wait("Succeeded"))
+
+
+def test_a_create_that_arrives_after_its_attempt_has_come_and_gone_is_undone(runs):
+    argo = runs.start("success")
+    request = runs.workflow(runs.get()["status"])
+    del request["metadata"]["resourceVersion"]
+    argo.finish()
+    ended = runs.wait("Succeeded")
+    delete_workflow(runs, ended)
+    wait_gone(runs, ended)
+
+    time.sleep(1)  # Creation times are whole seconds.
+    runs.kube.create(request, runs.namespace)
+    wait_gone(runs, ended)
+    assert runs.get()["status"] == ended

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from pipefit.api.model import Model
 from pipefit.api.problems import FieldPath, Problem, Refusal, quote, suggest
+from pipefit.api.quantity import quantity_text
 from pipefit.api.reasons import Reason
 from pipefit.api.size import ProfileSize, Size
 from pipefit.api.size_checks import check_size
@@ -122,16 +123,33 @@ def _validate(model: type[ModelT], raw: object) -> ModelT:
 def _problem(model: type[Model], details: "ErrorDetails") -> Problem:
     path, kind = details["loc"], details["type"]
     if kind == "extra_forbidden":
-        message = f"there is no such field; {suggest(str(path[-1]), _fields_at(model, path[:-1]), most=20)}"
+        message = f"there is no such field; {_right_field(model, path)}"
+    elif path == ("parameters",) and kind == "dict_type":
+        message = f"{_shown(details['input'])} will not do; write a mapping, such as {{epochs: 10}}"
     elif kind == "missing":
         message = "this field is required; add it"
     elif kind in _EXPECTED:
-        message = f"{quote(details['input'])} will not do; write {_EXPECTED[kind]}"
+        message = f"{_shown(details['input'])} will not do; write {_EXPECTED[kind]}"
     else:
         advice = details["msg"]
-        message = f"{quote(details['input'])} will not do; {advice[0].lower()}{advice[1:]}"
+        message = f"{_shown(details['input'])} will not do; {advice[0].lower()}{advice[1:]}"
     in_size = model is ProfileSize or path[:1] in (("resources",), ("steps",))
     return Problem(Reason.INVALID_RESOURCES if in_size else Reason.INVALID_SPEC, message, ("spec", *path))
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, Mapping | list):
+        return "a list" if isinstance(value, list) else "a mapping"
+    return quote("null" if value is None else quantity_text(value))
+
+
+def _right_field(model: type[Model], path: FieldPath) -> str:
+    name, known = str(path[-1]), _fields_at(model, path[:-1])
+    if "steps" in known and name in _fields_at(Size, ()):
+        return "put it under spec.resources, or under a key of spec.steps"
+    if "requests" in known and name == "resources":
+        return "write requests and limits here directly"
+    return suggest(name, known, most=20)
 
 
 def _fields_at(model: type[Model], path: FieldPath) -> list[str]:

@@ -62,8 +62,11 @@ class RunStore:
 
     def written(self, run: Run) -> None:
         """Our own write, which the watch may not report for a while."""
-        if run.key in self._entries:
-            self._wake_later(run.key, self._put(run))
+        known = run.key in self._entries
+        self._wake_later(run.key, self._put(run))
+        if not known:
+            # It may have just been deleted, so only its version is kept: a listing may bring an older one.
+            self.distrust(run.key)
 
     def distrust(self, key: RunKey) -> None:
         if entry := self._entries.get(key):

@@ -99,16 +99,13 @@ class ArgoBackend:
 
     async def release(self, key: RunKey, run: Run | None) -> None:
         """Let go of the Workflows whose result is saved in `run`, or is wanted by nobody."""
+        owner = run if run and not run.deleting else None
         for name in self._workflows.names(key):
-            if run and not run.deleting:
-                number = run.status["attempt"]
-                current, following = (workflow_name(run.name, run.uid, n) for n in (number, number + 1))
-                if name == following or (name == current and not has_ended(run.status)):
-                    continue
-                if name == current and not is_submitted(run.status):
-                    # Its creation had timed out, and took effect after the run was cancelled.
-                    await self._kube.delete(WORKFLOW.path(key.namespace, name))
+            if owner and _is_unsaved(owner, name):
+                continue
             if workflow := self._workflows.get(key, name):
+                if owner and _came_late(owner, workflow["metadata"]):
+                    await self._kube.delete(WORKFLOW.path(key.namespace, name))
                 await self._release(key, workflow["metadata"])
 
     async def _workflow(self, attempt: Attempt) -> Json | None:
@@ -177,6 +174,21 @@ class ArgoBackend:
             suspended=SUSPENDED_ANNOTATION in annotations,
             deleted="deletionTimestamp" in metadata and outcome.phase not in ENDED_PHASES,
         )
+
+
+def _is_unsaved(run: Run, name: str) -> bool:
+    number = run.status["attempt"]
+    current, following = (workflow_name(run.name, run.uid, n) for n in (number, number + 1))
+    return name == following or (name == current and not has_ended(run.status))
+
+
+def _came_late(run: Run, metadata: Json) -> bool:
+    """A create that had timed out took effect after its attempt had ended."""
+    return any(
+        metadata["name"] == workflow_name(run.name, run.uid, attempt["attempt"])
+        and metadata["creationTimestamp"] > attempt.get("startTime", "")
+        for attempt in (run.status, *run.status.get("history", []))
+    )
 
 
 def _belongs_to(workflow: Json, run: Run) -> bool:
