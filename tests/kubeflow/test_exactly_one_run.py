@@ -41,6 +41,17 @@ def test_a_workflow_without_a_run_is_held_and_then_replaced_under_a_new_id(bench
     assert status["kubeflow"]["runId"] != orphan["metadata"]["labels"]["pipeline/runid"]
 
 
+def test_an_abandoned_id_is_not_used_again_after_a_pause(bench):
+    bench.kubeflow.storing_fails = "run-repeated"
+    bench.create()
+    [orphan] = eventually(bench.all_workflows)
+    bench.edit(suspend=True)
+    assert "kubeflow" not in bench.wait("Pending", reason="Suspended")
+    bench.kubeflow.storing_fails = None
+    bench.edit(suspend=False)
+    assert assert_one_run(bench)["kubeflow"]["runId"] != orphan["metadata"]["labels"]["pipeline/runid"]
+
+
 def test_a_workflow_that_was_held_during_an_outage_goes_on_after_it(bench):
     bench.front.inject(*CREATION, "reset", delivered=True)
     bench.front.inject("GET", "/runs/", (503, "no healthy upstream"))

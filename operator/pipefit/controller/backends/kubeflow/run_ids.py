@@ -13,10 +13,11 @@ _REMEMBERED = 5
 
 
 def next_id(attempt: Attempt) -> str:
-    first = str(uuid.uuid5(uuid.UUID(attempt.run.uid), str(attempt.number)))
-    saved = attempt.run.status.get("kubeflow", {}).get("runId", "")
-    is_repeat = saved[:-_COUNTER_DIGITS] == first[:-_COUNTER_DIGITS]
-    return _numbered(first, _number(saved) + 1 if is_repeat else 0)
+    status = attempt.run.status
+    if status.get("attempt") == attempt.number and (saved := status.get("kubeflow", {}).get("runId")):
+        return _numbered(saved, _number(saved) + 1)
+    # Random, since an attempt that was held back after an abandoned request has no saved id either.
+    return _numbered(str(uuid.uuid4()), 0)
 
 
 def earlier_ids(run_id: str) -> list[str]:
