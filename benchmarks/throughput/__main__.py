@@ -35,6 +35,8 @@ class Burst:
 class Bench:
     def __init__(self, cluster: Cluster, burst: int, held: int) -> None:
         self._cluster, self._burst, self._held = cluster, burst, held
+        self._ended = load_recording("success").last["status"]
+        self._floor_rates: list[float] = []
 
     async def run(self) -> None:
         self._cluster.kube.create(_NODE)
@@ -45,12 +47,16 @@ class Bench:
             _report("floor: apply to Workflow when idle, median", f"{floor_latency * 1000:.1f} ms")
             with Operator(self._cluster, "-n", load.namespace) as operator:
                 await self._speed("pipefit", operator, load, floor, floor_latency)
+                await load.finish(self._ended)
+                load.sweep = False
+                await self._beside_the_floor("pipefit, each run its own size", operator, load, floor)
                 await self._fill(load)
                 _report(f"pipefit: peak memory on the way to {load.created:,} finished runs", _peak(operator))
                 _report(
                     f"pipefit: writes in {_IDLE_SECONDS} idle seconds", await self._writes_in(_IDLE_SECONDS)
                 )
             await self._restart("pipefit", lambda: Operator(self._cluster, "-n", load.namespace), load)
+            self._floor_rates.clear()
             textbook = self._textbook(textbook_load)
             await self._speed("textbook", textbook, textbook_load, floor, floor_latency)
             _report(f"textbook: peak memory with {textbook_load.created:,} runs", _peak(textbook))
@@ -68,21 +74,27 @@ class Bench:
             f"{latency * 1000:.1f} ms, {latency / floor_latency:.2f} of the floor",
         )
         small = await self._measure(operator, load, self._burst // 10)
-        before = await floor.burst(self._burst)
-        large = await self._measure(operator, load, self._burst)
-        after = await floor.burst(self._burst)
-        share = large.per_second / statistics.mean((before, after))
-        _report("floor: runs per second, before and after", f"{before:.0f} and {after:.0f}")
-        _report(
-            f"{name}: runs per second, burst of {self._burst:,}",
-            f"{large.per_second:.0f}, {share:.2f} of the floor",
-        )
+        large = await self._beside_the_floor(name, operator, load, floor)
         _report(f"{name}: writes per submission, Events aside", f"{large.writes_per_run:.2f}")
         _report(
             f"{name}: CPU per run, at {self._burst // 10:,} and at {self._burst:,}",
             f"{small.cpu_per_run * 1000:.1f} and {large.cpu_per_run * 1000:.1f} ms, "
             f"{large.cpu_per_run / small.cpu_per_run:.2f} times",
         )
+
+    async def _beside_the_floor(self, name: str, operator: Process, load: Load, floor: Load) -> Burst:
+        """The API server's speed drifts, so the floor is the mean of its bursts before and after."""
+        if not self._floor_rates:
+            self._floor_rates.append(await floor.burst(self._burst))
+        burst = await self._measure(operator, load, self._burst)
+        self._floor_rates.append(await floor.burst(self._burst))
+        before, after = self._floor_rates[-2:]
+        share = burst.per_second / statistics.mean((before, after))
+        _report(
+            f"{name}: runs per second, burst of {self._burst:,}",
+            f"{burst.per_second:.0f}, {share:.2f} of the floor ({before:.0f} and {after:.0f})",
+        )
+        return burst
 
     async def _measure(self, operator: Process, load: Load, count: int) -> Burst:
         writes, cpu = gauges.writes(self._cluster.admin, *_WRITTEN), gauges.cpu_seconds(operator.pid)
@@ -94,11 +106,10 @@ class Bench:
 
     async def _fill(self, load: Load) -> None:
         """Takes runs to their end, a thousand at a time, with the last status of a recorded Workflow."""
-        status = load_recording("success").last["status"]
-        await load.finish(range(load.created), status)
+        await load.finish(self._ended)
         while (count := min(1000, self._held - load.created)) > 0:
             await load.burst(count)
-            await load.finish(range(load.created - count, load.created), status)
+            await load.finish(self._ended)
         await self._quiet()
 
     async def _restart(self, name: str, start: Callable[[], Process], load: Load) -> None:

@@ -38,6 +38,7 @@ class Load:
         self.namespace = namespace
         self.created = 0
         self.sweep = True
+        self._finished = 0
         self._cluster = cluster
         self._floor = floor
 
@@ -87,8 +88,9 @@ class Load:
                 await creating
         return statistics.median(times)
 
-    async def finish(self, numbers: range, status: Json) -> None:
-        """Gives the runs' Workflows this status, and waits until the runs have ended."""
+    async def finish(self, status: Json) -> None:
+        """Gives each unfinished run's Workflow this status, and waits until the runs have ended."""
+        numbers, self._finished = range(self._finished, self.created), self.created
 
         async def end(number: int) -> None:
             run = await self._get(SIZED_RUN.path(self.namespace, f"run-{number}"))

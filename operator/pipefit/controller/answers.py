@@ -5,11 +5,13 @@ They also differ on numbers beyond 64 bits, which would change a run's digest. S
 """
 
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 import aiohttp
 import orjson
+
+from pipefit.api.model import Json
 
 # Far deeper than any run that is accepted, so one that was cut is always rejected.
 _KEPT_DEPTH = 200
@@ -41,23 +43,21 @@ def _cut(text: bytes) -> bytes:
     return b"".join([*kept, text[start:]])
 
 
-class KopfResponse(aiohttp.ClientResponse):
-    """Kopf reads a listing with `json`, and a watch from `content`."""
+class ListResponse(aiohttp.ClientResponse):
+    """For Kopf, which reads a listing with `json`."""
 
     async def json(self, **_: Any) -> Any:
         answer = read_json(await self.read())
         # An empty list of metadata has `items: null`, on which Kopf would fail.
         return answer | {"items": []} if answer.get("items", []) is None else answer
 
-    async def start(self, connection: aiohttp.connector.Connection) -> aiohttp.ClientResponse:
-        await super().start(connection)
-        self.content = _Lines(self.content)  # type: ignore[assignment]
-        return self
 
+class WatchLines:
+    """For Kopf, which reads a watch with `iter_chunked`. Most events only echo the operator's own writes."""
 
-class _Lines:
-    def __init__(self, stream: aiohttp.StreamReader) -> None:
+    def __init__(self, stream: aiohttp.StreamReader, is_known: Callable[[Json], bool]) -> None:
         self._stream = stream
+        self._is_known = is_known
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
@@ -66,5 +66,9 @@ class _Lines:
         rest = b""
         async for chunk in self._stream.iter_chunked(size):
             *lines, rest = (rest + chunk).split(b"\n")
-            for line in filter(None, lines):
-                yield orjson.dumps(read_json(line), option=orjson.OPT_APPEND_NEWLINE)
+            for event in map(read_json, filter(None, lines)):
+                if event["type"] in ("ADDED", "MODIFIED"):
+                    if self._is_known(event["object"]):
+                        continue
+                    event["object"]["metadata"].pop("managedFields", None)
+                yield orjson.dumps(event, option=orjson.OPT_APPEND_NEWLINE)

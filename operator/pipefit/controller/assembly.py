@@ -32,7 +32,7 @@ class Assembly:
         self._queue = queue = RunQueue()
         self._runs = runs = RunStore(kube, queue)
         self._workflows = workflows = WorkflowStore(queue)
-        self.events = Events(kube)
+        self.events = Events(kube, lambda: len(queue) > 0)
         argo = ArgoBackend(kube, workflows, threads, settings.instance_id)
         self.backends = Backends(argo, _kubeflow(settings, kube))
         surroundings = Surroundings(

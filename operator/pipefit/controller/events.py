@@ -1,11 +1,11 @@
 """Kubernetes Events. They follow from a change of status, so a restart repeats none.
 
-One task sends them in the background: they are best effort, and must not slow the runs down.
+One task sends them in the background: they are best effort, and give way while runs are queueing.
 """
 
 import asyncio
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from pipefit.api.model import Json
 from pipefit.api.names import API_VERSION
@@ -21,6 +21,7 @@ from pipefit.controller.run import Run
 logger = logging.getLogger(__name__)
 
 _BACKLOG = 5000
+_PAUSE_SECONDS = 0.5
 _LONGEST_MESSAGE = 1000
 _NORMAL_REASONS = frozenset(
     {
@@ -39,8 +40,9 @@ _NORMAL_REASONS = frozenset(
 
 
 class Events:
-    def __init__(self, kube: Kube) -> None:
+    def __init__(self, kube: Kube, runs_are_queueing: Callable[[], bool]) -> None:
         self._kube = kube
+        self._runs_are_queueing = runs_are_queueing
         self._backlog: asyncio.Queue[Json] = asyncio.Queue(_BACKLOG)
 
     def announce(self, run: Run, status: Json) -> None:
@@ -70,6 +72,8 @@ class Events:
     async def send_forever(self) -> None:
         while True:
             event = await self._backlog.get()
+            if self._runs_are_queueing():
+                await asyncio.sleep(_PAUSE_SECONDS)
             try:
                 await self._kube.create(EVENT.path(event["metadata"]["namespace"]), event)
             except (ApiError, NotLeader) as error:

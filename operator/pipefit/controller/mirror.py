@@ -31,6 +31,9 @@ class Mirror:
         watch = self.watches.get(namespace) or self.watches.get(None)
         return self._objects.get(namespace, {}) if watch and watch.synced else None
 
+    def knows(self, body: Json) -> bool:
+        return False  # The operator writes none of these.
+
     def changed(self, body: Json) -> None:
         namespace, name = body["metadata"].get("namespace"), body["metadata"]["name"]
         if self._trim:

@@ -37,6 +37,11 @@ class RunStore:
         self._queue = queue
         self._entries: dict[RunKey, _Entry] = {}
 
+    def knows(self, body: Json) -> bool:
+        metadata = body["metadata"]
+        entry = self._entries.get(RunKey(metadata["namespace"], metadata["name"]))
+        return entry is not None and entry.version >= version_of(metadata)
+
     def changed(self, body: Json) -> None:
         run = Run.from_body(body)
         before = self._entries.get(run.key)

@@ -15,7 +15,7 @@ import aiohttp
 import kopf
 
 from pipefit.api.model import Json
-from pipefit.controller.answers import KopfResponse
+from pipefit.controller.answers import ListResponse, WatchLines
 from pipefit.controller.kinds import Kind
 from pipefit.controller.kube import METADATA_ONLY, ApiError, Kube
 from pipefit.controller.login import Login
@@ -30,6 +30,9 @@ _QUIET_SECONDS = 0.1
 
 
 class Listener(Protocol):
+    def knows(self, body: Json) -> bool:
+        """It has this version of the object, or a later one."""
+
     def changed(self, body: Json) -> None: ...
 
     def deleted(self, body: Json) -> None: ...
@@ -121,7 +124,7 @@ class Watch:
         @kopf.on.login(registry=registry)
         async def log_in(**_: Any) -> kopf.AiohttpSession:
             await asyncio.sleep(1 if sessions else 0)  # Kopf asks again at once after every 401.
-            sessions[:] = [login.session(self._observe, responses=KopfResponse)]
+            sessions[:] = [login.session(self._observe, responses=ListResponse)]
             return kopf.AiohttpSession(server=login.server, aiohttp_session=sessions[0])
 
         @kopf.on.event(self.kind.group, self.kind.version, self.kind.plural, registry=registry)
@@ -206,6 +209,8 @@ class Watch:
         self._fault = None if response.ok else f"HTTP {response.status}"
         if response.ok:
             self._answered_at = time.monotonic()
+        if response.ok and watching:
+            response.content = WatchLines(response.content, self._listener.knows)  # type: ignore[assignment]
         return response
 
     async def _end_listing(self) -> None:

@@ -60,6 +60,10 @@ class WorkflowStore:
         if not known:
             self._by_run.pop(key, None)
 
+    def knows(self, body: Json) -> bool:
+        entry = self._entry(_run_of(body), body["metadata"]["name"])
+        return entry is not None and entry.version >= version_of(body["metadata"])
+
     def changed(self, body: Json) -> None:
         key = _run_of(body)
         before = self._entry(key, body["metadata"]["name"])
