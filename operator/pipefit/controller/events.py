@@ -83,6 +83,8 @@ class Events:
                 self._backlog.task_done()
 
     async def sent(self) -> None:
+        """For the end of the process: no worker is left to give way to."""
+        self._runs_are_queueing = lambda: False
         await self._backlog.join()
 
 
