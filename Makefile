@@ -34,16 +34,17 @@ lint: install  ## run ruff, mypy and import-linter
 	$(BIN)/lint-imports
 
 generate: install  ## write the CRDs, the admission policy and the chart's copies of them
-	$(BIN)/python -m pipefit.api.generate
+	$(BIN)/python -m pipefit.cli.generate
 	rm -f deploy/helm/pipefit/generated/*.yaml
 	cp $(filter-out %/kustomization.yaml,$(wildcard crds/*.yaml)) deploy/admission-policy.yaml deploy/helm/pipefit/generated/
 
 e2e: install  ## run pods on a cluster with Argo that you name (see docs/install.md)
 	$(BIN)/pytest tests/e2e $(E2E_FLAGS)
 
-bench: install  ## measure rendering and the operator
+bench: install  ## measure rendering, the operator and the commands
 	$(BIN)/python -m benchmarks.rendering
 	$(BIN)/python -m benchmarks.throughput
+	$(BIN)/python -m benchmarks.loads
 
 lock: install  ## pin requirements/ from pyproject.toml; LOCK_FLAGS=--upgrade moves the pins
 	$(LOCK) $(LOCK_FLAGS) --all-extras --group=dev --output-file=requirements/dev.txt

@@ -164,7 +164,7 @@ spec:
                           description: The taint's value, for Equal.
                         effect:
                           enum:
-                          - ''
+                          - ""
                           - NoSchedule
                           - PreferNoSchedule
                           - NoExecute
@@ -207,8 +207,7 @@ spec:
                       description: 'Short for requests.memory: 32G or 1.5Gi.'
                     gpu:
                       x-kubernetes-preserve-unknown-fields: true
-                      description: A whole number of GPUs. 0 removes the GPU and hides the node's GPUs from the
-                        step.
+                      description: A whole number of GPUs. 0 removes the GPU and hides the node's GPUs from the step.
                     gpuResource:
                       type: string
                       description: The GPU's resource name. Unset means the one the step already uses, or nvidia.com/gpu.
@@ -250,7 +249,7 @@ spec:
                             description: The taint's value, for Equal.
                           effect:
                             enum:
-                            - ''
+                            - ""
                             - NoSchedule
                             - PreferNoSchedule
                             - NoExecute
@@ -281,8 +280,7 @@ spec:
                       type: string
                       description: The name of a SizeProfile to start from. Fields beside it win.
                   type: object
-                description: Sizes by template, task or display name, by path (inner/train) or by a glob of these.
-                  They win over resources, and exact keys win over globs.
+                description: Sizes by template, task or display name, by path (inner/train) or by a glob of these. They win over resources, and exact keys win over globs.
                 maxProperties: 500
                 type: object
               serviceAccountName:
@@ -323,8 +321,7 @@ spec:
                 - AfterCurrent
                 - Replace
                 type: string
-                description: What an edit does to a working attempt. AfterCurrent (the default) lets it finish;
-                  Replace stops it.
+                description: What an edit does to a working attempt. AfterCurrent (the default) lets it finish; Replace stops it.
               suspend:
                 description: Start no further steps until this is unset.
                 type: boolean
@@ -343,17 +340,20 @@ spec:
           status:
             properties:
               attempt:
-                type: integer
                 description: The attempt's number, from 1.
+                type: integer
+              cause:
+                type: string
+                description: 'Why it was made: Created or Edit.'
               phase:
-                type: string
                 description: Pending, Submitted, Running, Rejected, Succeeded, Failed or Cancelled.
+                type: string
               reason:
-                type: string
                 description: The cause of the phase, as one word in CamelCase.
-              message:
                 type: string
+              message:
                 description: The cause of the phase and the way out, for people.
+                type: string
               workflowName:
                 type: string
                 description: The attempt's Argo Workflow, once submitted.
@@ -378,6 +378,9 @@ spec:
                     description: Its number of GPUs.
                 type: object
                 description: The size of the step with the most GPUs, then CPU, then memory.
+              pipelineDigest:
+                type: string
+                description: The SHA-256 of the pipeline that was submitted, and of the templates it refers to.
               kubeflow:
                 properties:
                   runId:
@@ -406,6 +409,47 @@ spec:
                 items:
                   type: string
                 type: array
+              sizes:
+                description: The sizes that were submitted.
+                items:
+                  properties:
+                    steps:
+                      description: The steps of this size, by the paths that spec.steps uses.
+                      items:
+                        type: string
+                      type: array
+                    resources:
+                      properties:
+                        requests:
+                          additionalProperties:
+                            type: string
+                          description: The main container's requests.
+                          type: object
+                        limits:
+                          additionalProperties:
+                            type: string
+                          description: The main container's limits.
+                          type: object
+                      type: object
+                      description: The size of their first try.
+                    maxMemory:
+                      type: string
+                      description: The most memory that oomRetry may give them.
+                    sharedMemory:
+                      type: string
+                      description: The size of /dev/shm, where the run sets it.
+                  required:
+                  - steps
+                  type: object
+                type: array
+              sizesOmitted:
+                type: integer
+                description: How many steps were left out of sizes to bound it.
+              defaultParameters:
+                additionalProperties:
+                  x-kubernetes-preserve-unknown-fields: true
+                description: The values of the parameters that spec.parameters left alone.
+                type: object
               conditions:
                 description: The state, for kubectl wait, Flux and Argo CD.
                 items:
@@ -416,8 +460,8 @@ spec:
                     status:
                       description: True, False or Unknown.
                       enum:
-                      - 'True'
-                      - 'False'
+                      - "True"
+                      - "False"
                       - Unknown
                       type: string
                     reason:
@@ -560,17 +604,20 @@ spec:
                 items:
                   properties:
                     attempt:
-                      type: integer
                       description: The attempt's number, from 1.
+                      type: integer
+                    cause:
+                      type: string
+                      description: 'Why it was made: Created or Edit.'
                     phase:
-                      type: string
                       description: Pending, Submitted, Running, Rejected, Succeeded, Failed or Cancelled.
+                      type: string
                     reason:
-                      type: string
                       description: The cause of the phase, as one word in CamelCase.
-                    message:
                       type: string
+                    message:
                       description: The cause of the phase and the way out, for people.
+                      type: string
                     workflowName:
                       type: string
                       description: The attempt's Argo Workflow, once submitted.
@@ -595,6 +642,9 @@ spec:
                           description: Its number of GPUs.
                       type: object
                       description: The size of the step with the most GPUs, then CPU, then memory.
+                    pipelineDigest:
+                      type: string
+                      description: The SHA-256 of the pipeline that was submitted, and of the templates it refers to.
                     kubeflow:
                       properties:
                         runId:
@@ -627,6 +677,47 @@ spec:
                     items:
                       type: string
                     type: array
+                  sizes:
+                    description: The sizes that were submitted.
+                    items:
+                      properties:
+                        steps:
+                          description: The steps of this size, by the paths that spec.steps uses.
+                          items:
+                            type: string
+                          type: array
+                        resources:
+                          properties:
+                            requests:
+                              additionalProperties:
+                                type: string
+                              description: The main container's requests.
+                              type: object
+                            limits:
+                              additionalProperties:
+                                type: string
+                              description: The main container's limits.
+                              type: object
+                          type: object
+                          description: The size of their first try.
+                        maxMemory:
+                          type: string
+                          description: The most memory that oomRetry may give them.
+                        sharedMemory:
+                          type: string
+                          description: The size of /dev/shm, where the run sets it.
+                      required:
+                      - steps
+                      type: object
+                    type: array
+                  sizesOmitted:
+                    type: integer
+                    description: How many steps were left out of sizes to bound it.
+                  defaultParameters:
+                    additionalProperties:
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: The values of the parameters that spec.parameters left alone.
+                    type: object
                   conditions:
                     description: The state, for kubectl wait, Flux and Argo CD.
                     items:
@@ -637,8 +728,8 @@ spec:
                         status:
                           description: True, False or Unknown.
                           enum:
-                          - 'True'
-                          - 'False'
+                          - "True"
+                          - "False"
                           - Unknown
                           type: string
                         reason:
@@ -755,8 +846,7 @@ spec:
                             type: string
                           description: Custom properties in ML Metadata.
                         truncated:
-                          description: 'What was cut to bound the status: a value (outputs.report) or some entries
-                            (outputs).'
+                          description: 'What was cut to bound the status: a value (outputs.report) or some entries (outputs).'
                           items:
                             type: string
                           type: array

@@ -92,7 +92,7 @@ spec:
                       description: The taint's value, for Equal.
                     effect:
                       enum:
-                      - ''
+                      - ""
                       - NoSchedule
                       - PreferNoSchedule
                       - NoExecute

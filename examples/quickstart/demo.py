@@ -8,7 +8,7 @@ from pathlib import Path
 from rich.console import Console
 
 from pipefit.sandbox.binaries import PROGRAMS, install
-from pipefit.sandbox.failure import SandboxError
+from pipefit.sandbox.process import SandboxError
 from pipefit.sandbox.session import open_sandbox
 
 RESOURCES = (

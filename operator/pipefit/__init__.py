@@ -7,36 +7,20 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pipefit.api.problems import Refusal
-    from pipefit.client.client import Client
-    from pipefit.client.comparison import to_dataframe
-    from pipefit.client.errors import ClusterError, ClusterWarning, UnknownName, WaitTimeout
-    from pipefit.client.run import Run
-    from pipefit.client.step import Step
+    from pipefit.api.problems import Refusal as Refusal
+    from pipefit.client.client import Client as Client
+    from pipefit.client.comparison import to_dataframe as to_dataframe
+    from pipefit.client.errors import ClusterError as ClusterError
+    from pipefit.client.errors import ClusterWarning as ClusterWarning
+    from pipefit.client.errors import UnknownName as UnknownName
+    from pipefit.client.errors import WaitTimeout as WaitTimeout
+    from pipefit.client.run import Run as Run
+    from pipefit.client.step import Step as Step
 
-__all__ = [
-    "Client",
-    "ClusterError",
-    "ClusterWarning",
-    "Refusal",
-    "Run",
-    "Step",
-    "UnknownName",
-    "WaitTimeout",
-    "to_dataframe",
-]
-
-_MODULES = {
-    "Client": "client.client",
-    "ClusterError": "client.errors",
-    "ClusterWarning": "client.errors",
-    "Refusal": "api.problems",
-    "Run": "client.run",
-    "Step": "client.step",
-    "UnknownName": "client.errors",
-    "WaitTimeout": "client.errors",
-    "to_dataframe": "client.comparison",
-}
+_MODULES = {"Client": "client.client", "Run": "client.run", "Step": "client.step", "Refusal": "api.problems"}
+_MODULES |= dict.fromkeys(("ClusterError", "ClusterWarning", "UnknownName", "WaitTimeout"), "client.errors")
+_MODULES["to_dataframe"] = "client.comparison"
+__all__ = sorted(_MODULES)
 
 
 def __getattr__(name: str) -> object:

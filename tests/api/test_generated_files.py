@@ -1,7 +1,7 @@
 import pytest
 
-from pipefit.api.crd import definitions
-from pipefit.api.generate import generated_files
+from pipefit.api.manifests.crd import definitions
+from pipefit.cli.generate import generated_files
 from tests.harness.programs import ROOT
 
 

@@ -1,15 +1,36 @@
 import re
+from typing import get_args
 
+import pytest
 import yaml
 
 from pipefit.api.parsing import parse_spec
 from pipefit.api.reasons import Reason
-from pipefit.api.size import Size
+from pipefit.api.size import Size, Toleration
 from pipefit.api.spec import SizedRunSpec
-from pipefit.api.status import SizedRunStatus
+from pipefit.api.status import Condition, SizedRunStatus
+from pipefit.api.step_status import StepStatus
 from tests.harness.programs import ROOT
 
 API_PAGE = (ROOT / "docs/api.md").read_text()
+SECTIONS = {"Spec": SizedRunSpec, "A size": Size, "Status": SizedRunStatus, "A step": StepStatus}
+KUBERNETES_OWN = (Toleration, Condition)
+
+
+def models_in(annotation):
+    if hasattr(annotation, "model_fields"):
+        yield annotation
+    for inner in get_args(annotation):
+        yield from models_in(inner)
+
+
+def field_paths(model):
+    """Down to the models whose fields are another section's, or Kubernetes' to explain."""
+    for field in model.model_fields.values():
+        yield field.alias
+        for inner in models_in(field.annotation):
+            if not any(issubclass(listed, inner) for listed in (*SECTIONS.values(), *KUBERNETES_OWN)):
+                yield from (f"{field.alias}.{path}" for path in field_paths(inner))
 
 
 def test_every_reason_is_on_the_troubleshooting_page():
@@ -17,11 +38,11 @@ def test_every_reason_is_on_the_troubleshooting_page():
     assert [reason for reason in Reason if f"`{reason}`" not in page] == []
 
 
-def test_every_field_is_on_the_api_page():
-    fields = [
-        field.alias for model in (SizedRunSpec, Size, SizedRunStatus) for field in model.model_fields.values()
-    ]
-    assert [name for name in fields if not re.search(f"`{name}`|### {name.title()}", API_PAGE)] == []
+@pytest.mark.parametrize("heading", SECTIONS)
+def test_every_field_has_a_row_of_its_own_and_no_row_is_stale(heading):
+    section = re.split(f"(?m)^#+ {heading}$", API_PAGE)[1].split("\n#")[0]
+    rows = re.findall(r"(?m)^\| `([^|]+)` \| \S.* \|$", section)
+    assert sorted(rows) == sorted(field_paths(SECTIONS[heading]))
 
 
 def test_the_api_pages_example_is_valid():

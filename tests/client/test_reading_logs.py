@@ -2,7 +2,7 @@
 
 import pytest
 
-from pipefit.cli.logs import shown_line
+from pipefit.cli.commands.logs import shown_line
 from pipefit.client import logs
 from pipefit.client.errors import UnreachableError
 from pipefit.client.logs import LogLine, follow_logs, read_logs
@@ -67,3 +67,9 @@ def test_control_characters_stay_only_with_raw():
     line = LogLine("each(0:\x07)", "\x1b[32m10%\r20%\x1b[0m\ta\x1b]0;title\x07\r")
     assert shown_line(line, prefixed=False, raw=False) == "10%\n20%\ta\\x1b]0;title\\x07\n"
     assert shown_line(line, prefixed=True, raw=True) == f"each(0:\\x07): {line.text}\n"
+
+
+def test_the_address_of_an_archived_log_is_given_once_the_pod_is_gone(recorded, pipefit):
+    result = pipefit("logs", recorded.finished("archived-logs").name)
+    assert "is gone; Argo archived its log at s3://artifacts/" in result.err
+    assert result.err.endswith("/main.log\n")

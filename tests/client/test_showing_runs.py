@@ -10,9 +10,9 @@ from datetime import timedelta
 import pytest
 import yaml
 
-from pipefit.cli.cells import print_csv
-from pipefit.cli.mermaid import flowchart
-from pipefit.cli.run_view import print_run, spell_duration
+from pipefit.cli.output.cells import print_csv
+from pipefit.cli.output.mermaid import flowchart
+from pipefit.cli.output.run_view import print_run, spell_duration
 from tests.results.readings import run_of
 
 HOSTILE = "[bold]\x1b]0;title\x07\x9b31m[/nothing]:smile:"
@@ -171,3 +171,9 @@ def test_a_spreadsheet_runs_no_cell(capsys, value, cell):
 @pytest.mark.parametrize(("seconds", "text"), [(0, "0s"), (200, "3m20s"), (3601, "1h"), (187_300, "2d4h")])
 def test_durations_are_short(seconds, text):
     assert spell_duration(timedelta(seconds=seconds)) == text
+
+
+def test_a_limit_is_shown_where_it_differs_from_the_request(recorded, pipefit):
+    sizes = {"train": {"memory": "48Mi", "cpu": "1", "limits": {"memory": "96Mi", "cpu": "1000m"}}}
+    train = pipefit("get", recorded.finished("success", steps=sizes).name).rows[-1]
+    assert train[:6] == ["train", "Succeeded", "1", "48Mi", "(limit", "96Mi)"]

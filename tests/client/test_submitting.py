@@ -11,6 +11,8 @@ import yaml
 
 from pipefit import Client, ClusterError, ClusterWarning, Refusal
 from pipefit.client.manifests import build_manifests
+from tests.fit.objects import admit_quota, quota
+from tests.harness.kube import eventually
 from tests.harness.proxy import Proxy
 
 
@@ -202,3 +204,23 @@ def test_an_argument_that_is_no_dict_is_refused_by_name(client, pipeline, argume
 def test_one_name_is_not_taken_for_a_list_of_letters(client, pipeline):
     client.submit(pipeline, name="ended", spec={"cancel": True})
     assert [run.name for run in client.wait_all("ended", timeout=60)] == ["ended"]
+
+
+def test_a_run_that_the_quota_rejects_is_created_and_the_reason_is_told(kube, client, pipefit, pipeline):
+    admit_quota(kube, client.namespace, quota({"requests.cpu": "1"}))
+    first = client.submit(pipeline, cpu=2)  # The operator may see the quota after a run that follows it.
+    eventually(lambda: client.get(first).status.get("attempt"))
+    result = pipefit("submit", pipeline, "--name", "large", "--cpu", "2")
+    assert (result.status, result.out) == (0, "large\n")
+    assert "run large has not started: Rejected (ExceedsQuota): load (like 1 more step) needs 2" in result.err
+
+
+def test_a_comparison_has_the_defaults_that_each_run_was_submitted_with(pipefit, pipeline):
+    for name, flags in (("plain", []), ("longer", ["-p", "epochs=9"])):
+        pipefit("submit", pipeline, "--name", name, *flags)
+    for form in ([], ["--long"]):
+        rows = json.loads(pipefit("outputs", "plain", "longer", "-o", "json", *form).out)
+        assert [(row["parameters.epochs"], row["parameters.rate"]) for row in rows] == [
+            ("1", "0.1"),
+            ("9", "0.1"),
+        ]

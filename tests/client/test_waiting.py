@@ -4,8 +4,11 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import typer
+from typer.testing import CliRunner
 
 from pipefit import Client, ClusterError, WaitTimeout
+from pipefit.cli.options.cluster import Timeout
 from tests.harness.kube import eventually
 from tests.harness.proxy import Proxy
 
@@ -86,3 +89,24 @@ def test_the_commands_timeout_is_a_failure(pipefit, pipeline):
     result = pipefit("submit", pipeline, "--timeout", "0.1s")
     assert result.status == 1 and "has not finished after 0.1s" in result.err
     assert "write it like 90s" in pipefit("submit", pipeline, "--timeout", "soon").err
+
+
+def timeout_of(text):
+    def command(timeout: Timeout = None):
+        print(timeout)
+
+    (app := typer.Typer(rich_markup_mode=None)).command()(command)
+    return CliRunner().invoke(app, [f"--timeout={text}"]).output
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    {"500ms": 0.5, "1.5h": 5400, "90": 90, "0": 0, "0.25": 0.25, "1m30": 90, "1h2m3.5s": 3723.5}.items(),
+)
+def test_a_timeout_is_a_duration_or_seconds(text, seconds):
+    assert float(timeout_of(text)) == seconds
+
+
+@pytest.mark.parametrize("text", ["", "-5s", "5 s", "1.2.3", "h", "5x", "nan", "1e3", "9" * 30])
+def test_any_other_timeout_is_refused(text):
+    assert f'"{text}" is not a duration; write it like 90s' in timeout_of(text)

@@ -1,4 +1,5 @@
 import copy
+import difflib
 import random
 import re
 import shlex
@@ -171,3 +172,15 @@ def test_mangled_manifests_give_no_other_exception(pipefit):
         assert "\x1b" not in result.out + result.err
         statuses.append(result.status)
     assert set(statuses) == {0, 1}
+
+
+def test_the_work_for_a_run_does_not_grow_with_the_number_of_runs(pipefit, monkeypatch):
+    compared = []
+    real = difflib.get_close_matches
+    monkeypatch.setattr(
+        difflib, "get_close_matches", lambda a, b, n: compared.append(len(b)) or real(a, b, n)
+    )
+    runs = [run_text(name=f"run-{n}", source=f"configMapRef: {{name: job-{n:03}x}}") for n in range(300)]
+    maps = [config_map_text("{}\n", f"name: job-{n:03}") for n in range(300)]
+    result = pipefit("validate", write("all.yaml", *runs, *maps))
+    assert '"job-123x"; did you mean "job-123"?' in result.err and max(compared) <= 30

@@ -63,7 +63,7 @@ def test_the_allow_list_is_checked_on_the_rendered_workflow(own_runs, serve):
 def test_every_setting_is_documented():
     import inspect
 
-    from pipefit.cli.operator import command
+    from pipefit.cli.commands.operator import command
 
     manual = (ROOT / "docs/operations.md").read_text()
     flags = [f"--{name.replace('_', '-')}" for name in inspect.signature(command).parameters]

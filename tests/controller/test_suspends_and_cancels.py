@@ -1,5 +1,11 @@
+import json
+
+import pytest
+
 from tests.controller.argo_stand_in import has_node
 from tests.controller.runs import conditions
+from tests.results.readings import wide_loop
+from tests.sizing.workflows import dag, step, task, workflow
 
 
 def test_a_run_created_suspended_is_checked_and_waits(runs):
@@ -75,3 +81,42 @@ def test_a_workflow_that_argos_parallelism_limit_holds_back_is_terminated(runs):
     runs.wait("Submitted", message=f"Argo holds the Workflow back: {message}")
     runs.edit(cancel=True)
     assert runs.workflow(runs.wait(reason="Cancelling"))["spec"]["shutdown"] == "Terminate"
+
+
+def test_a_workflow_that_is_resumed_behind_the_runs_back_is_suspended_again(runs):
+    runs.start("suspend").show(has_node("first", "Running"))
+    runs.edit(suspend=True)
+    status = runs.wait("Running", reason="Suspended")
+    runs.kube.patch("Workflow", status["workflowName"], runs.namespace, {"spec": {"suspend": None}})
+    runs.wait_for_workflow(status, lambda workflow: workflow["spec"].get("suspend"))
+
+
+@pytest.mark.parametrize(
+    ("main", "spec", "stops_by"),
+    [
+        (dag("main", "a"), {"onExit": "a"}, {"shutdown": "Stop"}),
+        (dag("main", "a"), {"onExit": "tidy"}, {"activeDeadlineSeconds": 0}),
+        (dag("main", "a"), {"hooks": {"exit": {"template": "tidy"}}}, {"activeDeadlineSeconds": 0}),
+        (dag("main", task("a", onExit="a")), {}, {"activeDeadlineSeconds": 0}),
+    ],
+)
+def test_cancel_takes_the_way_that_lets_every_exit_handler_run(runs, main, spec, stops_by):
+    pipeline = workflow(main, dag("tidy", "a"), step("a"), **spec)
+    runs.argo(runs.submit(pipeline={"inline": json.dumps(pipeline)}), "stop").show(
+        has_node("first", "Running")
+    )
+    runs.wait("Running")
+    runs.edit(cancel=True)
+    stopped = runs.workflow(runs.wait("Running", reason="Cancelling"))["spec"]
+    assert {
+        name: stopped[name] for name in stopped.keys() & {"shutdown", "activeDeadlineSeconds"}
+    } == stops_by
+
+
+def test_a_run_with_many_steps_is_cancelled(runs):
+    argo = runs.start("loop")
+    name = runs.get()["status"]["workflowName"]
+    argo.set_status(wide_loop(600, name=name)["status"] | {"phase": "Running", "finishedAt": None})
+    runs.wait("Running")
+    runs.edit(cancel=True)
+    assert runs.workflow(runs.wait("Running", reason="Cancelling"))["spec"]["shutdown"] == "Stop"

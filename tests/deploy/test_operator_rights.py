@@ -3,7 +3,7 @@
 import json
 import re
 
-from pipefit.controller.cleanup import KUBEFLOW_FINALIZER
+from pipefit.api.names import KUBEFLOW_FINALIZER
 from tests.controller.argo_stand_in import ArgoStandIn, recorded_pipeline
 from tests.controller.runs import Runs
 from tests.deploy.manifests import CHART, kustomize, pod_of

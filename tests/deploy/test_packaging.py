@@ -27,10 +27,11 @@ RUN["spec"]["pipeline"] = {"inline": (ROOT / "examples/quickstart/workflow.yaml"
 # The operator as in a pod, but for the folder where the kubelet would mount its token.
 AS_IN_A_POD = """
 import importlib, pathlib, pkgutil, sys
-import pipefit.cli.main, pipefit.controller.login
-for module in pkgutil.walk_packages(pipefit.controller.__path__, "pipefit.controller."):
+import pipefit.cli.main, pipefit.kube.login
+import pipefit.controllers.main
+for module in pkgutil.walk_packages(pipefit.backends.__path__, "pipefit.backends."):
     importlib.import_module(module.name)
-pipefit.controller.login._SERVICE_ACCOUNT = pathlib.Path(sys.argv[1])
+pipefit.kube.login._SERVICE_ACCOUNT = pathlib.Path(sys.argv[1])
 pipefit.cli.main.main(["operator"])
 """
 

@@ -5,10 +5,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-import urllib3
-from kubernetes import client, config
-
-from pipefit.sandbox.admin import Admin
+from pipefit.kube.login import Login
+from pipefit.sandbox.install import answers
+from tests.harness.admin import Admin
 from tests.harness.kube import Kube, eventually
 from tests.harness.programs import ROOT
 
@@ -33,18 +32,6 @@ class Images:
 IMAGES = Images()
 
 
-class _Login(Admin):
-    """Logs in as a kubeconfig's current context does, by token or by client certificate."""
-
-    def __init__(self, kubeconfig):
-        login = client.Configuration()
-        config.load_kube_config(str(kubeconfig), client_configuration=login, persist_config=False)
-        self._server = login.host
-        self._token = next(iter(login.api_key.values()), "").removeprefix("Bearer ")
-        files = {"ca_certs": login.ssl_ca_cert, "cert_file": login.cert_file, "key_file": login.key_file}
-        self._pool = urllib3.PoolManager(**files, maxsize=16, retries=False, timeout=60)
-
-
 def connect():
     named = setting("KUBECONFIG")
     if not named:
@@ -55,10 +42,10 @@ def connect():
         )
     if not Path(named).is_file():
         raise NoCluster(f"PIPEFIT_E2E_KUBECONFIG: there is no file {named}")
-    login = _Login(named)
-    if not login.answers("/version"):
+    login = Admin(Login(named))
+    if not answers(login, "/version"):
         raise NoCluster(f"PIPEFIT_E2E_KUBECONFIG: the cluster in {named} does not answer")
-    if not login.answers("/apis/argoproj.io/v1alpha1/workflows?limit=1"):
+    if not answers(login, "/apis/argoproj.io/v1alpha1/workflows?limit=1"):
         raise NoCluster("PIPEFIT_E2E_KUBECONFIG: cannot list Workflows; install Argo, and log in as an admin")
     return Kube(login, Path(named).resolve())
 

@@ -1,6 +1,7 @@
 """What a user does with the SizedRuns of one namespace, and what they can see of them."""
 
 import json
+import re
 
 from pipefit.api.names import API_VERSION, RUN_NAME_LABEL
 from tests.harness.kube import eventually
@@ -53,7 +54,8 @@ class Runs:
         """Those of the current attempt, by the name of their task or step. A retry is `train(1)`."""
         workflow = self.status(name).get("workflowName")
         pods = self._kube.list("Pod", self._namespace, labels=f"workflows.argoproj.io/workflow={workflow}")
-        return {_task_name(pod, workflow): pod for pod in pods}
+        found = pods and self._kube.get("Workflow", workflow, self._namespace)
+        return {task_name(pod, found or {"metadata": {"name": workflow}}): pod for pod in pods}
 
     def running_pod(self, task, name="run"):
         def look():
@@ -88,10 +90,18 @@ class Runs:
         return self._kube.kubectl(verb, *target, *rest, check=check)
 
 
-def _task_name(pod, workflow):
-    """The node `wf[0].inner.train` is `inner/train`, `wf.onExit` is `onExit`, and a lone step is `main`."""
-    path = pod["metadata"]["annotations"]["workflows.argoproj.io/node-name"].removeprefix(workflow)
-    parts = [part.split("[")[0] for part in path.split(".")]
+def task_name(pod, workflow):
+    """The node `wf[0].inner.train` is `inner/train`, `wf.onExit` is `onExit`, and a lone step is `main`.
+
+    Under a default retryStrategy everything is a try. Only a step's own first try keeps its `(0)`.
+    """
+    node = pod["metadata"]["annotations"]["workflows.argoproj.io/node-name"]
+    path = re.sub(r"\(\d+\)(?=.)", "", node.removeprefix(workflow["metadata"]["name"]))
+    retried = [t["name"] for t in workflow.get("spec", {}).get("templates", ()) if "retryStrategy" in t]
+    template = pod["metadata"]["name"].removeprefix(f"{workflow['metadata']['name']}-").rpartition("-")[0]
+    parts = [
+        part.split("[")[0] for part in (path if template in retried else path.removesuffix("(0)")).split(".")
+    ]
     return "/".join(filter(None, parts)) or "main"
 
 

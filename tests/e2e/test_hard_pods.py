@@ -32,6 +32,7 @@ def created_pods(kube, namespace, name, count):
 
 def step_name(pod, workflow_name, expected):
     node = pod["metadata"]["annotations"]["workflows.argoproj.io/node-name"].removeprefix(workflow_name)
+    node = node.replace("(0)", "")  # The first try, under a default retryStrategy.
     return re.sub(r"\((\d+):.*\)", r"(\1)", node).lstrip(".").replace(".", "/") or next(iter(expected))
 
 

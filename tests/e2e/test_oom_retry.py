@@ -6,8 +6,9 @@ import yaml
 
 from tests.e2e.cluster import IMAGES
 from tests.e2e.pipelines import HOLD, dag, step, task, workflow
-from tests.e2e.runs import conditions, resources, steps
+from tests.e2e.runs import PATIENCE, conditions, resources, steps
 from tests.fit.runs import event
+from tests.harness.kube import eventually
 from tests.harness.programs import ROOT
 
 
@@ -95,3 +96,14 @@ def test_a_kfp_v1_step_grows_from_the_memory_that_a_parameter_gives_it(runs):
     )
     assert steps(runs.wait("Succeeded"))["train-model"]["oomKills"] == ["64Mi"]
     assert limits(runs) == {"train-model(0)": "64Mi", "train-model(1)": "192Mi"}
+
+
+def test_a_try_whose_pod_is_created_twice_keeps_its_size(kube, namespace, runs):
+    script = f"test {{{{retries}}}} = 0 || {{ {HOLD}; }}; {needing(80)}"
+    runs.submit(train_alone(script, retryStrategy={"retryPolicy": "OnError"}), steps={"train": growing()})
+    first = eventually(lambda: runs.pods().get("train(1)"), PATIENCE)["metadata"]
+    kube.request("DELETE", kube.path("Pod", first["name"], namespace) + "?gracePeriodSeconds=0")
+    assert runs.running_pod("train(1)")["metadata"]["uid"] != first["uid"]
+    runs.release("train(1)")
+    assert "ran out of memory at 64Mi and succeeded with 128Mi" in runs.wait("Succeeded")["message"]
+    assert limits(runs) == {"train(0)": "64Mi", "train(1)": "128Mi"}

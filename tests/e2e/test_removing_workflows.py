@@ -35,7 +35,7 @@ def test_the_ttl_removes_the_workflow_and_its_pods(runs, kube, namespace):
 
 
 def test_the_pipelines_own_ttl_loses_nothing_while_the_operator_is_down(runs, kube, namespace, operator):
-    runs.submit(answering(HOLD, ttlStrategy={"secondsAfterCompletion": 0}))
+    runs.submit(answering(HOLD, ttlStrategy={"secondsAfterCompletion": 0, "secondsAfterSuccess": 0}))
     runs.running_pod("main")
     operator.stop()
     runs.release("main")

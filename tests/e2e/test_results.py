@@ -10,6 +10,7 @@ from pipefit import Client
 from tests.client.commands import Commands
 from tests.e2e.pipelines import HOLD, dag, step, task, workflow
 from tests.e2e.runs import PATIENCE, resources
+from tests.harness.kube import eventually
 from tests.results.pipelines import hungry, kfp1_outputs, reporting
 
 
@@ -93,3 +94,10 @@ def test_the_lines_printed_after_an_oom_retry_start_the_step_large_enough(submit
     again = client.wait("run", PATIENCE)
     assert (again.succeeded, again.attempt, again.step("train").tries) == (True, 2, 1)
     assert resources(runs.pods()["train(0)"])["limits"] == {"memory": "128Mi"}
+
+
+def test_the_log_of_a_pod_that_was_collected_is_found_in_the_archive(submit, pipefit, runs):
+    pipeline = workflow(step("main", "echo hello"), archiveLogs=True, podGC={"strategy": "OnPodCompletion"})
+    assert submit(pipeline, "--timeout", PATIENCE).status == 0
+    eventually(lambda: not runs.pods(), PATIENCE)
+    assert "is gone; Argo archived its log at s3://" in pipefit("logs", "run").err

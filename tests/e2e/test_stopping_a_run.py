@@ -1,7 +1,11 @@
 """Suspending, cancelling, deadlines, and a step that fails."""
 
+import subprocess
 import time
 
+import pytest
+
+from pipefit.sandbox.binaries import locate
 from tests.e2e.pipelines import HOLD, dag, step, task, workflow
 from tests.e2e.runs import conditions, steps
 
@@ -72,3 +76,45 @@ def test_a_failed_step_is_named_with_its_exit_code(runs):
     assert "train" in status["message"]
     assert "exit code 3" in status["message"]
     assert conditions(status).items() >= FAILED.items()
+
+
+RETRYING = {"templateDefaults": {"retryStrategy": {"limit": "2", "retryPolicy": "OnError"}}}
+TIDYING = (
+    dag("tidy", task("save", "echo"), task("free", "echo", after=["save"])),
+    step("echo", "echo tidied"),
+)
+
+
+@pytest.mark.parametrize("defaults", [{}, RETRYING], ids=["plain", "retrying"])
+@pytest.mark.parametrize("how", ["cancel", "deadline", "reference", "task"])
+def test_every_task_of_an_exit_handler_runs(kube, namespace, runs, how, defaults):
+    pipeline = workflow(*TWO_STEPS, *TIDYING, onExit="tidy", **defaults)
+    if how == "task":
+        guarded = dag("outer", task("work", "main") | {"hooks": {"exit": {"template": "tidy"}}})
+        pipeline = workflow(guarded, *TWO_STEPS, *TIDYING, **defaults)
+    if how == "reference":
+        kube.create(pipeline | {"kind": "WorkflowTemplate", "metadata": {"name": "job"}}, namespace)
+        pipeline = {"workflowTemplateRef": {"name": "job"}}
+    runs.submit(pipeline, **({"activeDeadlineSeconds": 20} if how == "deadline" else {}))
+    if how != "deadline":
+        runs.running_pod("work/first" if how == "task" else "first")
+        runs.edit(cancel=True)
+    status = runs.wait("Failed" if how == "deadline" else "Cancelled")
+    tidied = [(name[-4:], step["phase"]) for name, step in steps(status).items() if "onExit" in name]
+    assert tidied == [("save", "Succeeded"), ("free", "Succeeded")]
+    assert not any("tries" in step for step in status["steps"])
+    runs.until_no_pod_runs()
+
+
+def test_argo_resume_does_not_undo_the_runs_suspend(kube, namespace, runs):
+    runs.submit(workflow(*TWO_STEPS))
+    runs.running_pod("first")
+    runs.edit(suspend=True)
+    name = runs.until(lambda status: status["reason"] == "Suspended")["workflowName"]
+    resume = [locate("argo")["argo"], "resume", name, f"--kubeconfig={kube.kubeconfig}", f"-n={namespace}"]
+    subprocess.run(resume, check=True, env={"HOME": "/nonexistent"})
+    kube.wait_for("Workflow", name, namespace, lambda found: found["spec"].get("suspend"))
+    runs.release("first")
+    runs.until(lambda status: steps(status)["first"]["phase"] == "Succeeded")
+    time.sleep(5)
+    assert list(runs.pods()) == ["first"]

@@ -58,9 +58,7 @@ def test_a_slow_listing_does_not_bring_back_a_run_that_has_been_saved_since(tria
     trial.proxy.heal()
     trial.end_workflows()
 
-    # The first request only asks whether runs can be listed. The second is the listing, which shows the run
-    # without a status, and arrives after its Workflow has been found, saved and let go.
-    trial.proxy.inject("GET", "/sizedruns$", 0.0, times=1)
+    # The listing shows the run without a status, and arrives after its Workflow has been saved and let go.
     trial.proxy.inject("GET", "/sizedruns$", 3.0, times=1, delivered=True)
     trial.proxy.inject("GET", "/workflows$", 0.5, times=1)
     trial.start_operator()

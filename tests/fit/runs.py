@@ -8,7 +8,6 @@ from pipefit.api.parsing import parse_spec
 from pipefit.api.references import References
 from pipefit.client.cluster import Cluster
 from pipefit.client.dry_run import preview
-from pipefit.controller.conditions import find_condition
 from tests.harness.kube import eventually
 
 
@@ -40,7 +39,7 @@ def mounting(claim):
 
 
 def dry_run(kubeconfig, namespace, run, executor=None):
-    with closing(Cluster(namespace, kubeconfig=kubeconfig)) as cluster:
+    with closing(Cluster(namespace, str(kubeconfig), None, 60)) as cluster:
         return preview(cluster, parse_spec(run["spec"]), References(complete=False), executor)
 
 
@@ -49,7 +48,7 @@ def status_once(kube, namespace, until, name="run"):
 
 
 def condition(status, kind):
-    return find_condition(status, kind) or {}
+    return next((entry for entry in status.get("conditions", ()) if entry["type"] == kind), {})
 
 
 def event(kube, namespace, reason, name="run"):

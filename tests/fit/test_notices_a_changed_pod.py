@@ -2,7 +2,8 @@
 
 import pytest
 
-from pipefit.results.pod_check import difference
+from pipefit.api.status import SubmittedSize
+from pipefit.results.pod_check import asked_for, difference
 from tests.fit.objects import container, limit_range
 from tests.harness.kube import eventually
 
@@ -59,3 +60,14 @@ def test_what_is_not_known_is_not_compared(admitted):
     later = {"requests": {"cpu": "{{item}}"}, "limits": {"{{item}}": "1", "amd.com/gpu": "0"}}
     assert difference({"name": "train", "resources": later}, pod) is None
     assert difference({"name": "train"}, pod) is None
+
+
+@pytest.mark.parametrize(
+    "live", [{"resources": {"requests": {"cpu": "500m"}}}, {}], ids=["default", "dropped"]
+)
+def test_the_pod_is_held_to_what_was_submitted_and_not_to_the_live_workflow(admitted, live):
+    submitted = SubmittedSize(steps=["train"], resources={"requests": {"cpu": "1", "memory": "{{item}}"}})
+    pod = admitted(container(requests={"cpu": "500m"}))
+    assert difference({"name": "train"} | live, pod) is None
+    says = difference(asked_for({"name": "train"} | live, submitted), pod)
+    assert says == "the pod p of train has requests.cpu 500m instead of 1"

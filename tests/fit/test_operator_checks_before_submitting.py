@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from pipefit.api.problems import Refusal
-from pipefit.pipelines.argo.effective import pod_resources
+from pipefit.pipelines.argo.language.effective import pod_resources
 from tests.fit.objects import admit_quota, limit_range, node, quota
 from tests.fit.runs import condition, dry_run, event, mounting, sized_run, status_once
 from tests.harness.kube import eventually

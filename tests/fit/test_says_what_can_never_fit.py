@@ -196,3 +196,10 @@ def test_the_executor_setting_is_read_as_argo_spells_it():
 def test_a_bad_executor_setting_says_the_fix(text, says):
     with pytest.raises(ValueError, match=says):
         parse_executor_resources(text)
+
+
+def test_pod_level_resources_count_in_place_of_the_containers():
+    quotas = [quota({"requests.cpu": "4", "limits.cpu": "4"})]
+    assert verdict(step(resources={"limits": {"cpu": "4"}}), quotas=quotas) == Verdict()
+    found = verdict(step(requests={"cpu": "1"}, resources={"limits": {"cpu": "6"}}), quotas=quotas)
+    assert "has limits of 6 CPUs, quota team allows 4 (at pod level)" in messages(found)[0]

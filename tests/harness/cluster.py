@@ -6,9 +6,10 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 from urllib3 import request
 
-from pipefit.sandbox import furnishing
+from pipefit.sandbox import install
 from pipefit.sandbox.control_plane import ControlPlane
 from pipefit.sandbox.operator import OperatorProcess
+from tests.harness.admin import Admin
 from tests.harness.kube import Kube
 from tests.harness.programs import ROOT
 
@@ -36,14 +37,18 @@ class Cluster(ControlPlane):
         super().__enter__()
         try:
             self.kube = Kube(self.admin, self.kubeconfig)
-            self._furnish()
+            self._install()
         except BaseException:
             self.__exit__()
             raise
         return self
 
+    def start_api_server(self):
+        super().start_api_server()
+        self.admin = Admin(self.admin.login)
+
     def install_argo(self):
-        furnishing.install_definitions(self.admin, furnishing.argo_definitions())
+        install.install_definitions(self.admin, install.argo_definitions())
 
     def account_kubeconfig(self, account=ACCOUNT, namespace=SYSTEM_NAMESPACE, server=None):
         user = {"token": self.kube.token(account, namespace)}
@@ -54,19 +59,19 @@ class Cluster(ControlPlane):
         if self.kube.get("Lease", "pipefit", SYSTEM_NAMESPACE):
             self.kube.delete("Lease", "pipefit", SYSTEM_NAMESPACE)
 
-    def _furnish(self):
-        furnishing.add_default_account(self.admin, "default")
+    def _install(self):
+        install.add_default_account(self.admin, "default")
         if self._argo:
             self.install_argo()
         if not self._crds:
             return
         definitions = sorted(path for path in (ROOT / "crds").glob("*.yaml") if path.stem != "kustomization")
-        furnishing.install_definitions(self.admin, shipped(*definitions))
+        install.install_definitions(self.admin, shipped(*definitions))
         for name in _ACCOUNT_FILES + (_RBAC_FILES if self._rbac else ()):
             for manifest in shipped(f"deploy/{name}"):
                 self.kube.create(manifest)
         if self._policy:
-            furnishing.install_policies(self.admin, shipped("deploy/admission-policy.yaml"))
+            install.install_policies(self.admin, shipped("deploy/admission-policy.yaml"))
 
 
 class Operator(OperatorProcess):

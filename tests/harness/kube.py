@@ -6,8 +6,8 @@ from urllib.parse import urlencode
 
 import yaml
 
-from pipefit.sandbox.admin import ApiError
-from pipefit.sandbox.furnishing import add_default_account
+from pipefit.kube.errors import ApiError
+from pipefit.sandbox.install import add_default_account
 from tests.harness.programs import PINNED
 
 __all__ = ["ApiError", "Kube", "eventually"]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from pipefit.pipelines.packages.yaml_text import dump_yaml
+from pipefit.documents.yaml_text import dump_yaml
 from tests.ir.sized_ir import containers, parse_as_kfp_does, render_text
 
 CORPUS = os.environ.get("PIPEFIT_CORPUS")

@@ -3,7 +3,7 @@
 Each takes the `Front`, a function that creates the SizedRun, and one that kills and restarts the operator.
 """
 
-from pipefit.controller.backends.kubeflow.api import V1
+from pipefit.backends.kubeflow.api import V1
 from tests.harness.kube import eventually
 from tests.kubeflow.front import Request
 

@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 import grpc
 
-from pipefit.controller.backends.kubeflow import metadata_store
+from pipefit.backends.kubeflow import metadata_store
 from pipefit.results.kubeflow.run import context_of
 from pipefit.sandbox.control_plane import LOOPBACK
 

@@ -7,11 +7,12 @@ test's real API server, before its own record, and does not notice a repeated re
 import json
 import re
 import threading
+import time
 import uuid
 from urllib.parse import unquote
 
-from pipefit.controller.backends.kubeflow.api import V1, V2
-from pipefit.controller.clock import now_text
+from pipefit.api.timestamps import timestamp
+from pipefit.backends.kubeflow.api import V1, V2
 from tests.harness.kube import ApiError
 from tests.recordings.kubeflow import load, reply
 
@@ -46,7 +47,7 @@ class StandIn:
         answer = json.loads(json.dumps(recording.answers[moment]).replace(old, metadata["name"]))
         state = json.loads(answer["pipeline_runtime"]["workflow_manifest"])["status"]
         if state.get("finishedAt"):
-            state["finishedAt"] = now_text()
+            state["finishedAt"] = timestamp(time.time())
         change = [{"op": "add", "path": "/status", "value": state}]
         workflow = self._kube.patch("Workflow", metadata["name"], metadata["namespace"], change)
         if saved:
@@ -113,7 +114,11 @@ class StandIn:
             # The persistence agent would report it as that run's from now on.
             self.runs.get(run_id, {})["workflow"] = workflow
             return reply(self.storing_fails or "run-repeated", run_id)
-        self.runs[run_id] = {"scenario": self.scenario, "workflow": workflow, "created": now_text()}
+        self.runs[run_id] = {
+            "scenario": self.scenario,
+            "workflow": workflow,
+            "created": timestamp(time.time()),
+        }
         return reply("run-created", run_id)
 
     def _get_run(self, run_id):

@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from pipefit.controller.backends.kubeflow.metadata_messages import MESSAGES
-from pipefit.controller.backends.kubeflow.metadata_store import MetadataStore
+from pipefit.backends.kubeflow.metadata_messages import MESSAGES
+from pipefit.backends.kubeflow.metadata_store import MetadataStore
 from pipefit.results.kubeflow.executions import Artifact, Context, Execution, MetadataUnavailable, read_values
 from tests.kubeflow.metadata_front import metadata_front, read_executions
 from tests.recordings.kubeflow import METADATA_PAGE_SIZE, load

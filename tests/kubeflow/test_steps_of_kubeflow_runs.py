@@ -135,7 +135,7 @@ def test_a_driver_that_waits_for_quota_is_a_wait_for_room():
 def test_running_out_of_memory_does_not_advise_what_v2_refuses():
     outcome = outcome_of("oom")
     assert outcome.reason == "OOMKilled"
-    assert outcome.message.endswith("at 200Mi; raise spec.steps.misbehave.limits.memory")
+    assert outcome.message.endswith("at 200Mi; raise spec.steps.misbehave.memory and its limits.memory")
 
 
 def test_a_terminated_step_did_not_miss_a_deadline():

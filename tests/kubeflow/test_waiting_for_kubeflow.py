@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from pipefit.controller.backends.kubeflow.api import KubeflowApi, KubeflowError
+from pipefit.backends.kubeflow.api import KubeflowApi, KubeflowError
 from tests.harness.kube import eventually
 from tests.kubeflow.front import Front
 from tests.kubeflow.interruptions import CREATION

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from pipefit.api.problems import Refusal
-from pipefit.pipelines.packages.documents import read_package
+from pipefit.documents.package import read_package
 
 TEXT = """\
 # Entraînement

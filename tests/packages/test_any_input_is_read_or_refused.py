@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipefit.api.problems import Refusal
-from pipefit.pipelines.packages.documents import read_objects, read_package
-from pipefit.pipelines.packages.limits import Unreadable
-from pipefit.pipelines.packages.yaml_text import dump_yaml
+from pipefit.documents.limits import Unreadable
+from pipefit.documents.package import read_objects, read_package
+from pipefit.documents.yaml_text import dump_yaml
 from tests.packages.samples import CONTENT, TEXT, WORKFLOW, tar, zipped
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=120)

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from pipefit.pipelines.packages.documents import read_objects, read_package
-from pipefit.pipelines.packages.yaml_tree import Place
+from pipefit.documents.package import read_objects, read_package
+from pipefit.documents.yaml_tree import Place
 from tests.packages.samples import CONTENT, TEXT, WORKFLOW, refusal
 
 WINDOWS = TEXT.replace("\n", "\r\n")
@@ -23,7 +23,6 @@ SAVED = {
     "Ctrl-Z": CONTENT + b"\x1a",
     "no last line end": CONTENT.rstrip(),
     "directive and markers": b"%YAML 1.1\n---\n" + CONTENT + b"...\n",
-    "a comment in a code page": b"# caf\xe9\n" + CONTENT,
 }
 
 
@@ -38,6 +37,41 @@ def test_files_joined_with_their_marks_are_all_read():
 
 def test_a_value_in_a_code_page_is_not_guessed_at():
     assert "line 13: this is not UTF-8" in refusal(TEXT.replace("î", "i").encode("cp1252"))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"a: 1\n# caf\xe9\n", codecs.BOM_UTF8 + b"a: 1\n\xe9", "a: 1\nb: 2".encode("utf-16")[:-1]],
+    ids=["in a comment", "after a mark", "UTF-16 cut short"],
+)
+def test_a_bad_byte_is_refused_with_its_line(content):
+    assert "line 2: this is not UTF-8, UTF-16 or UTF-32 text" in refusal(content)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ('{"a": "\\ud83d\\ude00"}', [{"a": "😀"}]),
+        ('{"a": "x\x85y"}', [{"a": "x\x85y"}]),
+        (json.dumps({"k" * 2000: 1}), [{"k" * 2000: 1}]),
+        ('{"a": 1}{"a": 2}', [{"a": 1}, {"a": 2}]),
+        ('{"a": 1}\n---\n{"a": 2}', [{"a": 1}, {"a": 2}]),
+        ('{"a": 1, b: on}  # flow style', [{"a": 1, "b": True}]),
+    ],
+    ids=["escaped emoji", "a line break to YAML", "long key", "in a row", "with markers", "flow style"],
+)
+def test_a_brace_may_start_json_or_yaml(text, values):
+    assert read_package(text) == values
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_field_of_json_knows_its_line(end):
+    lines = ['{"a": "\\ud83d\\ude00 \\" [{"}', "", '{"b": [null,', "  -1e+3],", ' "c": 1,', ' "c": 1.10}']
+    _, second = read_objects(end.join(lines), with_places=True)
+    assert second.line == 3
+    assert second.place(("b", 1)) == Place(4)
+    assert second.place(("c",)) == Place(6, spelling="1.10")
+    assert [line for line, _ in second.doubts] == [6]
 
 
 def test_an_alias_is_a_copy():

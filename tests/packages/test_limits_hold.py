@@ -1,11 +1,13 @@
 import gzip
 import json
+import random
 import tracemalloc
 
 import pytest
 
-from pipefit.pipelines.packages.documents import read_package
-from pipefit.pipelines.packages.limits import MAX_ARCHIVE_MEMBERS, MAX_BYTES, MAX_DEPTH, MAX_VALUES
+from pipefit.cli.manifests.files import read_file
+from pipefit.documents.limits import MAX_ARCHIVE_MEMBERS, MAX_BYTES, MAX_DEPTH, MAX_VALUES
+from pipefit.documents.package import read_package
 from tests.packages.samples import CONTENT, refusal, tar, zipped
 
 MIB = 2**20
@@ -44,6 +46,8 @@ BOMBS = {
     "zip": (lambda: zipped({"pipeline.yaml": b"a" * 20 * MIB}), "unpacked"),
     "zip of many": (lambda: zipped({f"{n}.yaml": b"a" * MIB for n in range(20)}), "unpacked"),
     "lying zip": (zip_that_understates_its_size, "damaged"),
+    "data without end": (lambda: gzip.compress(sparse_tar()) + gzip_of_a_gibibyte(), "more than 256 MiB"),
+    "a long header": (lambda: tar({"a" * 20 * MIB: b""}), "unpacked"),
     "lying tar": (sparse_tar, "damaged"),
     "members": (lambda: zipped({f"{n}": b"" for n in range(MAX_ARCHIVE_MEMBERS + 1)}), "1,000 members"),
     "layers": (lambda: layered(4), "inside one another"),
@@ -85,6 +89,13 @@ def test_what_is_just_within_the_limits_is_read():
     assert len(read_package("a: " + "x" * (MAX_BYTES - 3))[0]["a"]) == MAX_BYTES - 3
     deepest = '{"a":' * MAX_DEPTH + "1" + "}" * MAX_DEPTH
     assert read_package(deepest) == read_package("# as YAML\n" + deepest) == [json.loads(deepest)]
+
+
+@pytest.mark.parametrize("pack", [tar, lambda files: tar(files, "w"), zipped], ids=["tar.gz", "tar", "zip"])
+def test_data_beside_the_pipeline_is_passed_over(pack, tmp_path):
+    files = {"data.bin": random.Random(0).randbytes(20 * MIB), "pipeline.yaml": CONTENT, "z.csv": bytes(MIB)}
+    (tmp_path / "package").write_bytes(pack(files))
+    assert read_package(read_file(str(tmp_path / "package"))) == read_package(CONTENT)
 
 
 def test_old_packages_are_forgotten():

@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from pipefit.pipelines.packages.documents import read_package
+from pipefit.documents.package import read_package
 from tests.packages.samples import CONTENT, TEXT, WORKFLOW, refusal, tar, zipped
 
 TEMPLATE = {"apiVersion": "argoproj.io/v1alpha1", "kind": "WorkflowTemplate", "metadata": {"name": "lib"}}
@@ -81,7 +81,7 @@ REFUSED = {
     "encrypted": encrypted_zip(),
     "rare compression method": zipped({"pipeline.yaml": CONTENT}, zipfile.ZIP_BZIP2),
     "no .yaml, .yml or .json file": tar({"a.py": b"a", "b.py": b"b"}),
-    "neither text nor": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
+    "line 1: this is not UTF-8, UTF-16 or UTF-32 text": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
     'in "b.yaml", line 2': tar({"a.yaml": CONTENT, "b.yaml": b"a: 1\n b: 2\n"}),
 }
 

@@ -6,8 +6,8 @@ import random
 import pytest
 import yaml
 
-from pipefit.pipelines.packages.documents import read_package
-from pipefit.pipelines.packages.yaml_text import dump_yaml, load_yaml
+from pipefit.documents.package import read_package
+from pipefit.documents.yaml_text import dump_yaml, load_yaml
 
 KNOWN = {
     "2024-01-02": "2024-01-02",
@@ -125,3 +125,10 @@ def test_text_is_still_text_after_printing(kubectl_reads):
 def test_the_ir_is_read_as_the_kfp_sdk_wrote_it():
     ir = {"pipelineInfo": {"name": "p"}, "parameters": {"y": "n", "rate": "1e-3", "count": 1.0}}
     assert read_package(yaml.safe_dump(ir)) == [ir]
+
+
+@pytest.mark.parametrize("character", ["\u202e", "\u200b", "\x9b", "\U000e0041", "\u2028"])
+def test_what_steers_a_terminal_is_written_as_an_escape(character):
+    document = {f"key{character}": f"naïve {character}", "lines": f"one\\\n{character}two\n"}
+    text = dump_yaml([document])
+    assert character not in text and "naïve" in text and load_yaml(text) == document

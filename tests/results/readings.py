@@ -8,7 +8,7 @@ import brotli
 import zstandard
 
 from pipefit import Run
-from pipefit.results.workflow import read_workflow
+from pipefit.results.argo.workflow import read_workflow
 from tests.recordings import argo
 
 # Argo 4.0 writes only gzip. The other two are recorded nodes, packed here.

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from pipefit import Client, UnknownName
-from pipefit.results.bounds import STEPS_BUDGET, TRUNCATION_MARK, bound_steps, clip
-from pipefit.results.workflow import read_workflow
+from pipefit.results.argo.workflow import read_workflow
+from pipefit.results.bounds import STEPS_BUDGET, TRUNCATION_MARK, bound_steps, clip, thin_loops
 from tests.recordings import argo
 from tests.results.readings import node_called, packed, wide_loop
 
@@ -73,3 +73,20 @@ def test_bounding_again_changes_nothing_and_a_smaller_budget_holds():
 
 def test_half_a_surrogate_pair_cannot_break_a_write():
     assert clip("a\ud800b", 100) == "a?b"
+
+
+def test_a_working_loop_is_thinned_but_keeps_what_needs_attention():
+    def item(number, phase, **fields):
+        return {"name": f"each({number}:{'x' * 30})", "phase": phase, **fields}
+
+    done = [item(number, "Succeeded") for number in range(2000)]
+    notable = [
+        {"name": "report", "phase": "Succeeded"},
+        item(2000, "Failed"),
+        item(2001, "Succeeded", oomKills=["1Gi"]),
+        item(2002, "Running"),
+        *(item(n, "Running", resources={"limits": {"nvidia.com/gpu": "1"}}) for n in range(3000, 4000)),
+    ]
+    thinned = thin_loops([*done, *notable])
+    assert thinned[-len(notable) :] == notable
+    assert 20 * 1024 < stored_size(thinned[: -len(notable)]) <= 24 * 1024

@@ -2,9 +2,9 @@
 
 import pytest
 
-from pipefit.results.workflow import read_workflow
+from pipefit.results.argo.workflow import read_workflow
 from tests.recordings import argo
-from tests.results.readings import outcome_of, steps_of
+from tests.results.readings import node_called, outcome_of, steps_of
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,14 @@ from tests.results.readings import outcome_of, steps_of
         ),
         ("deadline-unschedulable", "Failed", "DeadlineExceeded", "was still waiting for a node or for quota"),
         ("step-deadline", "Failed", "DeadlineExceeded", "activeDeadlineSeconds of its template"),
-        ("oom", "Failed", "OOMKilled", "at 48Mi; raise spec.steps.train.limits.memory, or let oomRetry"),
+        (
+            "oom",
+            "Failed",
+            "OOMKilled",
+            "at 48Mi; raise spec.steps.train.memory and its limits.memory, or let",
+        ),
+        ("sigkill", "Failed", "StepFailed", "maybe an out-of-memory kill that went unreported: raise spec."),
+        ("pending-timeout", "Failed", "DeadlineExceeded", "or raise the pendingTimeout of its template"),
         ("oom-ceiling", "Failed", "OOMKilled", "at 32Mi and 64Mi; raise oomRetry.maxMemory above 64Mi"),
         (
             "oom-grown",
@@ -81,3 +88,42 @@ def test_other_failures_are_not_kills():
 
 def test_a_backend_without_oom_retry_does_not_advise_it():
     assert "oomRetry" not in read_workflow(argo.load("oom").last, can_retry_oom=False).message
+
+
+def test_an_eviction_for_memory_advises_a_larger_request():
+    workflow = argo.load("failure").last
+    # The kubelet's words, which Argo copies.
+    node_called(workflow, "train")["message"] = (
+        "The node was low on resource: memory. Threshold quantity: 100Mi"
+    )
+    assert read_workflow(workflow).message.endswith("than they request: raise spec.steps.train.memory")
+
+
+def test_a_try_that_may_have_been_created_twice_gets_its_size_from_its_pod_or_none():
+    recording = argo.load("oom-after-a-bug")
+
+    def real(pod, container):
+        containers = recording.states[-1].pods[pod]["spec"]["containers"]
+        return next(one["resources"] for one in containers if one["name"] == container)
+
+    # The second try followed a bug, so it would have had 32Mi. Its pod was deleted, and made again.
+    (train,) = read_workflow(recording.last, pods=real).steps
+    assert (train["oomKills"], train["resources"]["limits"]) == (["64Mi"], {"memory": "128Mi"})
+    assert read_workflow(recording.last).steps[0]["oomKills"] == ["an unknown size"]
+
+
+def test_steps_keep_their_order_when_every_group_has_a_retry():
+    after = {name: step.get("after", []) for name, step in steps_of("default-retries").items()}
+    items = ["each(0:a)/work", "each(1:b)/work"]
+    assert after == {"first": [], **{item: ["first"] for item in items}, "fails": items, "omitted": ["fails"]}
+    assert not any("tries" in step for step in steps_of("default-retries").values())
+
+
+def test_a_try_that_is_added_after_the_stop_and_gets_no_pod_is_none():
+    workflow = argo.load("retries-exhausted").last
+    # Not recorded, since it takes a race. The words are those of the recording `deadline`.
+    for name in ("train(0)", "train(1)"):
+        node_called(workflow, name)["message"] = "Step exceeded its deadline"
+    assert read_workflow(workflow).steps[0]["tries"] == 2
+    del node_called(workflow, "train(1)")["hostNodeName"]
+    assert "tries" not in read_workflow(workflow).steps[0]

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from pipefit.results import nodes
-from pipefit.results.workflow import read_workflow
+from pipefit.results.argo import nodes
+from pipefit.results.argo.workflow import read_workflow
 from tests.recordings import argo
 from tests.results.readings import ENCODINGS, outcome_of, packed
 

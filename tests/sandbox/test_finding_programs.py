@@ -7,7 +7,7 @@ import pytest
 import rattler
 
 from pipefit.sandbox import binaries
-from pipefit.sandbox.failure import SandboxError
+from pipefit.sandbox.process import SandboxError
 
 
 @pytest.fixture

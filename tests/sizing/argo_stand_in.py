@@ -82,7 +82,7 @@ def merged(base, patch, lists):
             items = {item.get(lists[field]): item for item in result.get(field) or []}
             for item in value:
                 items[item.get(lists[field])] = merged(items.get(item.get(lists[field]), {}), item, lists)
-            result[field] = list(items.values())
+            result[field] = [item for item in items.values() if item.get("$patch") != "delete"]
         else:
             result[field] = value
     return result

@@ -31,7 +31,7 @@ def facts(pod):
         prefix = "" if name == "main" else f"{name}:"
         found |= {prefix + key: value for key, value in gets(pod, name).items()}
         for variable in main(pod, name).get("env", []):
-            if not variable["name"].startswith("ARGO_"):
+            if not variable["name"].startswith(("ARGO_", "TRACE")):  # Argo's own
                 found[prefix + variable["name"]] = variable.get("value")
         for mount in main(pod, name).get("volumeMounts", []):
             if size := volumes.get(mount["name"], {}).get("emptyDir", {}).get("sizeLimit"):
@@ -326,6 +326,34 @@ CASES = {
         {"steps": {"a/train": {"cpu": 2}}},
         {"a/train": {"requests.cpu": "2"}, "a/test": {}, "b/train": {"requests.cpu": "1"}, "b/test": {}},
         [library("hard", dag("main", "train", "test"), step("train", {"cpu": "1"}), step("test"))],
+    ),
+    "a GPU that defaults and a patch hide": Case(
+        workflow(
+            step("train"),
+            templateDefaults={"container": {"env": [{"name": "NVIDIA_VISIBLE_DEVICES", "value": "void"}]}},
+            podSpecPatch=patch(
+                containers=[{"name": "main", "env": [{"name": "CUDA_VISIBLE_DEVICES", "value": ""}]}]
+            ),
+        ),
+        {"resources": {"gpu": 1}},
+        {"train": {f"limits.{GPU}": "1"}},
+    ),
+    "shared memory on a part of a disk that a patch mounts": Case(
+        workflow(
+            step("train", volumes=[{"name": "disk", "emptyDir": {"sizeLimit": "9Gi"}}]),
+            podSpecPatch=patch(
+                containers=[
+                    {
+                        "name": "main",
+                        "volumeMounts": [
+                            {"name": "disk", "mountPath": p, "subPath": p[-3:]} for p in ("/dev/shm", "/data")
+                        ],
+                    }
+                ]
+            ),
+        ),
+        {"resources": {"sharedMemory": "1Gi"}},
+        {"train": {"/dev/shm": "1Gi", "/data": "9Gi"}},
     ),
     "a claim and an image as parameters": Case(
         workflow(

@@ -12,7 +12,7 @@ import yaml
 
 from pipefit.api.problems import Refusal
 from pipefit.api.quantity import parse_quantity
-from pipefit.pipelines.argo.accounts import service_accounts
+from pipefit.pipelines.argo.read.accounts import service_accounts
 from tests.sizing import generated
 from tests.sizing.argo_stand_in import gets, pods_of
 from tests.sizing.hard_pods import CASES, facts

@@ -2,8 +2,9 @@
 
 import pytest
 
-from pipefit.pipelines.argo.effective import pod_resources
-from pipefit.pipelines.argo.expressions import evaluate
+from pipefit.backends.amendments import amendments
+from pipefit.pipelines.argo.language.effective import pod_resources
+from pipefit.pipelines.argo.language.expressions import evaluate
 from tests.sizing.hard_pods import YAML_PATCH, X, loop
 from tests.sizing.workflows import INPUTS, container, refusal, rendered, sized, step, templates, workflow
 
@@ -98,7 +99,25 @@ def test_a_workflow_that_grows_can_be_sized_again(own):
     larger = {"memory": "1Gi", "oomRetry": {"maxMemory": "2Gi"}}
     assert tries(sized(once, resources=larger), KILL)[:2] == ["1Gi", "2Gi"]
     fixed = templates(sized(once, resources={"memory": "1Gi"}))["train"]
-    assert "podSpecPatch" not in fixed and "OOMKilled" not in str(fixed)
+    assert "{{" not in fixed["podSpecPatch"] and "OOMKilled" not in str(fixed)
+
+
+@pytest.mark.parametrize(("status", "message"), [("Pending", "exceeded quota"), ("Running", ""), KILL])
+def test_a_try_keeps_its_size_however_often_its_pod_is_created(status, message):
+    document = grown(limit=1)
+    told = {"retries": "1", "lastRetry.status": status, "lastRetry.message": message}
+    found = pod_resources(document["spec"], templates(document)["train"], "main", told)
+    assert found.limits == found.requests == {"memory": "128Mi"}
+
+
+def test_the_controllers_default_strategy_is_added_once_it_shows():
+    document = grown()
+    document["spec"]["templateDefaults"] = {"retryStrategy": {"limit": "2", "retryPolicy": "OnError"}}
+    for pointer, value in amendments(document).items():
+        templates(document)["train"][pointer.removeprefix("/spec/templates/0/")] = value
+    assert amendments(document) == {}
+    assert tries(document, KILL) == tries(document, LOST) == ["64Mi", "128Mi", "200Mi"]
+    assert tries(document, BUG) == ["64Mi"]
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.sizing.argo_stand_in import pods_of
+from tests.sizing.argo_stand_in import gets, pods_of
 from tests.sizing.hard_pods import CASES, X, facts, loop
-from tests.sizing.workflows import patch, refusal, rendered, sized, step, templates, workflow
+from tests.sizing.workflows import GPU, dag, patch, refusal, rendered, sized, step, templates, workflow
 
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
@@ -21,8 +21,26 @@ def test_sizing_again_changes_nothing(case):
 
 def test_a_patch_that_the_run_has_no_business_with_keeps_its_text():
     written = "# for the proxy\ncontainers:\n  - name: main\n    resources: {limits: {memory: 1Gi}}\n"
-    result = sized(workflow(step("train", podSpecPatch=written)), resources={"cpu": 2})
-    assert templates(result)["train"]["podSpecPatch"] == written
+    pipeline = workflow(dag("main", "load", "train"), step("load"), step("train", podSpecPatch=written))
+    assert templates(sized(pipeline, steps={"load": {"cpu": 2}}))["train"]["podSpecPatch"] == written
+
+
+@pytest.mark.parametrize(
+    ("size", "expected"),
+    [
+        ({"cpu": 4, "memory": "8Gi"}, {"requests.cpu": "4", "requests.memory": "8Gi"}),
+        (
+            {"limits": {"cpu": 4}, "gpu": 0},
+            {"limits.cpu": "4", "requests.memory": "1Mi", "limits.memory": "2Mi"},
+        ),
+    ],
+)
+def test_a_size_beats_a_patch_that_argo_merges_in_from_its_defaults(size, expected):
+    document = sized(workflow(step("train")), resources=size)
+    gpu = {GPU: "1"} if "gpu" in size else {}
+    limits = {"cpu": "500m", "memory": "2Mi"} | gpu
+    document["spec"]["podSpecPatch"] = patch({"cpu": "100m", "memory": "1Mi"}, limits)
+    assert gets(pods_of(document)["train"]) == expected
 
 
 def test_a_limit_that_may_come_in_a_run_time_block_is_warned_of():

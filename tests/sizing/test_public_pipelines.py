@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from pipefit.api.problems import Refusal
-from pipefit.sandbox.furnishing import install_definitions
+from pipefit.sandbox.install import install_definitions
 from tests.harness.kube import ApiError
 from tests.sizing.argo_stand_in import gets, pods_of
 from tests.sizing.workflows import rendered

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pipefit.pipelines.argo.accounts import UNKNOWABLE, service_accounts
+from pipefit.pipelines.argo.read.accounts import UNKNOWABLE, service_accounts
 from tests.sizing.hard_pods import X, loop
 from tests.sizing.workflows import (
     INPUTS,

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pipefit.pipelines.argo.expressions import evaluate
+from pipefit.pipelines.argo.language.expressions import evaluate
 from tests.sizing.argo_stand_in import gets, pods_of
 from tests.sizing.expressions import EXPRESSIONS, VARIABLES
 from tests.sizing.workflows import (

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.sizing.argo_stand_in import gets, main, pods_of
-from tests.sizing.workflows import GPU, container, dag, refusal, rendered, sized, sizes, step, workflow
+from tests.sizing.workflows import GPU, container, dag, patch, refusal, rendered, sized, sizes, step, workflow
 
 AMD, MIG = "amd.com/gpu", "nvidia.com/mig-1g.5gb"
 THREE = workflow(
@@ -148,8 +148,9 @@ def test_sidecars_and_init_containers_keep_their_sizes():
     }
     script = {"name": "train", "script": container(source="print(1)")} | others
     result = rendered(workflow(script), resources={"cpu": 2})
+    pinned = {"podSpecPatch": patch({"cpu": "2"}, {"cpu": None})}
     assert result.documents[0]["spec"]["templates"] == [
-        script | {"script": container({"cpu": "2"}, source="print(1)")}
+        script | {"script": container({"cpu": "2"}, source="print(1)")} | pinned
     ]
     assert result.steps[0].pod == {
         "containers": [

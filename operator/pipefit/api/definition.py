@@ -8,7 +8,7 @@ import hashlib
 import json
 
 from pipefit.api.model import Json
-from pipefit.api.quantity import QuantityError, parse_quantity, quantity_text
+from pipefit.api.quantity import amount_of, quantity_text
 
 _DEFINING_FIELDS = (
     "pipeline",
@@ -56,12 +56,7 @@ def _value(value: object) -> object:
 
 
 def _amount(value: object) -> object:
-    if value is None:
-        return None
-    try:
-        return str(parse_quantity(value))
-    except QuantityError:
-        return value
+    return value if (amount := amount_of(value)) is None else str(amount)
 
 
 def _size(size: Json) -> Json:

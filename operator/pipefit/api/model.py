@@ -1,6 +1,6 @@
 """What all of the API's models share."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema
 from pydantic.alias_generators import to_camel
@@ -44,3 +44,9 @@ class StatusModel(Model):
     """Status may have been written by a newer operator, so unknown fields are no error."""
 
     model_config = ConfigDict(extra="ignore")
+
+    def replace(self, **changes: object) -> Self:
+        """pydantic's own copy would take a misspelt field without a word."""
+        if unknown := changes.keys() - vars(self).keys():
+            raise TypeError(f"{type(self).__name__} has no field {unknown}")
+        return self.model_copy(update=changes)

@@ -11,6 +11,8 @@ RUN_UID_LABEL = f"{GROUP}/run-uid"
 RUN_NAME_LABEL = f"{GROUP}/run"
 ATTEMPT_LABEL = f"{GROUP}/attempt"
 RUN_NAME_ANNOTATION = f"{GROUP}/run-name"
+# On a run whose attempts leave something that garbage collection would not remove.
+KUBEFLOW_FINALIZER = f"{GROUP}/kubeflow"
 
 DEFAULT_GPU_RESOURCE = "nvidia.com/gpu"
 

@@ -1,7 +1,7 @@
 """What is wrong with a run, in a form that status, Events and `pipefit validate` can all show."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from pipefit.api.reasons import Reason
@@ -9,6 +9,7 @@ from pipefit.api.reasons import Reason
 FieldPath = tuple[str | int, ...]
 
 _SHOWN_LENGTH = 60
+_PLAIN_KEY = re.compile(r"[\w-]{1,63}")
 
 
 @dataclass(frozen=True)
@@ -42,21 +43,20 @@ class Refusal(Exception):
 
 def spell_path(field: FieldPath) -> str:
     """`spec.steps["Big training"].cpu`: keys that would be ambiguous are bracketed."""
-    parts = (
-        f"[{part}]"
-        if isinstance(part, int)
-        else f".{part}"
-        if re.fullmatch(r"[\w-]{1,63}", part)
-        else f"[{quote(part)}]"
-        for part in field
-    )
-    return "".join(parts).removeprefix(".")
+    return "".join(map(_spell_key, field)).removeprefix(".")
+
+
+def _spell_key(key: str | int) -> str:
+    if isinstance(key, int):
+        return f"[{key}]"
+    return f".{key}" if _PLAIN_KEY.fullmatch(key) else f"[{quote(key)}]"
 
 
 def quote(value: object) -> str:
     """A user's value inside a message: on one line, short, and free of control characters."""
     text = str(value)
-    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:_SHOWN_LENGTH])
+    if not (shown := text[:_SHOWN_LENGTH]).isprintable():
+        shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in shown)
     return f'"{shown}..."' if len(text) > _SHOWN_LENGTH else f'"{shown}"'
 
 
@@ -71,3 +71,13 @@ def suggest(name: str, known: Iterable[str], most: int = 10) -> str:
         return "there are none"
     shown = ", ".join(quote(candidate) for candidate in list(by_folded.values())[:most])
     return f"choose from {shown}" + (f" and {len(by_folded) - most} more" if len(by_folded) > most else "")
+
+
+def listing(names: Sequence[str], most: int = 4) -> str:
+    """a, b and c."""
+    shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

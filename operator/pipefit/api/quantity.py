@@ -31,6 +31,8 @@ class QuantityError(ValueError):
 
 def quantity_text(value: object) -> str:
     """The text of a quantity that YAML or JSON delivered as a number."""
+    if type(value) is str:
+        return value
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float) and math.isfinite(value):
@@ -52,11 +54,19 @@ def parse_quantity(value: object) -> Fraction:
     return _parse(quantity_text(value))
 
 
+def amount_of(value: object) -> Fraction | None:
+    """None for a value that is absent, left to run time, or no quantity."""
+    try:
+        return _parse(text) if value is not None and len(text := quantity_text(value)) <= MAX_LENGTH else None
+    except QuantityError:
+        return None
+
+
 @lru_cache(maxsize=1024)
 def _parse(text: str) -> Fraction:
     number, unit = split_quantity(text)
     scale = _SCALES[unit] if unit in _SCALES else Fraction(10) ** int(unit[1:])
-    amount = Fraction(Decimal(number)) * scale
+    amount = (int(number) if number.isdecimal() else Fraction(Decimal(number))) * scale
     if amount < 0:
         raise QuantityError(f"{quote(number + unit)} is negative; write an amount of 0 or more")
     if amount > MAX_VALUE:

@@ -18,6 +18,13 @@ ENDED_PHASES = frozenset({Phase.SUCCEEDED, Phase.FAILED, Phase.CANCELLED})
 FINISHED_PHASES = ENDED_PHASES | {Phase.REJECTED}
 
 
+class Cause(StrEnum):
+    """Why an attempt was made."""
+
+    CREATED = "Created"
+    EDIT = "Edit"
+
+
 class Reason(StrEnum):
     # Pending
     PIPELINE_NOT_FOUND = "PipelineNotFound"

@@ -49,6 +49,6 @@ class References:
             raise Unfetched(reference)
         return self.objects.get(reference)
 
-    def names(self, kind: ReferenceKind) -> list[str]:
-        """Those known to exist, for a suggestion."""
-        return sorted(ref.name for ref, found in self.objects.items() if ref.kind == kind and found)
+    def names(self, absent: Reference) -> list[str]:
+        """Those of its kind that are known to exist, for a suggestion."""
+        return sorted(ref.name for ref, found in self.objects.items() if ref.kind == absent.kind and found)

@@ -4,13 +4,15 @@ import re
 
 from pipefit.api.names import DEFAULT_GPU_RESOURCE
 from pipefit.api.problems import quote
-from pipefit.api.quantity import QuantityError, counts_bytes, parse_quantity, split_quantity
+from pipefit.api.quantity import QuantityError, counts_bytes, parse_quantity, quantity_text, split_quantity
 
 _DNS_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 LABEL_PATTERN = r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 DOMAIN_PATTERN = rf"{_DNS_LABEL}(?:[.]{_DNS_LABEL})*"
 EXTENDED_NAME_PATTERN = f"{DOMAIN_PATTERN}/{LABEL_PATTERN}"
 STANDARD_NAME_PATTERN = r"cpu|memory|ephemeral-storage|hugepages-[1-9][0-9]{0,5}[KMG]i"
+
+_MULTIPLE = re.compile(r"[kKMGTPE]i?")
 
 # No container runs in less, so a smaller count of bytes is a forgotten or mistyped unit.
 SMALLEST_UNITLESS_BYTES = 1_000_000
@@ -26,6 +28,10 @@ MISSPELT_NAMES = {
     "nvidia/gpu": DEFAULT_GPU_RESOURCE,
     "amd.com/gpus": "amd.com/gpu",
 }
+
+
+def is_object_name(name: object) -> bool:
+    return isinstance(name, str) and len(name) <= 253 and bool(re.fullmatch(DOMAIN_PATTERN, name))
 
 
 def is_extended(resource: str) -> bool:
@@ -55,7 +61,7 @@ def amount_fault(resource: str, value: object) -> str | None:
         amount = parse_quantity(value)
     except QuantityError as error:
         return str(error)
-    shown = quote("".join(split_quantity(value)))
+    shown = quote(quantity_text(value))
     if is_extended(resource) and amount.denominator != 1:
         return f"{shown} is not a whole number; devices cannot be split, so write {int(amount) + 1}"
     if resource.startswith("hugepages-") and not name_fault(resource):
@@ -70,7 +76,7 @@ def slip(resource: str, value: object) -> str | None:
     amount = parse_quantity(value)
     number, unit = split_quantity(value)
     shown = quote(number + unit)
-    is_multiple = re.fullmatch(r"[kKMGTPE]i?", unit)
+    is_multiple = _MULTIPLE.fullmatch(unit)
     if resource == "cpu" and is_multiple and amount:
         meant = f"{number}m" if unit[0] == "M" else number
         return f"{shown} has a unit of memory, which makes it a vast number of CPUs; did you mean {meant}?"

@@ -9,7 +9,7 @@ from pipefit.api.resource_checks import DOMAIN_PATTERN
 from pipefit.api.size import Size
 
 MAX_STEP_KEYS = 500
-_MAX_SECONDS = 2**31 - 1
+MAX_SECONDS = 2**31 - 1
 
 ObjectName = Annotated[str, Field(max_length=253, pattern=f"^{DOMAIN_PATTERN}$")]
 
@@ -76,7 +76,7 @@ class SizedRunSpec(Model):
         default_factory=list, description="Names of small output files to show as values in status.steps."
     )
     active_deadline_seconds: StrictInt | None = Field(
-        None, ge=1, le=_MAX_SECONDS, description="How long an attempt may take, time spent waiting included."
+        None, ge=1, le=MAX_SECONDS, description="How long an attempt may take, time spent waiting included."
     )
     rerun_token: ScalarText | None = Field(
         None, description="Change it to run again with nothing else changed."
@@ -92,6 +92,6 @@ class SizedRunSpec(Model):
         None,
         alias="workflowTTLSeconds",
         ge=0,
-        le=_MAX_SECONDS,
+        le=MAX_SECONDS,
         description="Remove the Workflow this long after it ends. The SizedRun and its results stay.",
     )

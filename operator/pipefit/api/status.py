@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from pipefit.api.model import StatusModel, Timestamp
-from pipefit.api.step_status import StepStatus
+from pipefit.api.model import AnyJson, StatusModel, Timestamp
+from pipefit.api.step_status import StepResources, StepStatus
 
 
 class Condition(StatusModel):
@@ -33,18 +33,29 @@ class KubeflowStatus(StatusModel):
     )
 
 
+class SubmittedSize(StatusModel):
+    steps: list[str] = Field(description="The steps of this size, by the paths that spec.steps uses.")
+    resources: StepResources | None = Field(None, description="The size of their first try.")
+    max_memory: str | None = Field(None, description="The most memory that oomRetry may give them.")
+    shared_memory: str | None = Field(None, description="The size of /dev/shm, where the run sets it.")
+
+
 class AttemptSummary(StatusModel):
-    attempt: int | None = Field(None, description="The attempt's number, from 1.")
-    phase: str | None = Field(
-        None, description="Pending, Submitted, Running, Rejected, Succeeded, Failed or Cancelled."
+    attempt: int = Field(0, description="The attempt's number, from 1.")
+    cause: str | None = Field(None, description="Why it was made: Created or Edit.")
+    phase: str = Field(
+        "", description="Pending, Submitted, Running, Rejected, Succeeded, Failed or Cancelled."
     )
-    reason: str | None = Field(None, description="The cause of the phase, as one word in CamelCase.")
-    message: str | None = Field(None, description="The cause of the phase and the way out, for people.")
+    reason: str = Field("", description="The cause of the phase, as one word in CamelCase.")
+    message: str = Field("", description="The cause of the phase and the way out, for people.")
     workflow_name: str | None = Field(None, description="The attempt's Argo Workflow, once submitted.")
     start_time: Timestamp | None = Field(None, description="When the attempt was submitted.")
     completion_time: Timestamp | None = Field(None, description="When the attempt ended.")
     largest_step: LargestStep | None = Field(
         None, description="The size of the step with the most GPUs, then CPU, then memory."
+    )
+    pipeline_digest: str | None = Field(
+        None, description="The SHA-256 of the pipeline that was submitted, and of the templates it refers to."
     )
     kubeflow: KubeflowStatus | None = Field(
         None, description="Set where the attempt goes through Kubeflow Pipelines."
@@ -59,6 +70,11 @@ class AttemptResults(StatusModel):
     progress: str | None = Field(None, description="Steps done out of the steps known so far, such as 2/5.")
     warnings: list[str] = Field(
         default_factory=list, description="What may surprise you, found when the attempt was submitted."
+    )
+    sizes: list[SubmittedSize] = Field(default_factory=list, description="The sizes that were submitted.")
+    sizes_omitted: int | None = Field(None, description="How many steps were left out of sizes to bound it.")
+    default_parameters: dict[str, AnyJson] = Field(
+        default_factory=dict, description="The values of the parameters that spec.parameters left alone."
     )
     conditions: list[Condition] = Field(
         default_factory=list, description="The state, for kubectl wait, Flux and Argo CD."

@@ -1,1 +1,1 @@
-"""The `pipefit` command. Each module that main.py lists is one subcommand, named `command` in it."""
+"""The `pipefit` command."""

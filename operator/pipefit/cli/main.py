@@ -4,10 +4,13 @@ Only the subcommand that was asked for is imported: `render` runs in editors and
 wait for Kopf or the Kubernetes client to load.
 """
 
+import gc
 import importlib
 import os
+import shlex
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +18,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from pipefit.api.problems import Refusal
+from pipefit.cli.options.flags import with_groups
 from pipefit.cli.terminal import Failure, note
 
 COMMANDS = {
@@ -45,7 +49,7 @@ class _LazyGroup(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if (name := args[0]) in COMMANDS:
             single = typer.Typer(add_completion=False, rich_markup_mode=None)
-            single.command(name)(importlib.import_module(f"pipefit.cli.{name}").command)
+            single.command(name)(with_groups(importlib.import_module(f"pipefit.cli.commands.{name}").command))
             self.add_command(typer.main.get_command(single))
         return super().resolve_command(ctx, args)
 
@@ -77,6 +81,8 @@ def _root(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Always ends in SystemExit: 0 for success, 2 with a usage message, 1 for any other failure."""
+    # Parsed JSON has no cycles, and at Python's default the collector takes a third of a long listing.
+    gc.set_threshold(100_000)
     as_plugin = Path(sys.argv[0]).stem == "kubectl-pipefit"
     try:
         try:
@@ -96,6 +102,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
         for line in _explain(error):
             note(f"error: {line}")
     sys.exit(1)
+
+
+def complete_for_kubectl() -> None:
+    """`kubectl_complete-pipefit`: kubectl passes the words typed, and reads candidates and a directive."""
+    words = ["pipefit", *(sys.argv[1:] or [""])]
+    os.environ.update(
+        _PIPEFIT_COMPLETE="complete_bash", COMP_WORDS=shlex.join(words), COMP_CWORD=str(len(words) - 1)
+    )
+    with suppress(SystemExit):
+        main([])
+    print(":0")  # Where there are no candidates, the shell offers files.
 
 
 def _command_first(arguments: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 Messages hold users' text, so they are written as plain lines and never pass through Rich's markup.
 """
 
+import io
 import json
 import re
 import sys
@@ -26,6 +27,8 @@ def warn(message: str) -> None:
 
 def printable(text: str) -> str:
     """On one line, and unable to move the cursor or set a colour."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else " " if c.isspace() else repr(c)[1:-1] for c in text)
 
 
@@ -34,11 +37,13 @@ def print_documents(documents: Sequence[Json], output: str = "yaml") -> None:
     if output == "json":
         listed = {"apiVersion": "v1", "kind": "List", "items": documents}
         whole = documents[0] if len(documents) == 1 else listed
-        text = json.dumps(whole, indent=2, ensure_ascii=False) + "\n"
+        # `dumps` would first list every token, in many times the memory of the text.
+        json.dump(whole, written := io.StringIO(), indent=2, ensure_ascii=False)
+        text = written.getvalue() + "\n"
         # `json` escapes only the controls below the space. Others, such as U+009B, steer a terminal too.
         text = re.sub(r"[^\0-~]", lambda m: m[0] if m[0].isprintable() else json.dumps(m[0])[1:-1], text)
     else:
-        from pipefit.pipelines.packages.yaml_text import dump_yaml
+        from pipefit.documents.yaml_text import dump_yaml
 
         text = dump_yaml(documents)
     # A manifest is UTF-8 whatever the terminal's code page.

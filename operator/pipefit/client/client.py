@@ -9,18 +9,20 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Any, Self
 
 from pipefit.api.model import Json
-from pipefit.api.names import API_VERSION
 from pipefit.api.problems import quote
 from pipefit.api.reasons import ENDED_PHASES
-from pipefit.client.cluster import PAGE_SIZE, Cluster
+from pipefit.client.cluster import Cluster
 from pipefit.client.edits import edited, merge_patch, require_mappings, size_fields
 from pipefit.client.errors import NotFoundError
 from pipefit.client.logs import LogLine, follow_logs, read_logs
-from pipefit.client.run import Run
+from pipefit.client.run import Run, packed_run
 from pipefit.client.watching import watch_run
+from pipefit.kube import kinds
+from pipefit.kube.blocking import PAGE_SIZE
 
 Pipeline = str | os.PathLike[str] | bytes | Mapping[str, Any] | Callable[..., Any]
 Quantity = str | int | float
@@ -36,9 +38,7 @@ class Client:
         request_timeout: float = 60,
     ) -> None:
         """The cluster and namespace are those that kubectl would use, or in a pod its own."""
-        self.cluster = Cluster(
-            namespace, kubeconfig=kubeconfig, context=context, request_timeout=request_timeout
-        )
+        self.cluster = Cluster(namespace, os.fspath(kubeconfig or ""), context, request_timeout)
 
     @property
     def namespace(self) -> str:
@@ -103,11 +103,9 @@ class Client:
         """The runs with these labels, or that match this label selector, oldest first."""
         if isinstance(labels, Mapping):
             labels = ",".join(f"{key}={value}" for key, value in labels.items())
-        path = f"/apis/{API_VERSION}/sizedruns" if all_namespaces else self.cluster.path("SizedRun")
-        manifests = self.cluster.list(path, labels or None, page_size)
-        return [
-            Run(item) for item in sorted(manifests, key=lambda item: item["metadata"]["creationTimestamp"])
-        ]
+        path = kinds.SIZED_RUN.path() if all_namespaces else self.cluster.path("SizedRun")
+        runs = map(packed_run, self.cluster.items(path, labels or None, page_size))
+        return sorted(runs, key=attrgetter("creation_time"))
 
     def watch(self, run: Run | str, timeout: float | None = None) -> Iterator[Run]:
         """The run now and after each change, until it has finished."""

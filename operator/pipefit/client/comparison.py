@@ -1,13 +1,15 @@
-"""Many runs as one table, for `to_dataframe` and `pipefit outputs`: a row per run, a column per value."""
+"""Many runs as one table, for `to_dataframe` and `pipefit outputs`: a row per run, or per step."""
 
+import copy
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
-from pipefit.client.errors import UnknownName
+from pipefit.client.errors import TooWide, UnknownName
 from pipefit.client.run import Run
 from pipefit.client.step import SECTIONS, Step, choices
 
@@ -15,7 +17,10 @@ if TYPE_CHECKING:
     import pandas
 
 _RUN_COLUMNS = ("name", "phase", "reason")
+_STEP_COLUMNS = ("step", "stepPhase")
 _SIZE_COLUMNS = ("cpu", "memory", "gpu")
+_MOST_EMPTY_CELLS = 10_000_000
+_DENSE_ROWS = 1000
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e[-+][0-9]+)?")
 
 
@@ -37,20 +42,20 @@ class Cell(NamedTuple):
 
     @property
     def column(self) -> str:
-        """`train.accuracy`. The section is left out for a metric, and for an output named like none."""
-        plain = self.section == "metrics" or (self.section == "outputs" and self.key not in self.step.metrics)
-        return f"{self.step.name}.{'' if plain else f'{self.section}.'}{self.key}"
+        return _column(self.step, self.section, self.key)
 
 
-def all_cells(run: Run) -> list[Cell]:
-    """The outputs and metrics. An exit code is shown only when asked for."""
-    return [
-        Cell(step, section, key)
-        for step in run.steps
-        for section in ("outputs", "metrics")
-        for key in getattr(step, section)
-        if (section, key) != ("outputs", "exitCode")
-    ]
+def all_values(run: Run) -> Json:
+    """The outputs and metrics by column."""
+    return {
+        _column(step, section, key): value for step in run.steps for section, key, value in _results(step)
+    }
+
+
+def _results(step: Step) -> Iterator[tuple[str, str, object]]:
+    """An exit code is shown only when asked for."""
+    yield from (("outputs", key, value) for key, value in step.outputs.items() if key != "exitCode")
+    yield from (("metrics", key, value) for key, value in step.metrics.items())
 
 
 def find_cells(run: Run, key: str) -> list[Cell]:
@@ -63,51 +68,107 @@ def find_cells(run: Run, key: str) -> list[Cell]:
 
 
 def unknown_key(runs: Sequence[Run], key: str) -> UnknownName:
-    known = choices(key, (cell.column for run in runs for cell in all_cells(run)))
+    known = choices(key, (column for run in runs for column in all_values(copy.copy(run))))
     if len(runs) == 1:
         return UnknownName(f"run {runs[0].name} has no value {quote(key)}; {known}{runs[0].gaps()}")
     return UnknownName(f"none of the {len(runs)} runs has a value {quote(key)}; {known}")
 
 
-def compare(runs: Sequence[Run], keys: Sequence[str] | None = None) -> tuple[list[str], list[Json]]:
-    """The columns, and a row per run. A run that lacks a value has None there."""
-    found = [[find_cells(run, key) for run in runs] for key in keys] if keys else [[*map(all_cells, runs)]]
-    for key, cells_by_run in zip(keys or (), found, strict=False):
+def compare(
+    runs: Sequence[Run], keys: Sequence[str] | None = None, *, long: bool = False
+) -> tuple[list[str], list[Json]]:
+    """The columns, and a row for each run, or for each step of each. A row lacks the values it has not."""
+    rows: list[Json] = []
+    value_columns: list[dict[str, None]] = [{} for _ in keys or [""]]
+    values = 0
+    for run in runs:
+        parameters = run.default_parameters | run.parameters
+        shared = {"name": run.name, "namespace": run.namespace, **_state(run)}
+        shared |= {f"parameters.{name}": value for name, value in parameters.items()}
+        # A run keeps the steps that it has built. A copy's go with it, so only one run's are held at once.
+        for own, found in (_step_rows if long else _run_row)(copy.copy(run), keys):
+            rows.append(row := shared | own)
+            for columns, by_column in zip(value_columns, found, strict=True):
+                columns.update(dict.fromkeys(by_column))
+                row.update(by_column)
+            values += len(row)
+    for key, seen in zip(keys or (), value_columns, strict=False):
         # Where nothing succeeded, the table of failures says more than an error about the key would.
-        if not any(cells_by_run) and any(run.succeeded for run in runs):
+        if not seen and any(run.succeeded for run in runs):
             raise unknown_key(runs, key)
-    rows = [
-        {"name": run.name, "namespace": run.namespace, **_state(run), **run.size}
-        | {f"parameters.{name}": value for name, value in run.parameters.items()}
-        | {cell.column: cell.value for cells_by_run in found for cell in cells_by_run[index]}
-        for index, run in enumerate(runs)
-    ]
-    columns = [
+    header = [
         *(["namespace"] if len({run.namespace for run in runs}) > 1 else []),
         *_RUN_COLUMNS,
-        *sorted({f"parameters.{name}" for run in runs for name in run.parameters}),
+        *sorted({f"parameters.{name}" for run in runs for name in run.default_parameters | run.parameters}),
+        *(_STEP_COLUMNS if long else ()),
         *_SIZE_COLUMNS,
-        *dict.fromkeys(cell.column for cells_by_run in found for cells in cells_by_run for cell in cells),
+        *dict.fromkeys(column for columns in value_columns for column in columns),
     ]
-    return columns, [{column: row.get(column) for column in columns} for row in rows]
+    if not long and len(header) * len(rows) - values > _MOST_EMPTY_CELLS:
+        raise TooWide(
+            f"these {len(rows):,} runs would need {len(header):,} columns, nearly all of them empty; ask "
+            "for a row for each step, with `pipefit outputs --long` or `to_dataframe(runs, long=True)`"
+        )
+    return header, rows
 
 
-def to_dataframe(runs: Iterable[Run] | Run, keys: Sequence[str] | None = None) -> "pandas.DataFrame":
-    """A row per run, indexed by name: its phase, parameters, size, and its outputs and metrics or `keys`."""
+def to_dataframe(
+    runs: Iterable[Run] | Run, keys: Sequence[str] | None = None, *, long: bool = False
+) -> "pandas.DataFrame":
+    """A row per run, indexed by name: its phase, parameters, size, and its outputs and metrics or `keys`.
+
+    With `long` it has a row per step, indexed by name and step, and columns such as `metrics.accuracy`.
+    """
     try:
         import pandas
     except ImportError as error:
         raise ImportError(
             "to_dataframe needs pandas; install it with `pip install 'pipefit[pandas]'`"
         ) from error
-    columns, rows = compare(
-        [runs] if isinstance(runs, Run) else list(runs), [keys] if isinstance(keys, str) else keys
-    )
-    data = {column: [row[column] for row in rows] for column in columns}
+    chosen = [runs] if isinstance(runs, Run) else list(runs)
+    columns, rows = compare(chosen, [keys] if isinstance(keys, str) else keys, long=long)
+    cells: dict[str, dict[int, object]] = defaultdict(dict)
+    for number, row in enumerate(rows):
+        for column, value in row.items():
+            cells[column][number] = value
+    data: Json = {}
     for column in columns:
-        if "." in column:
-            data[column] = _as_numbers(data[column])
-    return pandas.DataFrame(data).set_index("name")
+        held = cells.pop(column, {})
+        values = _as_numbers([*held.values()]) if "." in column else [*held.values()]
+        # Steps that name their values after their items would otherwise explode this form too.
+        if long and "." in column and len(rows) > _DENSE_ROWS and len(held) < len(rows) // 100:
+            data[column] = pandas.arrays.SparseArray(
+                pandas.Series(values, list(held)).reindex(range(len(rows)))
+            )
+        else:
+            data[column] = list(map(dict(zip(held, values, strict=True)).get, range(len(rows))))
+    return pandas.DataFrame(data).set_index(["name", "step"] if long else "name")
+
+
+def _run_row(run: Run, keys: Sequence[str] | None) -> Iterator[tuple[Json, list[Json]]]:
+    """The row's own fields, and for each key, or else for all at once, its values by column."""
+    by_key = [{cell.column: cell.value for cell in find_cells(run, key)} for key in keys or ()]
+    yield dict(run.size), by_key or [all_values(run)]
+
+
+def _step_rows(run: Run, keys: Sequence[str] | None) -> Iterator[tuple[Json, list[Json]]]:
+    """A run that has no step to show gets one row all the same."""
+    found: dict[Step, list[Json]] = defaultdict(lambda: [{} for _ in keys or [""]])
+    for position, key in enumerate(keys or ()):
+        for cell in find_cells(run, key):
+            found[cell.step][position][f"{cell.section}.{cell.key}"] = cell.value
+    for step in () if keys else run.steps:
+        found[step][0] = {f"{section}.{key}": value for section, key, value in _results(step)}
+    for step, values in found.items():
+        yield {"step": step.name, "stepPhase": step.phase, **step.size}, values
+    if not found:
+        yield {}, [{} for _ in keys or [""]]
+
+
+def _column(step: Step, section: str, key: str) -> str:
+    """`train.accuracy`. The section is left out for a metric, and for an output named like none."""
+    plain = section == "metrics" or (section == "outputs" and key not in step.metrics)
+    return f"{step.name}.{key}" if plain else f"{step.name}.{section}.{key}"
 
 
 def _state(run: Run) -> Json:

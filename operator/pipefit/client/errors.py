@@ -48,3 +48,7 @@ class UnknownName(KeyError):
     def __str__(self) -> str:
         # KeyError would print the message in quotes.
         return str(self.args[0])
+
+
+class TooWide(ValueError):
+    """A comparison would be nearly all empty cells."""

@@ -163,9 +163,9 @@ def _pod_log(cluster: Cluster, run: Run, step: Step, tail: int | None, follow: b
                 tail = None
         except NotFoundError:
             if not log.latest:
-                yield LogLine(
-                    step.name, f"its pod {step.pod_name} is gone, and its log with it", missing=True
-                )
+                archived = step.artifacts.get(f"{step.container}-logs")
+                fate = f"; Argo archived its log at {archived}" if archived else ", and its log with it"
+                yield LogLine(step.name, f"its pod {step.pod_name} is gone{fate}", missing=True)
             return
         except ClusterError as error:
             if error.status in (401, 403) or not (follow or error.status):

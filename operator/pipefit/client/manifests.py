@@ -16,10 +16,11 @@ from pipefit.api.names import API_VERSION
 from pipefit.api.parsing import parse_spec
 from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Reason
-from pipefit.api.resource_checks import DOMAIN_PATTERN
-from pipefit.pipelines.packages.documents import package_files, read_package
-from pipefit.pipelines.packages.encoding import decode_text
-from pipefit.pipelines.packages.yaml_text import dump_yaml
+from pipefit.api.resource_checks import is_object_name
+from pipefit.documents.encoding import decode_text
+from pipefit.documents.limits import stored_size
+from pipefit.documents.package import package_files, read_package
+from pipefit.documents.yaml_text import dump_yaml
 
 # `kubectl apply` keeps a copy of each object in an annotation, and annotations hold no more than this.
 APPLY_BYTES = 262_144
@@ -33,9 +34,10 @@ def build_manifests(
     package: bytes, *, name: str, spec: Json, namespace: str | None = None, config_map_stem: str | None = None
 ) -> tuple[Json, Json]:
     """`spec` is the run's, less `pipeline`. Runs that give the same stem share one ConfigMap per pipeline."""
-    _check_name("name", name, DOMAIN_PATTERN, _NAME_LENGTH)
-    if namespace is not None:
-        _check_name("namespace", namespace, r"[a-z0-9]([-a-z0-9]*[a-z0-9])?", 63)
+    for field, given in (("name", name), ("namespace", namespace)):
+        if given is not None and not is_name(field, given):
+            message = f"{quote(given)} is not a Kubernetes name; did you mean {name_from(given)}?"
+            raise Refusal(Problem(Reason.INVALID_SPEC, message, ("metadata", field)))
     text = _pipeline_text(package)
     stem = (config_map_stem or name)[: _NAME_LENGTH - _DIGEST_LENGTH - 1].rstrip("-.")
     config_map_name = f"{stem}-{hashlib.sha256(text.encode()).hexdigest()[:_DIGEST_LENGTH]}"
@@ -61,10 +63,9 @@ def name_from(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", stem).strip("-")[:52].rstrip("-") or "pipeline"
 
 
-def _check_name(field: str, name: str, pattern: str, length: int) -> None:
-    if len(name) > length or not re.fullmatch(pattern, name):
-        message = f"{quote(name)} is not a Kubernetes name; did you mean {name_from(name)}?"
-        raise Refusal(Problem(Reason.INVALID_SPEC, message, ("metadata", field)))
+def is_name(field: str, value: object) -> bool:
+    """Whether it will do as `metadata.name` or as `metadata.namespace`."""
+    return is_object_name(value) and (field == "name" or bool(re.fullmatch(r"[^.]{1,63}", str(value))))
 
 
 def _pipeline_text(package: bytes) -> str:
@@ -80,7 +81,7 @@ def _pipeline_text(package: bytes) -> str:
 
 
 def _data(text: str) -> Json:
-    if len(json.dumps(text)) <= _COMPRESS_ABOVE:
+    if stored_size(json.dumps(text).encode()) <= _COMPRESS_ABOVE:
         return {"data": {"pipeline.yaml": text}}
     packed = io.BytesIO()
     with gzip.GzipFile(fileobj=packed, mode="wb", mtime=0) as stream:

@@ -1,7 +1,10 @@
 """A SizedRun as it stood when it was read. It needs no cluster: `Run(manifest)` also works on saved JSON."""
 
+import zlib
 from datetime import timedelta
 from functools import cached_property
+
+import orjson
 
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
@@ -15,38 +18,50 @@ from pipefit.results.step_names import without_items
 class Run:
     def __init__(self, manifest: Json) -> None:
         metadata = manifest["metadata"]
-        self.manifest = manifest
+        self._manifest = manifest
         self.spec: Json = manifest.get("spec") or {}
-        self.status: Json = manifest.get("status") or {}
+        self._status: Json = manifest.get("status") or {}
         self.name: str = metadata["name"]
         self.namespace: str | None = metadata.get("namespace")
         self.uid: str | None = metadata.get("uid")
         self.labels: dict[str, str] = metadata.get("labels") or {}
         self.creation_time = parse_time(metadata.get("creationTimestamp"))
         self.parameters: Json = self.spec.get("parameters") or {}
-        self.phase: str = self.status.get("phase") or Phase.PENDING.value
-        self.reason: str = self.status.get("reason", "")
-        self.message: str = self.status.get("message", "")
-        self.progress: str | None = self.status.get("progress")
-        self.attempt: int | None = self.status.get("attempt")
-        self.workflow_name: str | None = self.status.get("workflowName")
-        self.warnings: list[str] = self.status.get("warnings") or []
-        self.start_time = parse_time(self.status.get("startTime"))
-        self.completion_time = parse_time(self.status.get("completionTime"))
+        # The values of the others, as the attempt was submitted.
+        self.default_parameters: Json = self._status.get("defaultParameters") or {}
+        self.phase: str = self._status.get("phase") or Phase.PENDING.value
+        self.reason: str = self._status.get("reason", "")
+        self.message: str = self._status.get("message", "")
+        self.progress: str | None = self._status.get("progress")
+        self.attempt: int | None = self._status.get("attempt")
+        self.workflow_name: str | None = self._status.get("workflowName")
+        self.warnings: list[str] = self._status.get("warnings") or []
+        self.start_time = parse_time(self._status.get("startTime"))
+        self.completion_time = parse_time(self._status.get("completionTime"))
         # The `cpu`, `memory` and `gpu` of its largest step.
-        self.size: dict[str, str] = self.status.get("largestStep") or {}
+        self.size: dict[str, str] = self._status.get("largestStep") or {}
+
+    @cached_property
+    def status(self) -> Json:
+        if "steps" in self._status:
+            self._status["steps"] = self._step_entries()
+        return self._status
+
+    @cached_property
+    def manifest(self) -> Json:
+        return self._manifest | {"status": self.status} if self._status else self._manifest
 
     @property
     def observed(self) -> bool:
         """The operator has seen the latest edit."""
         return bool(
-            self.status.get("observedGeneration", -1) >= self.manifest["metadata"].get("generation", 0)
+            self._status.get("observedGeneration", -1) >= self._manifest["metadata"].get("generation", 0)
         )
 
     @property
     def current(self) -> bool:
         """The status is about the spec as it is now, not about an attempt from before an edit or a rerun."""
-        conditions = self.status.get("conditions") or ()
+        conditions = self._status.get("conditions") or ()
         return self.observed and not any(
             c["type"] == "UpdatePending" and c["status"] == "True" for c in conditions
         )
@@ -54,7 +69,7 @@ class Run:
     @property
     def superseded(self) -> bool:
         """The steps are those of an attempt from before an edit or a rerun."""
-        return not self.current and "phase" in self.status
+        return not self.current and "phase" in self._status
 
     @property
     def finished(self) -> bool:
@@ -82,7 +97,7 @@ class Run:
     @cached_property
     def steps(self) -> list[Step]:
         """In execution order."""
-        return [Step(entry) for entry in self.status.get("steps") or ()]
+        return [Step(entry) for entry in self._step_entries() or ()]
 
     def step(self, name: str) -> Step:
         """The one step with this path, task name, display name or template."""
@@ -111,15 +126,15 @@ class Run:
 
     def missing(self) -> list[str]:
         """Which results are not in the status, and why."""
-        omitted = self.status.get("stepsOmitted")
+        omitted = self._status.get("stepsOmitted")
         left_out = f"{omitted} steps were left out to bound the run's status" if omitted else None
-        return [text for text in (self.status.get("missingResults"), left_out) if text]
+        return [text for text in (self._status.get("missingResults"), left_out) if text]
 
     def cautions(self) -> list[str]:
         """All that may surprise: warnings, missing results, a waiting edit, a pod that got another size."""
         noteworthy = {("UpdatePending", "True"), ("ResourcesAsRequested", "False")}
         conditions = [
-            c for c in self.status.get("conditions") or () if (c["type"], c["status"]) in noteworthy
+            c for c in self._status.get("conditions") or () if (c["type"], c["status"]) in noteworthy
         ]
         return [*self.warnings, *self.missing(), *(condition.get("message", "") for condition in conditions)]
 
@@ -136,12 +151,23 @@ class Run:
             "namespace": self.namespace,
             "labels": dict(self.labels),
             "phase": self.phase,
-            **{field: self.status.get(field) for field in fields},
+            **{field: self._status.get(field) for field in fields},
             "parameters": dict(self.parameters),
             "size": dict(self.size),
             "steps": {step.name: step.as_dict() for step in self.steps},
-            "stepsOmitted": self.status.get("stepsOmitted", 0),
+            "stepsOmitted": self._status.get("stepsOmitted", 0),
         }
+
+    def _step_entries(self) -> list[Json] | None:
+        entries = self._status.get("steps")
+        return orjson.loads(zlib.decompress(entries)) if isinstance(entries, bytes) else entries
 
     def __repr__(self) -> str:
         return f"<Run {self.name} {self.phase}>"
+
+
+def packed_run(manifest: Json) -> Run:
+    """For listings. Parsed steps take megabytes a run, so they stay compressed until they are asked for."""
+    if steps := manifest.get("status", {}).get("steps"):
+        manifest["status"]["steps"] = zlib.compress(orjson.dumps(steps), level=1)
+    return Run(manifest)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from pipefit.api.model import Json
 from pipefit.api.problems import quote, suggest
-from pipefit.api.step_status import StepResources, StepStatus
+from pipefit.api.step_status import StepResources
 from pipefit.client.errors import UnknownName
 from pipefit.results.step_names import split_name, with_indexes_only, without_items
 from pipefit.sizing.largest import headline
@@ -20,17 +21,19 @@ SECTIONS = ("outputs", "metrics", "inputs", "artifacts", "properties")
 class Values(dict[str, ValueT], Generic[ValueT]):
     """A dict that also knows KFP v1's `<step>-<output>` names, and lists its keys when one is missing."""
 
-    def __init__(self, values: Mapping[str, ValueT], section: str, step: "Step") -> None:
+    def __init__(self, values: Mapping[str, ValueT], section: str, entry: Json) -> None:
         super().__init__(values)
         self._section = section
-        self._step = step
+        # Not the Step: a cycle would leave every step of a large comparison to the garbage collector.
+        self._entry = entry
 
     def stored_name(self, key: object) -> str | None:
         if super().__contains__(key) or not isinstance(key, str):
             return key if isinstance(key, str) else None
-        prefixes = [
-            f"{name}-" for name in (self._step.template, without_items(self._step.short_name)) if name
-        ]
+        if "-" not in key and "-" not in "".join(self):
+            return None  # The usual miss, which need not take the step's name apart.
+        names = (self._entry.get("template"), without_items(split_name(self._entry["name"])[-1]))
+        prefixes = [f"{name}-" for name in names if name]
         spellings = (spelling for start in prefixes for spelling in (key.removeprefix(start), start + key))
         return next((spelling for spelling in spellings if dict.__contains__(self, spelling)), None)
 
@@ -43,7 +46,7 @@ class Values(dict[str, ValueT], Generic[ValueT]):
     def __missing__(self, key: str) -> ValueT:
         if (name := self.stored_name(key)) is not None:
             return self[name]
-        step = self._step
+        step = Step(self._entry)
         message = f"step {quote(step.name)} has no {quote(key)} in its {self._section}; {choices(key, self)}"
         if self._section in step.truncated:
             message += "; some were left out to bound the run's status"
@@ -54,31 +57,43 @@ class Values(dict[str, ValueT], Generic[ValueT]):
         raise UnknownName(message)
 
 
+def _section(name: str) -> "cached_property[Values[str]]":
+    return cached_property(lambda step: Values(step._entry.get(name, {}), name, step._entry))
+
+
 class Step:
+    """A comparison makes hundreds of thousands and reads little of each, so what is costly waits for use."""
+
+    inputs = _section("inputs")
+    outputs = _section("outputs")
+    artifacts = _section("artifacts")
+    properties = _section("properties")
+
     def __init__(self, entry: Json) -> None:
-        status = StepStatus.model_validate(entry)
         self._entry = entry
-        self.name = status.name
-        self.display_name = status.display_name
-        self.template = status.template
-        self.after = status.after
-        self.phase = status.phase or "Pending"
-        self.message = status.message or ""
-        self.cached = bool(status.cached)
-        self.start_time = parse_time(status.start_time)
-        self.completion_time = parse_time(status.completion_time)
-        self.pod_name = status.pod_name
-        self.container = status.container or "main"
-        self.resources = status.resources or StepResources()
-        self.tries = status.tries or 1
-        self.oom_kills = status.oom_kills
-        self.truncated = status.truncated
-        self.inputs = Values(status.inputs, "inputs", self)
-        self.outputs = Values(status.outputs, "outputs", self)
-        self.artifacts = Values(status.artifacts, "artifacts", self)
-        self.properties = Values(status.properties, "properties", self)
-        non_finite = {name: float(text) for name, text in status.non_finite_metrics.items()}
-        self.metrics = Values(status.metrics | non_finite, "metrics", self)
+        self.name: str = entry["name"]
+        self.display_name: str | None = entry.get("displayName")
+        self.template: str | None = entry.get("template")
+        self.after: list[str] = [*entry.get("after", ())]
+        self.phase: str = entry.get("phase") or "Pending"
+        self.message: str = entry.get("message") or ""
+        self.cached = bool(entry.get("cached"))
+        self.start_time = parse_time(entry.get("startTime"))
+        self.completion_time = parse_time(entry.get("completionTime"))
+        self.pod_name: str | None = entry.get("podName")
+        self.container: str = entry.get("container") or "main"
+        self.tries: int = entry.get("tries") or 1
+        self.oom_kills: list[str] = [*entry.get("oomKills", ())]
+        self.truncated: list[str] = [*entry.get("truncated", ())]
+
+    @cached_property
+    def metrics(self) -> Values[float]:
+        stored = self._entry.get("metrics", {}) | self._entry.get("nonFiniteMetrics", {})
+        return Values({name: float(value) for name, value in stored.items()}, "metrics", self._entry)
+
+    @cached_property
+    def resources(self) -> StepResources:
+        return StepResources.model_validate(self._entry.get("resources") or {})
 
     @property
     def short_name(self) -> str:

@@ -104,9 +104,7 @@ def check(cluster: Cluster, spec: Json, config_map: Json | None = None, namespac
         warnings.warn(caution, ClusterWarning, stacklevel=3)
 
 
-def rehearse(
-    cluster: Cluster, config_map: Json | None, run: Json, executor_resources: Json | None
-) -> Preview:
+def dry_run(cluster: Cluster, config_map: Json | None, run: Json, executor_resources: Json | None) -> Preview:
     """What the API server and the operator would say to `create`."""
     _create_run(cluster, run, dry_run=True)
     return preview(cluster, parse_spec(run["spec"]), _holding(config_map), executor_resources)

@@ -8,11 +8,10 @@ import math
 import time
 from collections.abc import Iterator
 
-import orjson
-
 from pipefit.client.cluster import Cluster
 from pipefit.client.errors import NotFoundError, UnreachableError, WaitTimeout
 from pipefit.client.run import Run
+from pipefit.kube.decoding import read_json
 
 _ROUND_SECONDS = 240
 _GRACE_SECONDS = 5
@@ -59,7 +58,7 @@ def _round(cluster: Cluster, known: Run, deadline: float) -> Iterator[Run]:
     }
     for line in cluster.lines(path, selector | query, seconds + _GRACE_SECONDS):
         try:
-            event = orjson.loads(line)
+            event = read_json(line)
         except ValueError:  # A line that a proxy cut short.
             return
         if event["type"] == "DELETED":

@@ -10,7 +10,6 @@ from pipefit.api.spec import SizedRunSpec
 from pipefit.pipelines.kubeflow.package import is_ir
 from pipefit.pipelines.rendered import Rendered
 from pipefit.pipelines.sources import read_source
-from pipefit.pipelines.sweeps import Sweeps
 from pipefit.sizing.plan import make_plan
 
 
@@ -21,12 +20,6 @@ def render(
 
     `default_limits` are those of the namespace's LimitRanges.
     """
-    return _sweeps.render(spec, references, default_limits)
-
-
-def render_afresh(
-    spec: SizedRunSpec, references: References, default_limits: Mapping[str, str] | None
-) -> Rendered:
     documents = read_source(spec.pipeline, references)
     plan = make_plan(spec, references, default_limits)
     # A command pays for importing only the format that it meets.
@@ -37,6 +30,3 @@ def render_afresh(
     from pipefit.pipelines.argo.render import render_workflow
 
     return render_workflow(documents, spec, plan, references)
-
-
-_sweeps = Sweeps(render_afresh)

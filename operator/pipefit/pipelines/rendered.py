@@ -4,7 +4,15 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pipefit.api.model import Json
-from pipefit.sizing.sized_step import SizedStep
+from pipefit.api.spec import MAX_SECONDS
+from pipefit.api.timestamps import timestamp
+from pipefit.pipelines.typecheck import replaced
+from pipefit.sizing.sized_step import SizedStep, UnsizedStep
+
+# Argo's only source of {{workflow.scheduledTime}}.
+_SCHEDULED_TIME = ("metadata", "annotations", "workflows.argoproj.io/scheduled-time")
+# For a Workflow that pipefit removes itself. Whatever is left unset, Argo's workflowDefaults would fill in.
+NO_TTL = dict.fromkeys(("secondsAfterCompletion", "secondsAfterSuccess", "secondsAfterFailure"), MAX_SECONDS)
 
 
 @dataclass(frozen=True)
@@ -22,3 +30,14 @@ class Rendered:
     through_kubeflow: bool = False
     # Argo only: the run's parameters that went into the Workflow's arguments and affected nothing else.
     inert_parameters: frozenset[str] = frozenset()
+    unsized: list[UnsizedStep] = field(default_factory=list)
+    # The values of the parameters that the run leaves alone.
+    default_parameters: Json = field(default_factory=dict)
+    is_scheduled: bool = False
+
+    def workflow(self, now: float, *, has_ttl: bool = False) -> Json:
+        """The Workflow of an attempt that starts at `now`. `has_ttl` says that the run sets its own."""
+        workflow = self.documents[0]
+        if self.is_scheduled:
+            workflow = replaced(workflow, _SCHEDULED_TIME, timestamp(now))
+        return replaced(workflow, ("spec", "ttlStrategy"), NO_TTL) if has_ttl else workflow

@@ -6,16 +6,20 @@ only then are steps left out: those that say least about the run. Every cut is l
 """
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import orjson
 
 from pipefit.api.model import Json
+from pipefit.api.resource_checks import is_extended
+from pipefit.documents.limits import stored_size
 from pipefit.results.step_names import is_loop_item
 
 STEPS_BUDGET = 256 * 1024
 TRUNCATION_MARK = "...[truncated]"
 
+_WORKING_ITEMS_BUDGET = 24 * 1024
 _MAX_STEP_BYTES = 32 * 1024
 _MAX_KEY_LENGTH = 256
 _MAPS = ("inputs", "outputs", "metrics", "nonFiniteMetrics", "artifacts", "properties")
@@ -53,6 +57,24 @@ def bound_steps(steps: Sequence[Json], budget_bytes: int = STEPS_BUDGET) -> tupl
     return [kept[index] for index in sorted(kept)], len(steps) - len(kept)
 
 
+def thin_loops(steps: Sequence[Json]) -> list[Json]:
+    """For a working run that has too many steps to show, and whose status is written again at every change.
+
+    Few loop items stay, the running ones first, besides all that failed, were killed or hold GPUs.
+    """
+    items = [step for step in steps if _rank(step) > 1 and not _holds_gpus(step)]
+    items.sort(key=_rank)
+    totals = accumulate(map(_size, items))
+    dropped = {id(step) for step, total in zip(items, totals, strict=True) if total > _WORKING_ITEMS_BUDGET}
+    return [step for step in steps if id(step) not in dropped]
+
+
+def _holds_gpus(step: Json) -> bool:
+    return step.get("phase") == "Running" and any(
+        map(is_extended, step.get("resources", {}).get("limits", ()))
+    )
+
+
 def clip(text: str, most_bytes: int) -> str:
     """`text`, or its beginning and a mark. Half of a surrogate pair, which JSON cannot carry, becomes `?`."""
     if len(text) <= most_bytes and text.isascii():
@@ -73,9 +95,7 @@ def _rank(step: Json) -> int:
 
 
 def _size(step: Json) -> int:
-    """As the API server stores it: Go writes each of these three characters as six bytes."""
-    data = orjson.dumps(step)
-    return len(data) + 1 + 5 * (data.count(b"<") + data.count(b">") + data.count(b"&"))
+    return stored_size(orjson.dumps(step)) + 1
 
 
 def _cut_to_fit(step: Json, most_bytes: int) -> Json:

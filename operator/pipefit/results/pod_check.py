@@ -1,19 +1,42 @@
 """Whether a step's real Pod got the size that the run gave it.
 
-Admission webhooks and old Kubeflow Pipelines servers change or drop resources without a word. Amounts are
-compared as numbers, and what the run left unsaid may be filled in by a default. The exception is a limit
-that no LimitRange owns up to: it caps the step, or gives it a device, against the run's wishes.
+Admission webhooks, Argo's defaults and old Kubeflow Pipelines servers change or drop resources without a
+word. Amounts are compared as numbers, and what the run left unsaid may be filled in by a default. The
+exception is a limit that no LimitRange owns up to: it caps the step, or gives it a device, unasked.
 """
 
 from collections.abc import Iterator
 
 from pipefit.api.model import Json
+from pipefit.api.problems import listing
+from pipefit.api.status import SubmittedSize
+from pipefit.sizing.compiled_step import SIDES
 from pipefit.sizing.fit.amounts import read_amount
-from pipefit.sizing.fit.findings import listing, plain
-from pipefit.sizing.fit.pods import SIDES
+from pipefit.sizing.fit.findings import plain
 
 # "LimitRanger plugin set: cpu, memory request for container main; cpu limit for container main"
 _LIMIT_RANGER = "kubernetes.io/limit-ranger"
+
+
+def asked_for(step: Json, submitted: SubmittedSize | None) -> Json:
+    """`step` with the resources that were submitted for it.
+
+    Its own come from the live Workflow, into which Argo has merged its defaults, or from KFP's driver. They
+    are kept only where nothing else can know: for a run-time value, and for memory that has grown.
+    """
+    live = step.get("resources")
+    # Without resources, a failed step's pod may be that of KFP's driver.
+    if submitted is None or submitted.resources is None or (not live and step.get("phase") == "Failed"):
+        return step
+    grown = ["memory"] if submitted.max_memory and step.get("tries") else []
+    asked = {
+        side: {
+            name: (live or {}).get(side, {}).get(name, "{{}}") if name in grown or "{{" in value else value
+            for name, value in amounts.items()
+        }
+        for side, amounts in submitted.resources.manifest().items()
+    }
+    return step | {"resources": asked}
 
 
 def difference(step: Json, pod: Json) -> str | None:
@@ -24,13 +47,13 @@ def difference(step: Json, pod: Json) -> str | None:
     if not asked or not container:
         return None
     actual = container.get("resources") or {}
-    changes = [*_changed(asked, actual), *_added_limits(asked, actual, _defaulted_limits(pod, name))]
+    changes = [*changed_amounts(asked, actual), *_added_limits(asked, actual, _defaulted_limits(pod, name))]
     if not changes:
         return None
     return f"the pod {pod['metadata']['name']} of {plain(step['name'])} has {listing(changes, most=6)}"
 
 
-def _changed(asked: Json, actual: Json) -> Iterator[str]:
+def changed_amounts(asked: Json, actual: Json) -> Iterator[str]:
     for side in SIDES:
         for resource, value in sorted((asked.get(side) or {}).items()):
             wanted, got = read_amount(value), (actual.get(side) or {}).get(resource)

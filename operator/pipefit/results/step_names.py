@@ -11,6 +11,7 @@ _MAX_ITEM_LENGTH = 40
 _MAX_NAME_LENGTH = 200
 
 _ITEM = re.compile(r"\((\d+)(?::([^()]*))?\)")
+_DIGITS = re.compile(r"([0-9]+)")
 _SEGMENT = re.compile(r"(?:\([^()]*\)|[^/])+")
 
 
@@ -55,11 +56,12 @@ def size_key(name: str, template: str | None) -> str:
 
 def natural_order(name: str) -> list[str]:
     """A sort key that puts item 2 before item 10."""
-    return [part.zfill(12) if part.isdigit() else part for part in re.split(r"([0-9]+)", name)]
+    return [part.zfill(12) if part.isdigit() else part for part in _DIGITS.split(name)]
 
 
 def _short_item(match: re.Match[str]) -> str:
     if match[2] is None:
         return match[0]
-    item = "".join(c if c.isprintable() else " " for c in match[2][:_MAX_ITEM_LENGTH])
+    if not (item := match[2][:_MAX_ITEM_LENGTH]).isprintable():
+        item = "".join(c if c.isprintable() else " " for c in item)
     return f"({match[1]}:{item}{'...' if len(match[2]) > _MAX_ITEM_LENGTH else ''})"

@@ -15,7 +15,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipefit.sandbox.failure import SandboxError
+from pipefit.sandbox.process import SandboxError
 
 CHANNEL = "conda-forge"
 

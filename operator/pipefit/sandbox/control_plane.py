@@ -14,10 +14,11 @@ import tempfile
 from pathlib import Path
 from typing import Self
 
-from pipefit.sandbox.admin import Admin
+from pipefit.kube.blocking import BlockingKube
+from pipefit.kube.login import Login
 from pipefit.sandbox.binaries import cache_folder, locate
-from pipefit.sandbox.failure import SandboxError
-from pipefit.sandbox.process import Process
+from pipefit.sandbox.install import answers
+from pipefit.sandbox.process import Process, SandboxError
 
 LOOPBACK = "127.0.0.1"
 
@@ -37,7 +38,7 @@ class ControlPlane:
 
     folder: Path
     port: int
-    admin: Admin
+    admin: BlockingKube
     kubeconfig: Path
     etcd: Process
     api_server: Process
@@ -66,7 +67,6 @@ class ControlPlane:
             (self.folder / "tokens.csv").write_text(f"{self.token},admin,admin,system:masters\n")
             self._start_etcd()
             self._start_on_a_free_port()
-            self.kubeconfig = self.write_kubeconfig("kubeconfig", {"token": self.token})
         except BaseException:
             self.__exit__()
             raise
@@ -121,16 +121,14 @@ class ControlPlane:
             *(["--feature-gates=WatchList=false"] if pinned else []),
             *self._flags,
         )
-        self.admin = Admin(self.server, self.certificate, self.token)
+        self.api_server.wait_until(self.key.exists)  # It writes the certificate first.
+        self.kubeconfig = self.write_kubeconfig("kubeconfig", {"token": self.token})
+        self.admin = BlockingKube(Login(str(self.kubeconfig)))
         self.api_server.wait_until(self._is_ready)
 
     def _is_ready(self) -> bool:
         self.etcd.check()
-        return (
-            self.key.exists()
-            and self.admin.answers("/readyz")
-            and self.admin.answers("/api/v1/namespaces/default")
-        )
+        return answers(self.admin, "/readyz", "/api/v1/namespaces/default")
 
     def _start_on_a_free_port(self) -> None:
         for tries_left in (2, 1, 0):

@@ -10,9 +10,11 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from pipefit.sandbox.failure import SandboxError
-
 _GUARD = 'read -r _; kill -KILL "$0"'
+
+
+class SandboxError(Exception):
+    """The sandbox cannot go on. The message is for the user and says what to do about it."""
 
 
 class Process:

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NoReturn
 
-from pipefit.api.admission import policies
-from pipefit.api.crd import definitions
-from pipefit.sandbox import furnishing
+from pipefit.api.manifests.admission import policies
+from pipefit.api.manifests.crd import definitions
+from pipefit.sandbox import install
 from pipefit.sandbox.control_plane import ControlPlane
 from pipefit.sandbox.operator import OperatorProcess
 
@@ -33,11 +33,11 @@ class Sandbox:
 def open_sandbox() -> Iterator[Sandbox]:
     """Inside the block, SIGTERM and SIGHUP raise KeyboardInterrupt as Ctrl-C does, so all three clean up."""
     with _interrupted_by_signals(), ControlPlane() as plane:
-        furnishing.add_default_account(plane.admin, "default")
-        furnishing.install_definitions(plane.admin, [*definitions(), *furnishing.argo_definitions()])
+        install.add_default_account(plane.admin, "default")
+        install.install_definitions(plane.admin, [*definitions(), *install.argo_definitions()])
         operator = OperatorProcess(plane.kubeconfig, plane.folder / "operator.log")
         try:
-            furnishing.install_policies(plane.admin, policies())
+            install.install_policies(plane.admin, policies())
             operator.wait_ready()
             yield Sandbox(plane, operator)
         finally:

@@ -1,35 +1,22 @@
 """One container's requests and limits: the run's laid over the inherited, then made to agree."""
 
 from collections.abc import Mapping
-from fractions import Fraction
 from functools import lru_cache
 
 from pipefit.api.problems import FieldPath, Problem, quote, spell_path
-from pipefit.api.quantity import MAX_LENGTH, QuantityError, parse_quantity
+from pipefit.api.quantity import amount_of
 from pipefit.api.reasons import Reason
 from pipefit.api.resource_checks import amount_fault, must_equal_limit, name_fault, slip
 from pipefit.sizing.compiled_step import SIDES, CompiledStep, is_deferred, side_of
+from pipefit.sizing.devices import is_gpu, is_gpu_or_share
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.gpus import VENDOR_KEYS, gpu_limits, is_gpu, is_zero
-from pipefit.sizing.plan import Setting, Wishes
+from pipefit.sizing.gpus import VENDOR_KEYS, gpu_limits, is_zero
+from pipefit.sizing.plan import Setting, SizeSettings
 from pipefit.sizing.sized_step import Resources
 
 LIMIT_RANGE_SOURCE = "the namespace's LimitRange"
 # No valid name or amount is longer, and the cache must not hold whatever a pipeline does.
 _MOST_JUDGED = 320
-
-
-@lru_cache(maxsize=1024)
-def _parsed(value: str) -> Fraction | None:
-    try:
-        return parse_quantity(value)
-    except QuantityError:
-        return None
-
-
-def amount_of(value: str | None) -> Fraction | None:
-    """None for a value that is absent, left to run time, or no quantity."""
-    return None if value is None or len(value) > MAX_LENGTH else _parsed(value)
 
 
 class Amounts:
@@ -73,17 +60,19 @@ class Amounts:
         self.values[key] = value
         self.decided_by[key] = source
 
-    def apply(self, wishes: Wishes, default_limits: Mapping[str, str]) -> None:
+    def apply(self, asked: SizeSettings, default_limits: Mapping[str, str]) -> None:
         before = self.resources
-        limits = gpu_limits(wishes, before.requests | before.limits)
-        self._own = {f"requests.{name}": setting for name, setting in wishes.under("requests").items()}
+        limits = gpu_limits(asked, before.requests | before.limits, self._step)
+        self._own = {f"requests.{name}": setting for name, setting in asked.under("requests").items()}
         self._own |= {f"limits.{name}": setting for name, setting in limits.items()}
         for key in self._unused_gpus:
             del self.values[key]
         for key, setting in self._own.items():
             self.put(key, setting.value, setting.source)
-        named = wishes.settings.get("gpuResource")
-        self._settle_gpus({n: s for n, s in limits.items() if is_gpu(n) or (named and n == named.value)})
+        named = asked.settings.get("gpuResource")
+        self._settle_gpus(
+            {n: s for n, s in limits.items() if is_gpu_or_share(n) or (named and n == named.value)}
+        )
         for resource in dict.fromkeys(key.partition(".")[2] for key in self.values):
             request, limit = (
                 side_of(before, side).get(resource) or self._open(side, resource) for side in SIDES
@@ -105,7 +94,8 @@ class Amounts:
                     if is_zero(count.value):
                         del self.values[key]
         if counts:
-            left = (v for k, v in self.values.items() if is_gpu(n := k.partition(".")[2]) or n in counts)
+            held = {key.partition(".")[2]: value for key, value in self.values.items()}
+            left = (value for name, value in held.items() if is_gpu_or_share(name) or name in counts)
             self.hide_gpus = all(map(is_zero, left))
 
     def _open(self, side: str, resource: str) -> str | None:
@@ -136,8 +126,8 @@ class Amounts:
             if not tied:
                 text = (
                     f"the run sets one of the request and the limit for {resource}, and the other is known "
+                    "only at run time; set both, or the pod is refused if the request turns out higher"
                 )
-                text += "only at run time; set both, or the pod is refused if the request turns out higher"
                 self._findings.warn(text, self._step.name)
                 return
         elif not exceeds(request, limit):

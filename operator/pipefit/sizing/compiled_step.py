@@ -3,7 +3,9 @@
 A kind of pipeline takes part by listing `CompiledStep`s and writing each `Decision` back in its own terms.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
+from typing import Literal
 
 from pipefit.api.model import Json
 from pipefit.sizing.sized_step import Resources, SizedStep
@@ -11,7 +13,9 @@ from pipefit.sizing.sized_step import Resources, SizedStep
 # The names that one level of a path answers to: the task's first, then its template's or display name.
 Place = tuple[str, ...]
 
-SIDES = ("requests", "limits")
+Side = Literal["requests", "limits"]
+SIDES: tuple[Side, Side] = ("requests", "limits")
+SHARED_MEMORY_PATH, SHARED_MEMORY_VOLUME = "/dev/shm", "pipefit-shm"
 
 
 def is_deferred(text: str) -> bool:
@@ -40,10 +44,18 @@ class CompiledStep:
     cannot_grow: str | None = None
     # The sides that get a whole block of amounts at run time, each with the placeholder for that block.
     open_sides: dict[str, str] = field(default_factory=dict)
+    # The DRA claims that it uses, each with all that it is called.
+    claims: dict[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
         return "/".join(place[0] for place in self.path)
+
+    @property
+    def likeness(self) -> Hashable:
+        """Equal for steps that differ only in what they are called."""
+        mappings = (self.resources.requests, self.resources.limits, self.placeholders, self.open_sides)
+        return self.is_member, self.cannot_grow, *[tuple(one.items()) for one in (*mappings, self.claims)]
 
 
 @dataclass(frozen=True)
@@ -65,17 +77,19 @@ class Decision:
     @property
     def is_as_compiled(self) -> bool:
         """The step would get the same without it. A count of 0 devices is the same as none."""
-        before, after = (
-            {
-                (side, *entry)
-                for side in SIDES
-                for entry in side_of(found, side).items()
-                if entry[1] != "0" or "/" not in entry[0]
-            }
-            for found in (self.step.resources, self.resources)
+        if any((self.hide_gpus, self.shared_memory, self.node_selector, self.tolerations, self.retry_memory)):
+            return False
+        before, after = self.step.resources, self.resources
+        changes = (side_of(before, side).items() ^ side_of(after, side).items() for side in SIDES)
+        return all(value == "0" and "/" in resource for changed in changes for resource, value in changed)
+
+    def source_of(self, resource: str) -> str | None:
+        """The size that sets this resource, if the run has one."""
+        keys = (f"requests.{resource}", f"limits.{resource}", "oomRetry" if resource == "memory" else "")
+        sources = (self.decided_by.get(key, "") for key in keys)
+        return next(
+            (source for source in sources if source.startswith(("spec.resources", "spec.steps"))), None
         )
-        others = (self.hide_gpus, self.shared_memory, self.node_selector, self.tolerations, self.retry_memory)
-        return before == after and not any(others)
 
     def report(self, pod: Json) -> SizedStep:
         compiled = Resources(dict(self.step.resources.requests), dict(self.step.resources.limits))

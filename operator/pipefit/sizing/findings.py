@@ -1,6 +1,6 @@
 """Problems and warnings, gathered so that one mistake in a thousand steps is reported once."""
 
-from pipefit.api.problems import Problem, Refusal, quote
+from pipefit.api.problems import Problem, Refusal, listing, quote
 
 MAX_PROBLEMS = 100
 _NAMES_SHOWN = 5
@@ -10,15 +10,19 @@ class Findings:
     def __init__(self) -> None:
         self._problems: dict[object, Problem] = {}
         self._warnings: dict[str, dict[str, None]] = {}
+        # Repeats count too.
+        self.count = 0
 
     def refuse(self, *problems: Problem) -> None:
         """Of the problems with one field of the run, the first is kept: its fix is likely to cure all."""
+        self.count += len(problems)
         for problem in problems:
             if len(self._problems) < MAX_PROBLEMS:
                 self._problems.setdefault(problem.field or problem, problem)
 
     def warn(self, text: str, step: str | None = None) -> None:
         """The steps that share a text are listed before it."""
+        self.count += 1
         steps = self._warnings.setdefault(text, {})
         if step is not None:
             steps[step] = None
@@ -29,12 +33,8 @@ class Findings:
 
     @property
     def warnings(self) -> list[str]:
-        return [
-            f"{_listed(list(steps))}: {text}" if steps else text for text, steps in self._warnings.items()
-        ]
+        return [_subject(list(steps)) + text for text, steps in self._warnings.items()]
 
 
-def _listed(steps: list[str]) -> str:
-    shown = ", ".join(map(quote, steps[:_NAMES_SHOWN]))
-    more = f" and {len(steps) - _NAMES_SHOWN} more" if len(steps) > _NAMES_SHOWN else ""
-    return f"step{'s' if len(steps) > 1 else ''} {shown}{more}"
+def _subject(steps: list[str]) -> str:
+    return f"step{'s' * (len(steps) > 1)} {listing(list(map(quote, steps)), _NAMES_SHOWN)}: " if steps else ""

@@ -1,59 +1,60 @@
-"""Which resource names are GPUs, and what `gpu` and `gpuResource` mean for one step."""
+"""What `gpu` and `gpuResource` mean for one step."""
 
-import re
+from collections.abc import Iterator
 from dataclasses import replace
 
+from pipefit.api.model import Json
 from pipefit.api.names import DEFAULT_GPU_RESOURCE
-from pipefit.api.quantity import QuantityError, parse_quantity
-from pipefit.sizing.compiled_step import CompiledStep, is_deferred
-from pipefit.sizing.plan import Setting, Wishes
+from pipefit.api.problems import quote
+from pipefit.api.quantity import amount_of
+from pipefit.sizing.compiled_step import CompiledStep, Decision
+from pipefit.sizing.devices import claims_gpu, is_gpu, is_gpu_or_share, is_share, may_be_gpu
+from pipefit.sizing.plan import Setting, SizeSettings
 
 # What the KFP v1 compiler leaves as the key when a GPU count is a parameter.
 VENDOR_KEYS = {"nvidia": DEFAULT_GPU_RESOURCE, "amd": "amd.com/gpu"}
 # Images built for CUDA set this to "all", which shows a container without GPUs every GPU of its node.
 HIDING_VARIABLE = {"name": "NVIDIA_VISIBLE_DEVICES", "value": "none"}
 
-_GPU_NAME = re.compile(
-    r"[^/]+/v?gpu([.]shared)?|nvidia[.]com/(mig-.+|gpu[.].+)|gpu[.]intel[.]com/(i915|xe)|nvidia|amd"
-)
+_HIDING_VALUES = {"NVIDIA_VISIBLE_DEVICES": ("none", "void", ""), "CUDA_VISIBLE_DEVICES": ("none", "-1", "")}
 
 
-def is_gpu(resource: str) -> bool:
-    """A name left to run time counts: pipelines do that for the GPU's vendor and for nothing else."""
-    return is_deferred(resource) or _GPU_NAME.fullmatch(resource) is not None
+def hides_gpus(variable: Json) -> bool:
+    hiding = _HIDING_VALUES.get(str(variable.get("name")), ())
+    return not variable.get("valueFrom") and str(variable.get("value") or "") in hiding
 
 
 def is_zero(value: str) -> bool:
-    try:
-        return parse_quantity(value) == 0
-    except QuantityError:
-        return False
+    return amount_of(value) == 0
 
 
 def asks_for_gpu(step: CompiledStep, named: str | None) -> bool:
     """By value or by placeholder, even one that is filled with 0. `named` is the run's gpuResource."""
-    return any(
-        (is_gpu(resource) or resource == named)
+    return any(map(claims_gpu, step.claims.values())) or any(
+        (is_gpu_or_share(resource) or resource == named)
         and (f"{side}.{resource}" in step.placeholders or not is_zero(value))
         for side, block in (("requests", step.resources.requests), ("limits", step.resources.limits))
         for resource, value in block.items()
     )
 
 
-def gpu_keys(wishes: Wishes) -> list[str]:
+def gpu_keys(asked: SizeSettings) -> list[str]:
     """The settings that hand out GPUs. A pasted `limits` block does so as much as `gpu`."""
     return [
         key
-        for key, setting in wishes.settings.items()
-        if (key == "gpu" or (key.startswith(("requests.", "limits.")) and is_gpu(key.partition(".")[2])))
+        for key, setting in asked.settings.items()
+        if (
+            key == "gpu"
+            or (key.startswith(("requests.", "limits.")) and is_gpu_or_share(key.partition(".")[2]))
+        )
         and not is_zero(setting.value)
     ]
 
 
-def gpu_limits(wishes: Wishes, inherited: dict[str, str]) -> dict[str, Setting]:
+def gpu_limits(asked: SizeSettings, inherited: dict[str, str], step: CompiledStep) -> dict[str, Setting]:
     """The run's limits, with `gpu` and `gpuResource` turned into limits too. A limit of 0 removes a GPU."""
-    limits = wishes.under("limits")
-    count, named = wishes.settings.get("gpu"), wishes.settings.get("gpuResource")
+    limits = asked.under("limits")
+    count, named = asked.settings.get("gpu"), asked.settings.get("gpuResource")
     cause = count or named
     if cause is None:
         return limits
@@ -68,8 +69,42 @@ def gpu_limits(wishes: Wishes, inherited: dict[str, str]) -> dict[str, Setting]:
         count = replace(cause, value=current[in_use[0]])
     elif any(limits[name].strength > count.strength and name in in_use for name in stronger):
         count = replace(count, value="0")
+    elif not (in_use or named or is_zero(count.value)) and any(map(claims_gpu, step.claims.values())):
+        return limits  # No node offers the same GPUs in both ways.
     device = named.value if named else next(iter(in_use or current), DEFAULT_GPU_RESOURCE)
     if not named and device in stronger and limits[device].strength == count.strength:
         device = next((name for name in current if name not in stronger), DEFAULT_GPU_RESOURCE)
     changes = {name: replace(count, value="0") for name in current} | {device: count}
+    for name in filter(is_share, inherited):
+        if name not in limits and (is_zero(count.value) or _vendor(name) != _vendor(device)):
+            changes[name] = replace(count, value="0")
     return limits | {name: setting for name, setting in changes.items() if name not in stronger}
+
+
+def gpu_warnings(decision: Decision, asked: SizeSettings) -> Iterator[str]:
+    """Kubernetes accepts these pods, and they then wait for ever or hold devices that were not meant."""
+    limits, decided_by, compiled = decision.resources.limits, decision.decided_by, decision.step.resources
+    kinds = [name for name, count in limits.items() if is_gpu(name) and not is_zero(count)]
+    added = [name for name in kinds if name not in compiled.limits]
+    kept = [name for name in kinds if f"limits.{name}" not in decided_by and name not in added]
+    if kept and (source := next(filter(None, (decided_by.get(f"limits.{name}") for name in added)), None)):
+        text = f"{source} adds a second kind of GPU to its {quote(kept[0])}"
+        yield f"{text}; to replace that, write gpu and gpuResource"
+    if (count := asked.settings.get("gpu")) is None:
+        return
+    for name in decision.step.claims:
+        yield f"{count.source} does not change its resource claim {quote(name)}; edit the claim's template"
+    if "gpuResource" in asked.settings:
+        return
+    for name, value in (compiled.requests | compiled.limits).items() if added or not kinds else ():
+        if is_share(name) and name not in limits and added:
+            yield (
+                f"{count.source} replaces its share {quote(name)} by whole {added[0]}; to keep sharing, "
+                "set that share under limits"
+            )
+        elif may_be_gpu(name) and f"limits.{name}" not in decided_by and not is_zero(value):
+            yield f"{count.source} leaves its {quote(name)} alone; if that is its GPU, name it in gpuResource"
+
+
+def _vendor(resource: str) -> str:
+    return resource.partition("/")[0]

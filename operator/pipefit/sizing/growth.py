@@ -4,12 +4,12 @@ import math
 from fractions import Fraction
 
 from pipefit.api.problems import Problem, quote
-from pipefit.api.quantity import format_quantity, parse_quantity
+from pipefit.api.quantity import amount_of, format_quantity, parse_quantity
 from pipefit.api.reasons import Reason
-from pipefit.sizing.amounts import Amounts, amount_of
+from pipefit.sizing.amounts import Amounts
 from pipefit.sizing.compiled_step import CompiledStep, is_deferred
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.plan import Rank, Wishes
+from pipefit.sizing.plan import Rank, SizeSettings
 
 DEFAULT_FACTOR = "2"
 MAX_RETRIES = 30
@@ -18,10 +18,10 @@ _MEBIBYTE = 2**20
 
 
 def plan_growth(
-    step: CompiledStep, wishes: Wishes, amounts: Amounts, default_limit: str | None, findings: Findings
+    step: CompiledStep, asked: SizeSettings, amounts: Amounts, default_limit: str | None, findings: Findings
 ) -> tuple[str, ...]:
     """The memory of each retry. A step with no limit gets one: without it, no kill would mean "too small"."""
-    ceiling = wishes.settings.get("maxMemory")
+    ceiling = asked.settings.get("maxMemory")
     if ceiling is None:
         return ()
 
@@ -48,7 +48,7 @@ def plan_growth(
         findings.warn(f"the memory limit is not below {ceiling.source}, so it cannot grow", step.name)
         return ()
 
-    factor = wishes.settings["factor"].value if "factor" in wishes.settings else DEFAULT_FACTOR
+    factor = asked.settings["factor"].value if "factor" in asked.settings else DEFAULT_FACTOR
     sizes: list[str] = []
     while (amount := _rounded(amount * Fraction(factor))) < most and len(sizes) < MAX_RETRIES:
         sizes.append(format_quantity(amount, "memory"))

@@ -49,7 +49,7 @@ class Toleration(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Wishes:
+class SizeSettings:
     """One size, or all the sizes that reach one step."""
 
     # Keys: requests.NAME, limits.NAME, nodeSelector.LABEL, gpu, gpuResource, sharedMemory, maxMemory, factor.
@@ -65,35 +65,39 @@ class Wishes:
 
 @dataclass(frozen=True)
 class Plan:
-    run_wide: Wishes
-    by_key: dict[str, Wishes]
+    run_wide: SizeSettings
+    by_key: dict[str, SizeSettings]
     # The default limits of the namespace's LimitRanges.
     default_limits: Mapping[str, str]
+
+    @property
+    def sets_anything(self) -> bool:
+        return bool(self.by_key) or self.run_wide != SizeSettings()
 
 
 def make_plan(
     spec: SizedRunSpec, references: References, default_limits: Mapping[str, str] | None = None
 ) -> Plan:
     return Plan(
-        _wishes(spec.resources or Size(), ("spec", "resources"), references),
-        {key: _wishes(size, ("spec", "steps", key), references) for key, size in spec.steps.items()},
+        _settings(spec.resources or Size(), ("spec", "resources"), references),
+        {key: _settings(size, ("spec", "steps", key), references) for key, size in spec.steps.items()},
         default_limits or {},
     )
 
 
-def combine(sizes: Iterable[tuple[Rank, Wishes]], step: str, findings: Findings) -> Wishes:
+def combine(sizes: Iterable[tuple[Rank, SizeSettings]], step: str, findings: Findings) -> SizeSettings:
     """The strongest setting of each key. Equals that disagree are a problem unless a stronger one decides."""
-    combined = Wishes()
+    combined = SizeSettings()
     rivals: dict[str, Setting] = {}
-    for rank, wishes in sorted(sizes, key=lambda ranked: ranked[0]):
-        for key, setting in wishes.settings.items():
+    for rank, asked in sorted(sizes, key=lambda ranked: ranked[0]):
+        for key, setting in asked.settings.items():
             held = combined.settings.get(key)
             if held is None or held.rank < rank:
                 combined.settings[key] = replace(setting, rank=rank)
                 rivals.pop(key, None)
             elif not _agree(key, held.value, setting.value):
                 rivals[key] = setting
-        for toleration in wishes.tolerations:
+        for toleration in asked.tolerations:
             if all(toleration.manifest != other.manifest for other in combined.tolerations):
                 combined.tolerations.append(toleration)
     for key, rival in rivals.items():
@@ -117,8 +121,8 @@ def _agree(key: str, one: str, other: str) -> bool:
     return parse_quantity(one) == parse_quantity(other)
 
 
-def _wishes(size: Size, path: FieldPath, references: References) -> Wishes:
-    wishes = Wishes()
+def _settings(size: Size, path: FieldPath, references: References) -> SizeSettings:
+    asked = SizeSettings()
     layers: list[ProfileSize] = [size]
     if size.profile is not None:
         layers.insert(0, _profile(size.profile, (*path, "profile"), references))
@@ -126,10 +130,10 @@ def _wishes(size: Size, path: FieldPath, references: References) -> Wishes:
         own = layer is size
         for key, value, inner in _flatten(layer):
             if value is not None:
-                wishes.settings[key] = Setting(value, path + (inner if own else ("profile",)), not own)
+                asked.settings[key] = Setting(value, path + (inner if own else ("profile",)), not own)
         source = spell_path((*path, "tolerations" if own else "profile"))
-        wishes.tolerations.extend(Toleration(each.manifest(), source) for each in layer.tolerations)
-    return wishes
+        asked.tolerations.extend(Toleration(each.manifest(), source) for each in layer.tolerations)
+    return asked
 
 
 def _flatten(size: ProfileSize) -> Iterator[tuple[str, str | None, FieldPath]]:
@@ -152,9 +156,9 @@ def _flatten(size: ProfileSize) -> Iterator[tuple[str, str | None, FieldPath]]:
 
 
 def _profile(name: str, path: FieldPath, references: References) -> ProfileSize:
-    found = references.get(Reference("SizeProfile", name))
+    found = references.get(reference := Reference("SizeProfile", name))
     if found is None:
-        known = references.names("SizeProfile")
+        known = references.names(reference)
         listing = suggest("", known, most=20)
         nearest = suggest(name, known, most=20)
         advice = listing if nearest == listing else f"{nearest} Otherwise {listing}"

@@ -1,15 +1,17 @@
 """The rules of sizing, from a list of compiled steps to a decision for each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from pipefit.api.problems import Problem, quote
 from pipefit.api.reasons import Reason
 from pipefit.sizing.amounts import Amounts, exceeds
 from pipefit.sizing.compiled_step import CompiledStep, Decision, Place
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.gpus import asks_for_gpu, gpu_keys, is_gpu, is_zero
+from pipefit.sizing.gpus import asks_for_gpu, gpu_keys, gpu_warnings
 from pipefit.sizing.growth import plan_growth
-from pipefit.sizing.plan import Plan, Rank, Wishes, combine
+from pipefit.sizing.plan import Plan, Rank, SizeSettings, combine
+from pipefit.sizing.sized_step import UnsizedStep
 from pipefit.sizing.step_keys import StepIndex
 
 
@@ -20,22 +22,33 @@ def decide(
     *,
     root: Place = (),
     unsizable: Mapping[str, str] | None = None,
+    unsized: Sequence[UnsizedStep] = (),
 ) -> list[Decision]:
     """One decision per step, in order. They are sound only if `findings` has no problem afterwards.
 
-    `root` names the whole pipeline. `unsizable` explains the names that exist but have nothing to size.
+    `root` names the whole pipeline. `unsizable` explains the names that exist but have nothing to size, and
+    `unsized` are the pipeline's other steps.
     """
     keys_of = _match_keys(steps, plan, findings, root, unsizable or {})
-    gets_gpu = _gpu_targets(steps, plan.run_wide, findings)
+    launchers = [step for step in unsized if step.launches_work]
+    for other in unsized:
+        if other.is_unknown and plan.sets_anything:
+            findings.warn(other.reason, other.name)
+        elif (other.launches_work or not steps) and plan.run_wide != SizeSettings():
+            reach = "does not reach it" if steps else "reaches no step"
+            findings.warn(f"spec.resources {reach}: {other.reason}", other.name)
+    gets_gpu = _gpu_targets(steps, launchers, plan.run_wide, findings)
     withheld = gpu_keys(plan.run_wide)
-    without_gpu = Wishes(
+    without_gpu = SizeSettings(
         {key: setting for key, setting in plan.run_wide.settings.items() if key not in withheld},
         plan.run_wide.tolerations,
     )
-    combined: dict[object, Wishes] = {}
+    combined: dict[object, SizeSettings] = {}
+    # A decision holds for every step like it, unless it drew a finding, which names the step.
+    reusable: dict[object, Decision] = {}
     decisions = []
     for step, keys, with_gpu in zip(steps, keys_of, gets_gpu, strict=True):
-        if step.is_member and not keys and plan.run_wide != Wishes():
+        if step.is_member and not keys and plan.run_wide != SizeSettings():
             text = "spec.resources leaves a containerSet's containers alone; size each as step/container"
             findings.warn(text, step.name)
         alike = (step.is_member, with_gpu, *keys)
@@ -43,7 +56,13 @@ def decide(
             sizes = [] if step.is_member else [(Rank.RUN, plan.run_wide if with_gpu else without_gpu)]
             sizes += [(rank, plan.by_key[key]) for rank, key in keys]
             combined[alike] = combine(sizes, step.name, findings)
+        if decided := reusable.get(case := (alike, step.likeness)):
+            decisions.append(replace(decided, step=step))
+            continue
+        count = findings.count
         decisions.append(_decide_one(step, combined[alike], plan, findings))
+        if findings.count == count:
+            reusable[case] = decisions[-1]
     _warn_of_unused_gpu_names(plan, decisions, findings)
     return decisions
 
@@ -73,13 +92,21 @@ def _match_keys(
     return keys_of
 
 
-def _gpu_targets(steps: Sequence[CompiledStep], run_wide: Wishes, findings: Findings) -> list[bool]:
+def _gpu_targets(
+    steps: Sequence[CompiledStep], launchers: list[UnsizedStep], run_wide: SizeSettings, findings: Findings
+) -> list[bool]:
     keys = gpu_keys(run_wide)
     if not keys:
         return [True] * len(steps)
     named = run_wide.settings.get("gpuResource")
     asking = [asks_for_gpu(step, named.value if named else None) for step in steps]
     if any(asking):
+        return asking
+    if launchers and steps:
+        findings.warn(
+            f"no step asks for a GPU, and {quote(launchers[0].name)} launches work of its own, so "
+            f"{run_wide.settings[keys[0]].source} gives none to the others; set it under spec.steps to choose"
+        )
         return asking
     if (count := sum(not step.is_member for step in steps)) > 1:
         findings.warn(
@@ -91,41 +118,31 @@ def _gpu_targets(steps: Sequence[CompiledStep], run_wide: Wishes, findings: Find
 
 def _warn_of_unused_gpu_names(plan: Plan, decisions: Sequence[Decision], findings: Findings) -> None:
     used = {resource for decision in decisions for resource in decision.resources.limits}
-    for wishes in (plan.run_wide, *plan.by_key.values()):
-        named = wishes.settings.get("gpuResource")
-        if named and not named.from_profile and "gpu" not in wishes.settings and named.value not in used:
+    for asked in (plan.run_wide, *plan.by_key.values()):
+        named = asked.settings.get("gpuResource")
+        if named and not named.from_profile and "gpu" not in asked.settings and named.value not in used:
             findings.warn(f"{named.source} names {quote(named.value)}, but no step gets one; set gpu too")
 
 
-def _warn_of_surprises(decision: Decision, findings: Findings) -> None:
-    """Kubernetes accepts these pods, and they then wait for ever or die mid-run."""
-    limits, decided_by = decision.resources.limits, decision.decided_by
-    kinds = [name for name, count in limits.items() if is_gpu(name) and not is_zero(count)]
-    added = [name for name in kinds if name not in decision.step.resources.limits]
-    kept = [name for name in kinds if f"limits.{name}" not in decided_by and name not in added]
-    if kept and (source := next(filter(None, (decided_by.get(f"limits.{name}") for name in added)), None)):
-        text = f"{source} adds a second kind of GPU to its {quote(kept[0])}"
-        findings.warn(f"{text}; to replace that, write gpu and gpuResource", decision.step.name)
-    most = decision.retry_memory[-1] if decision.retry_memory else limits.get("memory")
+def _shared_memory_warnings(decision: Decision) -> Iterator[str]:
+    most = decision.retry_memory[-1] if decision.retry_memory else decision.resources.limits.get("memory")
     if decision.shared_memory and most and exceeds(decision.shared_memory, most):
-        text = (
-            f"{decided_by['sharedMemory']} is {decision.shared_memory}, but counts towards the memory limit"
-        )
-        findings.warn(f"{text} of {most}; raise that limit to use it all", decision.step.name)
+        text = f"{decision.decided_by['sharedMemory']} is {decision.shared_memory}"
+        yield f"{text}, but counts towards the memory limit of {most}; raise that limit to use it all"
 
 
-def _decide_one(step: CompiledStep, wishes: Wishes, plan: Plan, findings: Findings) -> Decision:
+def _decide_one(step: CompiledStep, asked: SizeSettings, plan: Plan, findings: Findings) -> Decision:
     amounts = Amounts(step, findings)
-    amounts.apply(wishes, plan.default_limits)
-    retry_memory = plan_growth(step, wishes, amounts, plan.default_limits.get("memory"), findings)
-    shared = wishes.settings.get("sharedMemory")
-    selector = wishes.under("nodeSelector")
+    amounts.apply(asked, plan.default_limits)
+    retry_memory = plan_growth(step, asked, amounts, plan.default_limits.get("memory"), findings)
+    shared = asked.settings.get("sharedMemory")
+    selector = asked.under("nodeSelector")
     decided_by = amounts.decided_by | {f"nodeSelector.{label}": s.source for label, s in selector.items()}
     if shared:
         decided_by["sharedMemory"] = shared.source
     if retry_memory:
-        decided_by["oomRetry"] = wishes.settings["maxMemory"].source
-    for toleration in wishes.tolerations:
+        decided_by["oomRetry"] = asked.settings["maxMemory"].source
+    for toleration in asked.tolerations:
         decided_by[f"tolerations.{toleration.manifest.get('key') or '*'}"] = toleration.source
     decision = Decision(
         step,
@@ -134,8 +151,9 @@ def _decide_one(step: CompiledStep, wishes: Wishes, plan: Plan, findings: Findin
         amounts.hide_gpus,
         shared.value if shared else None,
         {label: setting.value for label, setting in sorted(selector.items())},
-        [toleration.manifest for toleration in wishes.tolerations],
+        [toleration.manifest for toleration in asked.tolerations],
         retry_memory,
     )
-    _warn_of_surprises(decision, findings)
+    for warning in (*gpu_warnings(decision, asked), *_shared_memory_warnings(decision)):
+        findings.warn(warning, step.name)
     return decision

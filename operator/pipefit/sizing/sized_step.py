@@ -1,6 +1,7 @@
 """What sizing reports about each step, whichever kind of pipeline it came from."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from pipefit.api.model import Json
 
@@ -23,9 +24,20 @@ class SizedStep:
     decided_by: dict[str, str]
     # As much of the step's PodSpec as admission and scheduling look at, without Argo's own containers:
     # containers and initContainers (name, resources, restartPolicy), volumes, nodeSelector, tolerations,
-    # affinity, priorityClassName, activeDeadlineSeconds and serviceAccountName.
+    # affinity, priorityClassName, activeDeadlineSeconds, serviceAccountName and pod-level resources.
     pod: Json
     # The most memory that oomRetry may give it.
     max_memory: str | None = None
     # The size of /dev/shm, where the run sets it.
     shared_memory: str | None = None
+    # What changes at pod level: the setting, its value before and after, and what decided that.
+    pod_changes: tuple[tuple[str, str, str, str], ...] = ()
+
+
+class UnsizedStep(NamedTuple):
+    name: str
+    reason: str
+    # It starts work that no size reaches, such as a Job, which may be what the run's size is meant for.
+    launches_work: bool = False
+    # Its template is chosen at run time, so it may well have a container.
+    is_unknown: bool = False

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 import urllib3
 
-from pipefit.controller.backends.kubeflow.api import V1, V2
+from pipefit.backends.kubeflow.api import V1, V2
 from tests.e2e.cluster import setting
 from tests.e2e.operators import ProcessOperator
 from tests.harness.cluster import ACCOUNT, SYSTEM_NAMESPACE, shipped

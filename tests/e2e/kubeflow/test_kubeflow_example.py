@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
+from pipefit.backends.kubeflow.api import V2
 from pipefit.client.compiling import compile_file
-from pipefit.controller.backends.kubeflow.api import V2
 from tests.e2e.kubeflow.installs import METADATA_ADDRESS
 from tests.e2e.runs import steps
 from tests.harness.programs import ROOT

@@ -4,7 +4,7 @@ import socket
 import pytest
 
 import pipefit
-from pipefit.controller.backends.kubeflow.api import V2
+from pipefit.backends.kubeflow.api import V2
 from tests.e2e.kubeflow import packages
 from tests.e2e.kubeflow.installs import METADATA_ADDRESS, unique
 from tests.e2e.runs import PATIENCE, conditions, resources, steps
@@ -98,4 +98,4 @@ def test_a_step_over_its_memory_limit_is_named(single_user, serve):
     runs.submit(packages.v2("trouble"), parameters={"how": "eat"}, resources={"limits": {"memory": "200Mi"}})
     status = runs.wait("Failed")
     assert status["reason"] == "OOMKilled"
-    assert status["message"].endswith("at 200Mi; raise spec.steps.misbehave.limits.memory")
+    assert status["message"].endswith("at 200Mi; raise spec.steps.misbehave.memory and its limits.memory")

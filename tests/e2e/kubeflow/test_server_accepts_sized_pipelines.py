@@ -9,10 +9,11 @@ import pytest
 
 from pipefit.api.parsing import parse_spec
 from pipefit.api.references import References
-from pipefit.controller.backends.backend import Attempt, Submission
-from pipefit.controller.backends.kubeflow.api import V1, V2, KubeflowError
-from pipefit.controller.backends.kubeflow.creation import refusal_in, run_request
-from pipefit.controller.run import Run
+from pipefit.api.status import SizedRunStatus
+from pipefit.backends.kubeflow.api import V1, V2, KubeflowError
+from pipefit.backends.kubeflow.creation import refusal_in, run_request
+from pipefit.backends.protocol import Attempt, Submission
+from pipefit.lifecycle.run import StoredSizedRun
 from pipefit.pipelines.render import render
 from tests.ir.test_public_pipelines import CORPUS, EXAMPLES, FILES, load
 
@@ -45,9 +46,14 @@ def test_what_it_accepts_unchanged_it_accepts_sized(single_user, file):
     spec = parse_spec({"pipeline": {"inline": text}, **given})
     rendered = render(spec, References(), {})
     saved = {"runId": str(uuid.uuid4()), "experimentId": answer["experiment_id"]}
-    run = Run({"namespace": single_user.namespace, "name": "sized"}, {}, {})
+    run = StoredSizedRun(
+        {"metadata": {"namespace": single_user.namespace, "name": "sized", "uid": "", "generation": 1}}
+    )
     single_user.call(
-        "POST", *run_request(Attempt(run, {"attempt": 1, "kubeflow": saved}), Submission(spec, rendered, {}))
+        "POST",
+        *run_request(
+            Attempt(run, SizedRunStatus(attempt=1, kubeflow=saved)), Submission(spec, rendered, None)
+        ),
     )
     try:
         runtime = single_user.call("GET", f"{V1}/runs/{saved['runId']}")["pipeline_runtime"]

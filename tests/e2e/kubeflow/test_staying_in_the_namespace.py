@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from pipefit.controller.backends.kubeflow.api import V2
+from pipefit.backends.kubeflow.api import V2
 from tests.e2e.kubeflow import packages
 from tests.e2e.kubeflow.installs import operator_token, unique
 from tests.e2e.runs import steps

@@ -1,4 +1,4 @@
-from pipefit.controller.backends.kubeflow.api import V1, V2
+from pipefit.backends.kubeflow.api import V1, V2
 from tests.e2e.kubeflow import packages
 from tests.e2e.kubeflow.installs import unique
 from tests.e2e.pipelines import HOLD, dag, step, task, workflow
@@ -20,12 +20,20 @@ def test_cancel_ends_the_pod_runs_the_exit_task_and_deleting_removes_the_run(kub
     runs.edit(cancel=True)
     status = runs.wait("Cancelled")
     assert steps(status)["square"]["phase"] == "Succeeded"
+    assert "tries" not in steps(status)[name]
     eventually(lambda: single_user.run(status)["state"] == "FAILED")
     kube.wait_for("Pod", pod, single_user.namespace, lambda pod: pod["status"]["phase"] == "Failed", PATIENCE)
     kube.delete("SizedRun", "run", single_user.namespace)
     kube.wait_gone("SizedRun", "run", single_user.namespace)
     assert single_user.run(status) is None
     assert not runs.workflows()
+
+
+def test_the_exit_task_runs_after_a_deadline(single_user, serve):
+    runs = serve(single_user)
+    runs.submit(packages.v2("guarded"), activeDeadlineSeconds=60, cache=False)
+    status = runs.wait("Failed")
+    assert (status["reason"], steps(status)["square"]["phase"]) == ("DeadlineExceeded", "Succeeded")
 
 
 def test_a_v2_run_has_a_deadline_and_a_ttl(single_user, serve):

@@ -67,8 +67,9 @@ class Take:
     def patch(self, **spec):
         self._note(self._kube.patch("Workflow", self._name, self._namespace, {"spec": spec}))
 
-    def delete(self, kind, name):
-        self._kube.delete(kind, name, self._namespace)
+    def delete(self, kind, name, at_once=False):
+        grace = "?gracePeriodSeconds=0" if at_once else ""
+        self._kube.request("DELETE", self._kube.path(kind, name, self._namespace) + grace)
 
     def running_pods(self):
         return [pod for pod in self.states[-1]["pods"].values() if pod["status"]["phase"] == "Running"]

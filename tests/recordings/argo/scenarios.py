@@ -68,6 +68,12 @@ def _delete_pod(take):
     take.delete("Pod", take.running_pods()[0]["metadata"]["name"])
 
 
+def _delete_second_pod_at_once(take):
+    take.until(lambda state: len(state["pods"]) == 2)
+    name = next(name for name, pod in take.states[-1]["pods"].items() if pod["status"]["phase"] == "Pending")
+    take.delete("Pod", name, at_once=True)
+
+
 def _train(script="true", container=None, spec=None, **fields):
     return workflow(dag("main", task("train")), step("train", script, container, **fields), **(spec or {}))
 
@@ -198,6 +204,33 @@ SCENARIOS = {
         needs="MISSING_IMAGE",
     ),
     "oom": Scenario(_train(_EAT_100M, _memory("48Mi"))),
+    "sigkill": Scenario(_train("exit 137")),
+    "pending-timeout": Scenario(_train(container=_sized(requests={"cpu": "4000"}), pendingTimeout="5s")),
+    "archived-logs": Scenario(_train("echo hello", spec={"archiveLogs": True})),
+    "oom-after-a-bug": Scenario(
+        _train(
+            "test {{retries}} != 0 && dd if=/dev/zero of=/dev/null bs=80M count=1",
+            retryStrategy={"limit": "2"},
+        ),
+        _delete_second_pod_at_once,
+        run={"resources": {"memory": "32Mi", "oomRetry": {"maxMemory": "128Mi"}}},
+    ),
+    # As under the defaults that Kubeflow Pipelines 2.17 gives Argo.
+    "default-retries": Scenario(
+        workflow(
+            dag(
+                "main",
+                task("first", "work"),
+                task("each", "group", after=["first"]) | {"withItems": ["a", "b"]},
+                task("fails", after=["each"]),
+                task("omitted", "work", after=["fails"]),
+            ),
+            dag("group", task("work")),
+            step("work"),
+            step("fails", "exit 1"),
+            templateDefaults={"retryStrategy": {"limit": "2", "retryPolicy": "OnError"}},
+        )
+    ),
     "container-set": Scenario(
         workflow(
             dag("main", task("pair")),

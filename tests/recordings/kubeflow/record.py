@@ -19,8 +19,8 @@ from urllib.parse import urlencode
 import grpc
 
 from pipefit.api.reasons import ENDED_PHASES
-from pipefit.controller.backends.kubeflow.api import V1, V2, equal_to
-from pipefit.controller.backends.kubeflow.metadata_store import SERVICE
+from pipefit.backends.kubeflow.api import V1, V2, equal_to
+from pipefit.backends.kubeflow.metadata_store import SERVICE
 from pipefit.results.kubeflow.stored_run import read_stored_run
 from tests.e2e import cluster
 from tests.e2e.kubeflow import installs, packages

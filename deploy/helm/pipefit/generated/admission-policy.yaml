@@ -19,8 +19,7 @@ spec:
       - sizeprofiles
   matchConditions:
   - name: resized
-    expression: oldObject == null || object.kind == 'SizeProfile' || ['pipeline', 'resources', 'steps'].exists(f,
-      dyn(object).spec[?f] != dyn(oldObject).spec[?f])
+    expression: oldObject == null || object.kind == 'SizeProfile' || ['pipeline', 'resources', 'steps'].exists(f, dyn(object).spec[?f] != dyn(oldObject).spec[?f])
   variables:
   - name: spec
     expression: dyn(object).spec
@@ -31,19 +30,7 @@ spec:
         (has(variables.spec.steps) ?
           variables.spec.steps.map(k, {'at': dyn('spec.steps.' + k), 'is': variables.spec.steps[k]}) : []))
   - name: amounts
-    expression: 'variables.sizes.map(s, {''at'': s.at, ''is'': s.is, ''amounts'': dyn((has(s.is.cpu) ? [{''field'':
-      ''cpu'', ''resource'': ''cpu'', ''text'': (type(s.is.cpu) == map || type(s.is.cpu) == list ? ''...'' : string(s.is.cpu))}]
-      : []) + (has(s.is.memory) ? [{''field'': ''memory'', ''resource'': ''memory'', ''text'': (type(s.is.memory)
-      == map || type(s.is.memory) == list ? ''...'' : string(s.is.memory))}] : []) + (has(s.is.gpu) ? [{''field'':
-      ''gpu'', ''resource'': ''nvidia.com/gpu'', ''text'': (type(s.is.gpu) == map || type(s.is.gpu) == list ? ''...''
-      : string(s.is.gpu))}] : []) + (has(s.is.sharedMemory) ? [{''field'': ''sharedMemory'', ''resource'': ''memory'',
-      ''text'': (type(s.is.sharedMemory) == map || type(s.is.sharedMemory) == list ? ''...'' : string(s.is.sharedMemory))}]
-      : []) + (has(s.is.oomRetry) ? [{''field'': ''oomRetry.maxMemory'', ''resource'': ''memory'', ''text'': (type(s.is.oomRetry.maxMemory)
-      == map || type(s.is.oomRetry.maxMemory) == list ? ''...'' : string(s.is.oomRetry.maxMemory))}] : []) + (has(s.is.requests)
-      ? s.is.requests.map(r, {''field'': ''requests.'' + string(r), ''resource'': string(r), ''text'': (type(s.is.requests[r])
-      == map || type(s.is.requests[r]) == list ? ''...'' : string(s.is.requests[r]))}) : []) + (has(s.is.limits)
-      ? s.is.limits.map(r, {''field'': ''limits.'' + string(r), ''resource'': string(r), ''text'': (type(s.is.limits[r])
-      == map || type(s.is.limits[r]) == list ? ''...'' : string(s.is.limits[r]))}) : []))})'
+    expression: 'variables.sizes.map(s, {''at'': s.at, ''is'': s.is, ''amounts'': dyn((has(s.is.cpu) ? [{''field'': ''cpu'', ''resource'': ''cpu'', ''text'': (type(s.is.cpu) == map || type(s.is.cpu) == list ? ''...'' : string(s.is.cpu))}] : []) + (has(s.is.memory) ? [{''field'': ''memory'', ''resource'': ''memory'', ''text'': (type(s.is.memory) == map || type(s.is.memory) == list ? ''...'' : string(s.is.memory))}] : []) + (has(s.is.gpu) ? [{''field'': ''gpu'', ''resource'': ''nvidia.com/gpu'', ''text'': (type(s.is.gpu) == map || type(s.is.gpu) == list ? ''...'' : string(s.is.gpu))}] : []) + (has(s.is.sharedMemory) ? [{''field'': ''sharedMemory'', ''resource'': ''memory'', ''text'': (type(s.is.sharedMemory) == map || type(s.is.sharedMemory) == list ? ''...'' : string(s.is.sharedMemory))}] : []) + (has(s.is.oomRetry) ? [{''field'': ''oomRetry.maxMemory'', ''resource'': ''memory'', ''text'': (type(s.is.oomRetry.maxMemory) == map || type(s.is.oomRetry.maxMemory) == list ? ''...'' : string(s.is.oomRetry.maxMemory))}] : []) + (has(s.is.requests) ? s.is.requests.map(r, {''field'': ''requests.'' + string(r), ''resource'': string(r), ''text'': (type(s.is.requests[r]) == map || type(s.is.requests[r]) == list ? ''...'' : string(s.is.requests[r]))}) : []) + (has(s.is.limits) ? s.is.limits.map(r, {''field'': ''limits.'' + string(r), ''resource'': string(r), ''text'': (type(s.is.limits[r]) == map || type(s.is.limits[r]) == list ? ''...'' : string(s.is.limits[r]))}) : []))})'
   - name: sourceFaults
     expression: |-
       object.kind != 'SizedRun' || size(['inline', 'configMapRef', 'workflowTemplateRef', 'kubeflowRef'].filter(name, name in variables.spec.pipeline)) == 1 ? [] : ['spec.pipeline: ' +

@@ -7,18 +7,25 @@ from pipefit.api.problems import Problem, Refusal, quote, suggest
 from pipefit.api.reasons import Reason
 from pipefit.api.references import References
 from pipefit.api.spec import SizedRunSpec
-from pipefit.pipelines.argo.arguments import Arguments, parameter_problems, with_arguments
-from pipefit.pipelines.argo.assembly import Assembly
-from pipefit.pipelines.argo.caching import is_from_kubeflow, set_cache
-from pipefit.pipelines.argo.calls import CallTree
-from pipefit.pipelines.argo.capture import add_captures
-from pipefit.pipelines.argo.libraries import Libraries, Library, join_specs
-from pipefit.pipelines.argo.metadata import fresh_metadata, fresh_workflow_metadata
-from pipefit.pipelines.argo.respelling import respell
-from pipefit.pipelines.argo.shape import broken
-from pipefit.pipelines.argo.steps import size_steps
+from pipefit.documents.limits import stored_size
+from pipefit.pipelines.argo.read.arguments import (
+    Arguments,
+    default_parameters,
+    parameter_problems,
+    with_arguments,
+)
+from pipefit.pipelines.argo.read.calls import CallTree
+from pipefit.pipelines.argo.read.libraries import Libraries, Library, join_specs
+from pipefit.pipelines.argo.read.typos import check_input_artifacts, check_placement
+from pipefit.pipelines.argo.write.caching import is_from_kubeflow, set_cache
+from pipefit.pipelines.argo.write.capture import add_captures
+from pipefit.pipelines.argo.write.metadata import fresh_metadata, fresh_workflow_metadata
+from pipefit.pipelines.argo.write.pod_metadata import keep_pod_metadata
+from pipefit.pipelines.argo.write.respelling import respell
+from pipefit.pipelines.argo.write.steps import size_steps
+from pipefit.pipelines.argo.write.templates import TemplateWriter
 from pipefit.pipelines.rendered import Rendered
-from pipefit.pipelines.shapes import listed, part
+from pipefit.pipelines.typecheck import broken, listed, part
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.parameters import argument_texts
 from pipefit.sizing.plan import Plan
@@ -33,7 +40,7 @@ _KUBEFLOW_V2_TEMPLATES = ("system-container-impl", "system-container-driver", "s
 
 def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, references: References) -> Rendered:
     libraries = Libraries(documents, references)
-    document = libraries.pipeline()
+    document = libraries.pipeline(run.entrypoint)
     metadata = part(document, "metadata")
     # KFP's server cannot follow references.
     through_kubeflow = run.kubeflow is not None or run.pipeline.kubeflow_ref is not None
@@ -48,23 +55,30 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
     arguments = Arguments(filled, given)
     tree = CallTree(_without_foreign_keys(filled), libraries, arguments.lookup)
     findings.refuse(*parameter_problems(compiled, tree, given))
+    check_input_artifacts(tree, findings)
+    check_placement(tree, findings)
+    if is_cron := document["kind"] == "CronWorkflow":
+        findings.warn("the CronWorkflow runs once, when it is submitted; its schedule is not used")
     sized = size_steps(tree, plan, findings)
+    inline_all = through_kubeflow or bool(run.capture)
+    keep_pod_metadata(tree, sized, inline_all=inline_all)
     if run.cache is not None:
         set_cache(sized, run.cache, kubeflow=through_kubeflow or is_from_kubeflow(metadata))
     _warn_of_own_accounts(tree, run, findings)
 
-    assembly = Assembly(tree, sized, inline_all=through_kubeflow or bool(run.capture))
-    workflow = _workflow(metadata, assembly.workflow_spec(libraries))
+    writer = TemplateWriter(tree, sized, inline_all=inline_all)
+    workflow = _workflow(metadata, writer.workflow_spec(libraries))
     uncaptured = orjson.dumps(workflow)
     # The run's values are left out, so that they cannot be taken for uses of an artifact.
     for warning in add_captures({"spec": workflow["spec"] | {"arguments": None}}, run.capture):
         findings.warn(warning)
-    may_refer = library and library.is_usable_by_argo and not (through_kubeflow or assembly.changes_any_step)
+    may_refer = library and library.is_usable_by_argo and not (through_kubeflow or writer.changes_any_step)
     if may_refer and sized.spec == filled and orjson.dumps(workflow) == uncaptured:
         workflow = _workflow(metadata, with_arguments(written, _differences(compiled, filled) | given))
     else:
-        _check_size(len(uncaptured), len(workflow["spec"]["templates"]), findings)
+        _check_size(stored_size(orjson.dumps(workflow)), len(workflow["spec"]["templates"]), findings)
     respell(workflow["spec"])
+    defaults = default_parameters(tree, given)
     return Rendered(
         "argo",
         [workflow],
@@ -72,6 +86,9 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
         findings.warnings,
         through_kubeflow=through_kubeflow,
         inert_parameters=arguments.untraced,
+        unsized=sized.unsized,
+        default_parameters=defaults,
+        is_scheduled=is_cron or any(b"scheduledTime" in text for text in (uncaptured, *tree.texts.values())),
     )
 
 

@@ -10,11 +10,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from pipefit.api.model import Json
-from pipefit.api.problems import Problem, Refusal, quote
-from pipefit.api.reasons import Reason
-from pipefit.pipelines.kubeflow.shape import broken
-from pipefit.pipelines.packages.limits import MAX_BYTES, MAX_DEPTH
-from pipefit.pipelines.shapes import part
+from pipefit.api.problems import quote
+from pipefit.documents.limits import MAX_BYTES, MAX_DEPTH
+from pipefit.pipelines.kubeflow.schema import unsound
+from pipefit.pipelines.typecheck import broken, part
 from pipefit.sizing.compiled_step import Place
 
 MAX_CALLS = 20_000
@@ -107,7 +106,7 @@ class Call:
 def build_calls(ir: Json, pod_settings: Json, parameters: Json) -> Call:
     root = Call("", part(ir, "root"), arguments=parameters)
     if not part(root.component, "dag", "tasks"):
-        raise broken("its root has no tasks")
+        raise unsound("its root has no tasks")
     _Walk(ir, pod_settings).expand(root, ())
     return root
 
@@ -125,15 +124,15 @@ class _Walk:
         for key, task in part(call.component, "dag", "tasks").items():
             name = part(task, "componentRef").get("name") or ""
             if name not in self._components:
-                raise broken(f"task {quote(key)} runs the component {quote(name)}, which it lacks")
+                raise unsound(f"task {quote(key)} runs the component {quote(name)}, which it lacks")
             if name in within:
-                raise broken(f"the component {quote(name)} contains itself")
+                raise unsound(f"the component {quote(name)} contains itself")
             child = call.children[key] = Call(name, self._components[name], key, task, call)
             label = child.executor_label
             if label and label not in self._executors:
-                raise broken(f"task {quote(key)} runs the executor {quote(label)}, which it lacks")
+                raise unsound(f"task {quote(key)} runs the executor {quote(label)}, which it lacks")
             if not label and child.component.get("dag") is None:
-                raise broken(f"the component {quote(name)} has neither an executor nor tasks")
+                raise unsound(f"the component {quote(name)} has neither an executor nor tasks")
             self._count(child, len(within))
             if not label:
                 self.expand(child, (*within, name))
@@ -146,8 +145,7 @@ class _Walk:
         self._calls += 1
         self._bytes += self._sizes[call.component_name]
         if self._calls > MAX_CALLS or self._bytes > MAX_EXPANDED_BYTES or depth >= MAX_DEPTH:
-            message = (
+            raise broken(
                 f"with its sub-pipelines written out, the pipeline has more than {MAX_CALLS:,} tasks, "
                 f"{MAX_DEPTH} levels or {MAX_EXPANDED_BYTES // 2**20} MiB; split it, or use a loop"
             )
-            raise Refusal(Problem(Reason.INVALID_PIPELINE, message, ("spec", "pipeline")))

@@ -11,9 +11,9 @@ from collections.abc import Callable
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, quote, suggest
 from pipefit.api.reasons import Reason
-from pipefit.pipelines.packages.json_tree import parse_json
-from pipefit.pipelines.packages.limits import Budget
-from pipefit.pipelines.packages.scalars import json_number
+from pipefit.documents.json_tree import parse_json
+from pipefit.documents.limits import Budget
+from pipefit.documents.scalars import json_number
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.parameters import check_names, parameter_text
 
@@ -78,7 +78,7 @@ def _collection(kind: type) -> Callable[[object], object]:
             found = parse_json(value if isinstance(value, str) else json.dumps(value), Budget())
         except (TypeError, ValueError):
             return None
-        return found[0] if found and len(found) == 1 and isinstance(found[0], kind) else None
+        return found[0].value if found and len(found) == 1 and isinstance(found[0].value, kind) else None
 
     return convert
 

@@ -4,11 +4,8 @@ from collections.abc import Iterator
 
 from pipefit.api.model import Json
 from pipefit.pipelines.kubeflow.calls import Call, Known
-from pipefit.pipelines.shapes import listed, part
-from pipefit.sizing.compiled_step import Decision
-
-_SHARED_MEMORY_PATH = "/dev/shm"
-_SHARED_MEMORY_VOLUME = "pipefit-shm"
+from pipefit.pipelines.typecheck import listed, part
+from pipefit.sizing.compiled_step import SHARED_MEMORY_PATH, SHARED_MEMORY_VOLUME, Decision
 
 
 def obstacles(settings: Json, decision: Decision, call: Call) -> Iterator[tuple[str, str]]:
@@ -21,7 +18,7 @@ def obstacles(settings: Json, decision: Decision, call: Call) -> Iterator[tuple[
         )
     mounts = (*listed(settings, "pvcMount"), *listed(settings, "genericEphemeralVolume"))
     if decision.shared_memory and any(map(_is_shared_memory, mounts)):
-        yield "sharedMemory", f"already mounts a claim at {_SHARED_MEMORY_PATH}; remove one of the two"
+        yield "sharedMemory", f"already mounts a claim at {SHARED_MEMORY_PATH}; remove one of the two"
 
 
 def write_settings(settings: Json, decision: Decision, call: Call) -> Json:
@@ -34,8 +31,8 @@ def write_settings(settings: Json, decision: Decision, call: Call) -> Json:
         settings["tolerations"] = [*present, *added]
     if decision.shared_memory:
         mounts = listed(settings, "emptyDirMounts")
-        name = next((m.get("volumeName") for m in mounts if _is_shared_memory(m)), _SHARED_MEMORY_VOLUME)
-        mount = {"volumeName": name, "mountPath": _SHARED_MEMORY_PATH, "medium": "Memory"}
+        name = next((m.get("volumeName") for m in mounts if _is_shared_memory(m)), SHARED_MEMORY_VOLUME)
+        mount = {"volumeName": name, "mountPath": SHARED_MEMORY_PATH, "medium": "Memory"}
         others = [other for other in mounts if not _is_shared_memory(other)]
         settings["emptyDirMounts"] = [*others, mount | {"sizeLimit": decision.shared_memory}]
     return settings
@@ -93,4 +90,4 @@ def _claims(settings: Json, call: Call) -> Iterator[str]:
 
 
 def _is_shared_memory(mount: Json) -> bool:
-    return str(mount.get("mountPath")).rstrip("/") == _SHARED_MEMORY_PATH
+    return str(mount.get("mountPath")).rstrip("/") == SHARED_MEMORY_PATH

@@ -14,7 +14,7 @@ from pipefit.pipelines.kubeflow.pod_settings import obstacles
 from pipefit.pipelines.kubeflow.resource_fields import awaited_inputs, devices
 from pipefit.sizing.compiled_step import SIDES, Decision, is_deferred, side_of
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.plan import Plan, Wishes
+from pipefit.sizing.plan import Plan, SizeSettings
 
 
 def spec_refusals(spec: SizedRunSpec) -> Iterator[Problem]:
@@ -34,13 +34,13 @@ def spec_refusals(spec: SizedRunSpec) -> Iterator[Problem]:
 def without_oom_retry(plan: Plan, findings: Findings) -> Plan:
     """It is refused here, before the rules can ask for what it would need in order to work."""
 
-    def strip(wishes: Wishes) -> Wishes:
-        if ceiling := wishes.settings.get("maxMemory"):
+    def strip(asked: SizeSettings) -> SizeSettings:
+        if ceiling := asked.settings.get("maxMemory"):
             way_out = "use a profile without oomRetry" if ceiling.from_profile else "remove it"
             message = f"KFP v2 can retry a step only with the same memory; {way_out}, and set memory instead"
             field = ceiling.field if ceiling.from_profile else ceiling.field[:-1]
             findings.refuse(Problem(Reason.UNSUPPORTED, message, field))
-        return replace(wishes, settings={k: s for k, s in wishes.settings.items() if s is not ceiling})
+        return replace(asked, settings={k: s for k, s in asked.settings.items() if s is not ceiling})
 
     return replace(plan, run_wide=strip(plan.run_wide), by_key={k: strip(w) for k, w in plan.by_key.items()})
 
@@ -49,7 +49,7 @@ def step_refusals(decision: Decision, call: Call, pod_settings: Json, plan: Plan
     step = f"step {quote(decision.step.name)}"
     for key, fault in (*_unexpressed(decision), *obstacles(pod_settings, decision, call)):
         source = decision.decided_by.get(key)
-        settings = (s for wishes in (plan.run_wide, *plan.by_key.values()) for s in wishes.settings.values())
+        settings = (s for asked in (plan.run_wide, *plan.by_key.values()) for s in asked.settings.values())
         field = next((setting.field for setting in settings if setting.source == source), ())
         yield Problem(Reason.UNSUPPORTED, f"{step} {fault}", field, decision.step.template)
     for resource, awaited in awaited_inputs(decision.resources, call):

@@ -1,28 +1,27 @@
 """A KFP v2 package and a run's sizes, to the IR that is submitted."""
 
 from pipefit.api.model import Json
-from pipefit.api.problems import Problem, Refusal
-from pipefit.api.reasons import Reason
 from pipefit.api.spec import SizedRunSpec
-from pipefit.pipelines.kubeflow.assembly import Leaf, assemble, pod_settings_of
 from pipefit.pipelines.kubeflow.calls import Call, build_calls
 from pipefit.pipelines.kubeflow.package import find_irs, find_platforms
 from pipefit.pipelines.kubeflow.parameters import typed_parameters
 from pipefit.pipelines.kubeflow.pod_settings import describe_pod, write_settings
 from pipefit.pipelines.kubeflow.refusals import spec_refusals, step_refusals, without_oom_retry
 from pipefit.pipelines.kubeflow.resource_fields import Compiled, read_resources, write_resources
-from pipefit.pipelines.kubeflow.shape import check_shape
+from pipefit.pipelines.kubeflow.schema import check_shape
+from pipefit.pipelines.kubeflow.write_ir import Leaf, assemble, pod_settings_of
 from pipefit.pipelines.rendered import Rendered
-from pipefit.pipelines.shapes import part
+from pipefit.pipelines.typecheck import broken, part
 from pipefit.sizing.compiled_step import CompiledStep, Decision
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.gpus import HIDING_VARIABLE
+from pipefit.sizing.gpus import HIDING_VARIABLE, hides_gpus
 from pipefit.sizing.plan import Plan
 from pipefit.sizing.rules import decide
-from pipefit.sizing.sized_step import SizedStep
+from pipefit.sizing.sized_step import SizedStep, UnsizedStep
 
 # KFP's driver does the work of these images itself, such as creating a claim, and starts no pod.
 _STUB_IMAGES = "argostub/"
+_NO_CONTAINER = "KFP does this task's work itself, so it has no container to size"
 # A component can take these over for what it launches, so that they never reach its own pod.
 _PASSED_THROUGH = {
     "RESOURCES": "resources",
@@ -39,12 +38,11 @@ def render_ir(documents: list[Json], spec: SizedRunSpec, plan: Plan) -> Rendered
     plan = without_oom_retry(plan, findings)
     if any(document.get("runtimeConfig") for document in documents):
         findings.warn("the file's runtimeConfig is not used; give its values in spec.parameters")
-    parameters = typed_parameters(
-        spec.parameters, part(ir, "root", "inputDefinitions", "parameters"), findings
-    )
-    root = build_calls(ir, pod_settings_of(platform), parameters)
-
+    declared = part(ir, "root", "inputDefinitions", "parameters")
+    parameters = typed_parameters(spec.parameters, declared, findings)
     executors, settings = part(ir, "deploymentSpec", "executors"), pod_settings_of(platform)
+    root = build_calls(ir, settings, parameters)
+
     leaves = {
         call: Leaf(executors[label], settings.get(label, {}), spec.cache)
         for call in root.leaves()
@@ -55,7 +53,12 @@ def render_ir(documents: list[Json], spec: SizedRunSpec, plan: Plan) -> Rendered
         for call, leaf in leaves.items()
         if leaf.executor.get("container") and not _is_stub(leaf)
     }
-    decisions = _decide(ir, leaves, compiled, plan, findings)
+    unsized = {
+        call: UnsizedStep("/".join(place[0] for place in call.path), _NO_CONTAINER)
+        for call in leaves
+        if call not in compiled
+    }
+    decisions = _decide(ir, unsized, compiled, plan, findings)
     for call, decision in decisions.items():
         findings.refuse(*step_refusals(decision, call, leaves[call].pod_settings, plan))
     findings.raise_problems()
@@ -71,17 +74,26 @@ def render_ir(documents: list[Json], spec: SizedRunSpec, plan: Plan) -> Rendered
             # A cached "create the claim" would hand on one that the last run deleted.
             leaves[call] = leaf._replace(cache=None)
     sized = assemble(ir, platform, root, leaves)
-    return Rendered("kfp-v2", sized, steps, findings.warnings, parameters, through_kubeflow=True)
+    defaults = {name: one.get("defaultValue") for name, one in declared.items() if name not in parameters}
+    return Rendered(
+        "kfp-v2",
+        sized,
+        steps,
+        findings.warnings,
+        parameters,
+        through_kubeflow=True,
+        unsized=list(unsized.values()),
+        default_parameters={name: value for name, value in defaults.items() if value is not None},
+    )
 
 
 def _one_pipeline(documents: list[Json]) -> tuple[Json, Json]:
     irs, platforms = find_irs(documents), find_platforms(documents)
     if len(irs) != 1 or len(platforms) > 1:
-        message = (
+        raise broken(
             f"the package holds {len(irs)} KFP v2 pipelines and {len(platforms)} platform documents; "
             "give what the compiler wrote for one pipeline"
         )
-        raise Refusal(Problem(Reason.INVALID_PIPELINE, message, ("spec", "pipeline")))
     return irs[0], platforms[0] if platforms else {}
 
 
@@ -90,20 +102,22 @@ def _is_stub(leaf: Leaf) -> bool:
 
 
 def _decide(
-    ir: Json, leaves: dict[Call, Leaf], compiled: dict[Call, Compiled], plan: Plan, findings: Findings
+    ir: Json, unsized: dict[Call, UnsizedStep], compiled: dict[Call, Compiled], plan: Plan, findings: Findings
 ) -> dict[Call, Decision]:
     steps = [
         CompiledStep(call.path, found.resources, call.executor_label or "", found.placeholders)
         for call, found in compiled.items()
     ]
-    unsizable = {
-        name: "KFP does this task's work itself, so it has no container to size"
-        for call in leaves
-        if call not in compiled
-        for name in call.path[-1]
-    }
+    unsizable = {name: _NO_CONTAINER for call in unsized for name in call.path[-1]}
     name = part(ir, "pipelineInfo").get("name")
-    decisions = decide(steps, plan, findings, root=(name,) if name else (), unsizable=unsizable)
+    decisions = decide(
+        steps,
+        plan,
+        findings,
+        root=(name,) if name else (),
+        unsizable=unsizable,
+        unsized=list(unsized.values()),
+    )
     for found, decision in zip(compiled.values(), decisions, strict=True):
         if found.repair and decision.hide_gpus is None:
             findings.warn(found.repair, decision.step.name)
@@ -121,7 +135,7 @@ def _sized(leaf: Leaf, call: Call, compiled: Compiled, decision: Decision) -> Le
         others = [variable for variable in variables if variable.get("name") != HIDING_VARIABLE["name"]]
         changes["env"] = [*others, dict(HIDING_VARIABLE)]
     elif decision.hide_gpus is False:
-        changes["env"] = [variable for variable in variables if variable != HIDING_VARIABLE]
+        changes["env"] = [variable for variable in variables if not hides_gpus(variable)]
     for key, value in changes.items():
         if value:
             container[key] = value

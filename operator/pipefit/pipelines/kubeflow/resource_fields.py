@@ -31,8 +31,8 @@ _FIELDS = {
 }
 _OLD_UNITS = {"cpu": 1, "memory": 10**9}
 _PLACEHOLDER = re.compile(r"""\{\{\$\.inputs\.parameters\[['"]([^'"\]]{1,300})['"]\]\}\}""")
-# Vertex AI's names, which KFP's own samples use. Kubernetes refuses a pod that asks for one.
-_VERTEX_GPU = re.compile(r"NVIDIA_\w+")
+# What is meant by a type that Kubernetes would refuse, such as Vertex AI's, which KFP's own samples use.
+_OTHER_VENDORS = {"tpu": "google.com/tpu", "amd": "amd.com/gpu"}
 
 
 @dataclass
@@ -68,11 +68,17 @@ def _read_accelerator(accelerator: Json, call: Call, compiled: Compiled) -> None
         )
         sources.append(Known(None))
     count = count or "0"
-    if not device or _VERTEX_GPU.fullmatch(device):
+    is_the_runs = any(isinstance(found, Known) and found.parameter for found in device_sources)
+    is_repaired = not (is_extended(device) or is_deferred(device))
+    if is_repaired and (
+        not is_the_runs or not device or device.lower().startswith(("nvidia", *_OTHER_VENDORS))
+    ):
+        fault = (
+            f"type {quote(device)} is no resource name of Kubernetes" if device else "has a count but no type"
+        )
+        device = _OTHER_VENDORS.get(device[:3].lower(), DEFAULT_GPU_RESOURCE)
         if not is_zero(count):
-            fault = f"type {quote(device)} exists only on Vertex AI" if device else "has a count but no type"
-            compiled.repair = f"its accelerator {fault}, so it is taken to be {DEFAULT_GPU_RESOURCE}"
-        device = DEFAULT_GPU_RESOURCE
+            compiled.repair = f"its accelerator {fault}, so it is taken to be {device}"
     compiled.resources.limits[device] = count
     _note_sources(compiled, f"limits.{device}", sources)
 

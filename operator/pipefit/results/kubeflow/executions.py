@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from pipefit.api.model import Json
-from pipefit.results.values import metric_fields
+from pipefit.results.argo.values import metric_fields
 
 # Shown elsewhere in the entry, or of use only to Kubeflow.
 _BOOKKEEPING = frozenset(
@@ -45,6 +45,9 @@ class Execution:
     # By the name of the input or output.
     reads: Mapping[str, list[Artifact]]
     writes: Mapping[str, list[Artifact]]
+
+
+Executions = list[Execution] | MetadataUnavailable
 
 
 def read_values(execution: Execution) -> Json:

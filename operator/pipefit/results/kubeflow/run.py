@@ -8,24 +8,23 @@ from dataclasses import replace
 
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
-from pipefit.results.explanations import ran_out_of_time
+from pipefit.results.argo.nodes import read_nodes
+from pipefit.results.argo.steps import PodLookup
+from pipefit.results.argo.tree import Place, find_steps
+from pipefit.results.argo.values import metric_fields
+from pipefit.results.argo.workflow import read_workflow
 from pipefit.results.kubeflow.executions import (
     Context,
-    Execution,
+    Executions,
     MetadataUnavailable,
     read_properties,
     read_values,
 )
 from pipefit.results.kubeflow.stored_run import Metrics
 from pipefit.results.kubeflow.tasks import fold_tasks, is_v2
-from pipefit.results.nodes import read_nodes
 from pipefit.results.outcome import Outcome
-from pipefit.results.tree import Place, find_steps
-from pipefit.results.values import metric_fields
-from pipefit.results.workflow import read_workflow
 
 _V2_MAPS = ("inputs", "outputs", "metrics", "nonFiniteMetrics", "artifacts", "properties", "truncated")
-_TERMINATED = {"message": "stopped when the run was terminated"}
 
 
 def context_of(run_id: str, workflow: Json) -> Context:
@@ -36,24 +35,21 @@ def context_of(run_id: str, workflow: Json) -> Context:
 
 
 def read_run(
-    workflow: Json, metrics: Metrics, executions: list[Execution] | MetadataUnavailable, earlier: list[Json]
+    workflow: Json,
+    metrics: Metrics,
+    executions: Executions,
+    earlier: list[Json],
+    pods: PodLookup | None = None,
 ) -> Outcome:
     """`earlier` are the steps as last saved."""
     reading = _Reading(workflow, metrics, executions, earlier)
-    outcome = read_workflow(workflow, reading.refine, can_retry_oom=not is_v2(workflow))
+    outcome = read_workflow(workflow, reading.refine, pods=pods, can_retry_oom=not is_v2(workflow))
     return replace(outcome, missing_results=outcome.missing_results or reading.missing())
 
 
 class _Reading:
-    def __init__(
-        self,
-        workflow: Json,
-        metrics: Metrics,
-        executions: list[Execution] | MetadataUnavailable,
-        earlier: list[Json],
-    ) -> None:
-        self._workflow = workflow
-        self._metrics = metrics
+    def __init__(self, workflow: Json, metrics: Metrics, executions: Executions, earlier: list[Json]) -> None:
+        self._workflow, self._metrics = workflow, metrics
         self._unavailable = executions if isinstance(executions, MetadataUnavailable) else None
         self._executions = executions if isinstance(executions, list) else []
         # An outage must not take away what was read before it.
@@ -64,11 +60,7 @@ class _Reading:
         found = find_steps(read_nodes(self._workflow["status"]), self._workflow["metadata"]["name"])
         places = {step.name: step.tries[-1] for step in found}
         read = self._v2_steps if is_v2(self._workflow) else self._v1_steps
-        refined = [{key: value for key, value in step.items() if value} for step in read(steps, places)]
-        if self._workflow["spec"].get("activeDeadlineSeconds") == 0:
-            # Kubeflow terminates a run by giving it no time at all.
-            return [step | _TERMINATED if ran_out_of_time(step) else step for step in refined]
-        return refined
+        return [{key: value for key, value in step.items() if value} for step in read(steps, places)]
 
     def missing(self) -> str | None:
         if self._unavailable:

@@ -35,8 +35,3 @@ def read_stored_run(answer: Json) -> StoredRun:
         return StoredRun(run["id"], run["created_at"], workflow, metrics)
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError("an answer without its Workflow") from error
-
-
-def is_terminated(workflow: Json) -> bool:
-    """Kubeflow's way to stop a run, or Argo's."""
-    return workflow["spec"].get("activeDeadlineSeconds") == 0 or bool(workflow["spec"].get("shutdown"))

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import orjson
 
 from pipefit.api.model import Json
+from pipefit.results.argo.templates import parameter_values
+from pipefit.results.argo.tree import Place, template_name
 from pipefit.results.step_names import join_name, natural_order
-from pipefit.results.templates import parameter_values
-from pipefit.results.tree import Place, template_name
 
 _GROUP_DRIVER, _TASK_DRIVER = "system-dag-driver", "system-container-driver"
 _ITERATION = re.compile(r"iteration(?:-item|-iterations(?:\((\d+).*\))?)?")

@@ -10,7 +10,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from pipefit.api.quantity import QuantityError, counts_bytes, format_quantity, parse_quantity
+from pipefit.api.quantity import amount_of, counts_bytes, format_quantity
 
 _LONGEST_READABLE = 6
 
@@ -30,10 +30,7 @@ def read_amount(value: object) -> Amount:
 
 @lru_cache(maxsize=4096, typed=True)
 def _parse(value: str | float) -> Amount:
-    try:
-        return Amount(int(parse_quantity(value) * 1000))
-    except QuantityError:
-        return UNKNOWN
+    return UNKNOWN if (amount := amount_of(value)) is None else Amount(int(amount * 1000))
 
 
 def read_bounds(values: dict[str, object] | None) -> dict[str, int]:

@@ -5,20 +5,18 @@ None always means "not known", which is different from "there are none": nothing
 """
 
 import json
-import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
 from pipefit.api.quantity import quantity_text
-from pipefit.api.resource_checks import DOMAIN_PATTERN, amount_fault, name_fault
+from pipefit.api.resource_checks import amount_fault, is_object_name, name_fault
 from pipefit.sizing.sized_step import SizedStep
 
 # Each name costs a request, and a pipeline can name any number of them.
 MOST_NAMES = 20
 
-_OBJECT_NAME = re.compile(DOMAIN_PATTERN)
 _EXECUTOR_EXAMPLE = '{"requests": {"cpu": "100m", "memory": "64Mi"}}'
 
 
@@ -45,14 +43,14 @@ def trim_node(node: Json) -> Json:
     }
 
 
-def needed_names(steps: Iterable[SizedStep]) -> tuple[set[str], set[str]]:
+def needed_names(steps: Collection[SizedStep]) -> tuple[set[str], set[str]]:
     """The claims and the service accounts to look up. Each is a valid name, so it is safe in a URL."""
-    claims: dict[str, None] = {}
-    accounts: dict[str, None] = {}
-    for step in steps:
-        claims.update(dict.fromkeys(claim_names(step.pod)))
-        accounts.update(dict.fromkeys(account_names(step.pod)))
-    return _first_valid(claims), _first_valid(accounts)
+
+    def first_valid(names_in: Callable[[Json], Iterator[str]]) -> set[str]:
+        names = dict.fromkeys(name for step in steps for name in names_in(step.pod))
+        return set(list(filter(is_object_name, names))[:MOST_NAMES])
+
+    return first_valid(claim_names), first_valid(account_names)
 
 
 def claim_names(pod: Json) -> Iterator[str]:
@@ -65,10 +63,6 @@ def account_names(pod: Json) -> Iterator[str]:
     # Kubernetes keeps "default" in every namespace, so most runs need no look-up at all.
     if isinstance(name := pod.get("serviceAccountName"), str) and name != "default":
         yield name
-
-
-def _first_valid(names: Iterable[str]) -> set[str]:
-    return set([name for name in names if len(name) <= 253 and _OBJECT_NAME.fullmatch(name)][:MOST_NAMES])
 
 
 def mapping(value: object) -> Json:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pipefit.api.problems import quote
+from pipefit.api.problems import counted, quote
 from pipefit.api.reasons import Reason
 from pipefit.sizing.amounts import LIMIT_RANGE_SOURCE
 from pipefit.sizing.sized_step import SizedStep
@@ -30,7 +30,7 @@ SETTING = "<setting>"
 def word(finding: Finding, steps: Sequence[SizedStep]) -> str:
     """One sentence for all of the steps that share a finding."""
     first, more = steps[0], len(steps) - 1
-    subject = plain(first.name) + (f" (like {more} more step{'s' if more > 1 else ''})" if more else "")
+    subject = plain(first.name) + (f" (like {counted(more, 'more step')})" if more else "")
     return f"{subject} {finding.fact}; {finding.way_out.replace(SETTING, _setting(first, finding.key or ''))}"
 
 
@@ -47,9 +47,3 @@ def _setting(step: SizedStep, key: str) -> str:
 def plain(name: object) -> str:
     """A name from a pipeline: bare where it reads as one word, else quoted and cut short."""
     return name if isinstance(name, str) and _PLAIN.fullmatch(name) else quote(name)
-
-
-def listing(names: Sequence[str], most: int = 4) -> str:
-    """a, b and c."""
-    shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most else list(names)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

@@ -8,11 +8,13 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import ClassVar
 
+from cachetools import LRUCache
+
 from pipefit.api.model import Json
-from pipefit.api.problems import suggest
+from pipefit.api.problems import listing, suggest
 from pipefit.api.resource_checks import is_extended
 from pipefit.sizing.fit.amounts import read_amount, spell, spell_with_name
-from pipefit.sizing.fit.findings import SETTING, Finding, listing, plain
+from pipefit.sizing.fit.findings import SETTING, Finding, plain
 from pipefit.sizing.fit.placement import Placement, read_placement
 from pipefit.sizing.fit.pods import Pod
 
@@ -27,7 +29,7 @@ class NodeSearch:
     def __init__(self, nodes: list[Json]) -> None:
         self._nodes = nodes
         self._recent: list[Json] = []
-        self._obstacles: dict[str, Finding] = {}
+        self._obstacles: LRUCache[str, Finding] = LRUCache(_REMEMBERED_OBSTACLES)
 
     @classmethod
     def among(cls, nodes: Collection[Json]) -> "NodeSearch":
@@ -45,8 +47,6 @@ class NodeSearch:
         question = repr((placement, needs, [pod.share_of_others("requests", name) for name in needs]))
         obstacle = self._obstacles.get(question)
         if obstacle is None and not self._find(self._nodes, placement, needs):
-            if len(self._obstacles) >= _REMEMBERED_OBSTACLES:
-                self._obstacles.clear()
             obstacle = self._obstacles[question] = _explain(pod, placement, needs, self._nodes)
         return obstacle
 

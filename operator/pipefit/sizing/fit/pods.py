@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pipefit.api.model import Json
+from pipefit.api.problems import listing
+from pipefit.sizing.compiled_step import SIDES, Side
 from pipefit.sizing.fit.amounts import UNKNOWN, Amount, read_amount, spell
 from pipefit.sizing.fit.facts import mapping, mappings
-from pipefit.sizing.fit.findings import listing, plain
+from pipefit.sizing.fit.findings import plain
 
-Side = Literal["requests", "limits"]
-SIDES: tuple[Side, Side] = ("requests", "limits")
 Amounts = dict[Side, dict[str, Amount]]
 
 Role = Literal["own", "argo", "other"]
@@ -62,6 +62,8 @@ class Pod:
 
     def total(self, side: Side, resource: str) -> Amount | None:
         """The most that is held at once: an init container runs beside only the native sidecars before it."""
+        if (stated := self.pod_level(side).get(resource)) is not None:
+            return stated
         running = sidecars = peak = 0
         exact, present = True, False
         for container in self.containers:
@@ -74,11 +76,20 @@ class Pod:
                 sidecars += amount.least
             else:
                 running += amount.least
-        return Amount(max(peak, sidecars + running), exact) if present else None
+        if not present:
+            return self.pod_level("limits").get(resource)
+        return Amount(max(peak, sidecars + running), exact)
+
+    def pod_level(self, side: Side) -> dict[str, Amount]:
+        """These count in place of the containers'."""
+        return {
+            name: read_amount(v) for name, v in mapping(mapping(self.spec.get("resources")).get(side)).items()
+        }
 
     def requests(self) -> dict[str, int]:
         """What the scheduler must find room for, at the least."""
         resources = {resource for container in self.containers for resource in container.amounts["requests"]}
+        resources |= {resource for side in SIDES for resource in self.pod_level(side)}
         totals = {resource: self.total("requests", resource) for resource in sorted(resources)}
         return {resource: total.least for resource, total in totals.items() if total and total.least}
 
@@ -97,6 +108,8 @@ class Pod:
         starters = [c.title for c, least in held if least and c.stage == "init"]
         if extra <= 0:
             return ""
+        if resource in self.pod_level(side):
+            return " (at pod level)"
         if total.least > sum(least for container, least in held if container.stage != "init"):
             return f" (the peak is at its start, with {listing(starters)})"
         return f" (counting {spell(extra, resource)} for {listing(others)})"
@@ -126,10 +139,13 @@ def build_pod(spec: Json, own: str, executor: Json | None, defaults: Defaults | 
 
 def _members(spec: Json) -> Iterator[tuple[Json, Stage, str]]:
     """Argo's containers are listed only where a podSpecPatch sets something on them."""
-    for key, argo_name in (("initContainers", "init"), ("containers", "wait")):
+    # In Argo 4.1, a supervisor may take the place of both.
+    is_supervised = any(given.get("name") == "supervisor" for given in mappings(spec.get("containers")))
+    argo_names = ("", "supervisor") if is_supervised else ("init", "wait")
+    for key, argo_name in zip(("initContainers", "containers"), argo_names, strict=True):
         listed = mappings(spec.get(key))
         argo = next((given for given in listed if given.get("name") == argo_name), {"name": argo_name})
-        for given in (argo, *(given for given in listed if given is not argo)):
+        for given in ([argo] if argo_name else []) + [given for given in listed if given is not argo]:
             if key == "containers":
                 yield given, "running", argo_name
             else:

@@ -7,13 +7,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from pipefit.api.model import Json
+from pipefit.api.problems import listing
 from pipefit.api.reasons import Reason
 from pipefit.api.resource_checks import is_extended
+from pipefit.sizing.compiled_step import SIDES, Side
 from pipefit.sizing.fit.amounts import Amount, read_bounds, spell, spell_with_name
 from pipefit.sizing.fit.facts import mapping, mappings
-from pipefit.sizing.fit.findings import SETTING, Finding, listing
+from pipefit.sizing.fit.findings import SETTING, Finding
 from pipefit.sizing.fit.placement import matches
-from pipefit.sizing.fit.pods import Pod, Side
+from pipefit.sizing.fit.pods import Pod
 
 _COMPUTE = ("cpu", "memory", "ephemeral-storage")
 # A quota on one of these makes every container state it.
@@ -115,6 +117,8 @@ def _needing(cap: Cap, need: int) -> str:
 
 def _unstated(pod: Pod, quotas: Iterable[Quota]) -> Iterator[Finding]:
     """One finding for each quota and kind of container, however many values are missing."""
+    if any(map(pod.pod_level, SIDES)):
+        return  # Kubernetes then asks nothing of the containers.
     missing: dict[tuple[str, str], tuple[dict[str, None], dict[str, None]]] = {}
     for quota, cap, _ in _needs(pod, quotas):
         for container in pod.containers if cap.resource in _MUST_BE_STATED else ():

@@ -5,18 +5,19 @@ pass, may change by itself or rests on an assumption is a warning. This runs for
 of one shape are judged once, and the result is bounded whatever the size of the pipeline.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from pipefit.api.model import Json
-from pipefit.api.problems import Problem
+from pipefit.api.problems import Problem, listing
 from pipefit.api.quantity import format_quantity
+from pipefit.sizing.compiled_step import SIDES
 from pipefit.sizing.fit import limit_ranges, quotas
 from pipefit.sizing.fit.facts import ClusterFacts, account_names, claim_names, mapping, mappings, needed_names
-from pipefit.sizing.fit.findings import Finding, listing, word
+from pipefit.sizing.fit.findings import Finding, word
 from pipefit.sizing.fit.nodes import NodeSearch
-from pipefit.sizing.fit.pods import SIDES, Pod, build_pod, own_container
+from pipefit.sizing.fit.pods import Pod, build_pod, own_container
 from pipefit.sizing.sized_step import SizedStep
 
 MOST_FINDINGS = 10
@@ -143,27 +144,16 @@ def _with_memory(container: Json, memory: str) -> Json:
 def _missing_objects(
     steps: Sequence[SizedStep], claims: set[str], accounts: set[str], facts: ClusterFacts
 ) -> Iterator[tuple[Finding, SizedStep]]:
-    kinds: list[tuple[set[str], Collection[str] | None, Callable[[Json], Iterable[str]], str, str]] = [
-        (
-            claims,
-            facts.claims,
-            claim_names,
-            "mounts the PersistentVolumeClaim",
-            "will wait until it is created",
-        ),
-        (
-            accounts,
-            facts.service_accounts,
-            account_names,
-            "runs as the ServiceAccount",
-            "will fail without it",
-        ),
-    ]
-    for needed, existing, names_in, use, outlook in kinds:
-        if existing is not None and (missing := needed.difference(existing)):
-            for step in steps:
-                for name in sorted(missing.intersection(names_in(step.pod))):
-                    yield Finding(f"{use} {name}, which does not exist", f"the step {outlook}"), step
+    absent_claims = set() if facts.claims is None else claims.difference(facts.claims)
+    absent_accounts = set() if facts.service_accounts is None else accounts.difference(facts.service_accounts)
+    for step in steps if absent_claims else ():
+        for name in sorted(absent_claims.intersection(claim_names(step.pod))):
+            fact = f"mounts the PersistentVolumeClaim {name}, which does not exist"
+            yield Finding(fact, "the step will wait until it is created"), step
+    for step in steps if absent_accounts else ():
+        for name in absent_accounts.intersection(account_names(step.pod)):
+            fact = f"runs as the ServiceAccount {name}, which does not exist"
+            yield Finding(fact, "the step will fail without it"), step
 
 
 def _unchecked(facts: ClusterFacts, has_claims: bool, has_accounts: bool) -> Iterator[str]:

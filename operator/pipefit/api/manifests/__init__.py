@@ -1,0 +1,1 @@
+"""The CRDs and the admission policy, generated from the models."""

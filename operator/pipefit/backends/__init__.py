@@ -1,0 +1,1 @@
+"""The systems that run attempts, behind one protocol."""

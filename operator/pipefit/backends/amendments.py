@@ -1,0 +1,58 @@
+"""Changes to a working Workflow, for what its controller's default retryStrategy would otherwise break.
+
+Nothing tells of such a default until Argo has merged it into the Workflow. Kubeflow Pipelines 2.17 ships one.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from pipefit.api.model import Json
+from pipefit.api.timestamps import seconds_of
+from pipefit.kube.kinds import WORKFLOW
+from pipefit.kube.transport import Kube
+from pipefit.pipelines.argo.language.placeholders import UNKNOWN
+from pipefit.pipelines.argo.language.retries import with_default_strategy
+from pipefit.pipelines.argo.read.sites import tasks_of
+from pipefit.pipelines.typecheck import listed, part
+from pipefit.results.argo.templates import spec_of
+
+_TRY_OF_HANDLER = re.compile(r"\.onExit\(\d+\)$")
+
+
+async def amend(kube: Kube, workflow: Json) -> None:
+    if part(workflow, "status").get("phase") == "Running" and (values := amendments(workflow)):
+        metadata = workflow["metadata"]
+        await kube.set_fields(WORKFLOW.path(metadata["namespace"], metadata["name"]), values)
+
+
+def amendments(workflow: Json) -> Json:
+    """New values by JSON pointer. There are none for a Workflow that has them."""
+    spec = workflow["spec"]
+    values: Json = {}
+    # oomRetry's strategy would switch the default off for its step, and a lost pod would fail the run.
+    if default := part(spec, "templateDefaults", "retryStrategy") or part(spec, "retryStrategy"):
+        for index, template in enumerate(listed(spec, "templates")):
+            values |= _with_default(template, f"/spec/templates/{index}", default)
+    # At a deadline Argo spares an exit handler by the end of its name, which a try's number hides.
+    if deadline(workflow) < math.inf:
+        for key, node in part(workflow, "status", "nodes").items():
+            if _TRY_OF_HANDLER.search(name := node.get("displayName", "")) and not node.get("finishedAt"):
+                values[f"/status/nodes/{key}/displayName"] = f"{name}.onExit"
+    return values
+
+
+def deadline(workflow: Json) -> float:
+    """In seconds since the epoch. From then on, an amendment must come before Argo looks again."""
+    with suppress(KeyError, TypeError, ValueError):
+        return seconds_of(workflow["status"]["startedAt"]) + float(spec_of(workflow)["activeDeadlineSeconds"])
+    return math.inf
+
+
+def _with_default(template: Json, pointer: str, default: Json) -> Iterator[tuple[str, object]]:
+    for field, value in with_default_strategy(template, default, lambda _: UNKNOWN).items():
+        yield f"{pointer}/{field}", value
+    for task, address in tasks_of(template):
+        if inline := task.get("inline"):
+            yield from _with_default(inline, "/".join(map(str, (pointer, *address, "inline"))), default)

@@ -1,0 +1,1 @@
+"""Running an attempt straight on Argo."""

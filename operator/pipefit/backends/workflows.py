@@ -1,0 +1,83 @@
+"""What pipefit sets on an attempt's Workflow, whichever backend creates it."""
+
+from pipefit.api import names
+from pipefit.api.model import Json
+from pipefit.backends.protocol import Attempt
+from pipefit.pipelines.argo.language.merging import named, type_of
+from pipefit.pipelines.argo.read.sites import sites_of, sites_of_workflow, with_inline_templates
+from pipefit.pipelines.argo.write.metadata import is_foreign_key
+from pipefit.pipelines.typecheck import listed, part
+from pipefit.results.argo.templates import spec_of
+
+# Tells the run's `suspend` from one that was compiled in or set with `argo suspend`.
+_SUSPENDED_ANNOTATION = f"{names.GROUP}/suspended"
+_SECONDS_PER_NODE = 1e-4
+
+
+def name_of(attempt: Attempt) -> str:
+    return names.workflow_name(attempt.run.name, attempt.run.uid, attempt.status.attempt)
+
+
+def ownership(attempt: Attempt) -> Json:
+    run = attempt.run
+    labels = {key: value for key, value in run.metadata.get("labels", {}).items() if not is_foreign_key(key)}
+    labels |= {names.RUN_UID_LABEL: run.uid, names.RUN_NAME_LABEL: names.run_name_label(run.name)}
+    owner = {"apiVersion": names.API_VERSION, "kind": "SizedRun", "name": run.name, "uid": run.uid}
+    return {
+        "labels": labels | {names.ATTEMPT_LABEL: str(attempt.status.attempt)},
+        "annotations": {names.RUN_NAME_ANNOTATION: run.name},
+        "ownerReferences": [owner | {"controller": True}],
+    }
+
+
+def suspension(suspended: bool) -> Json:
+    """A merge patch."""
+    marker = {"annotations": {_SUSPENDED_ANNOTATION: "true" if suspended else None}}
+    return {"metadata": marker, "spec": {"suspend": suspended or None}}
+
+
+def is_suspended(workflow: Json) -> bool | None:
+    """None where the run's `suspend` was undone behind its back, as `argo resume` does."""
+    if _SUSPENDED_ANNOTATION not in workflow["metadata"].get("annotations", {}):
+        return False
+    return True if workflow["spec"].get("suspend") else None
+
+
+def is_stopped(workflow: Json) -> bool:
+    """By either of the ways that `stopping` has. Kubeflow always takes the deadline."""
+    return workflow["spec"].get("activeDeadlineSeconds") == 0 or bool(workflow["spec"].get("shutdown"))
+
+
+def stopping(workflow: Json) -> Json:
+    """A merge patch that stops it, and lets all of its exit handlers run."""
+    status = workflow.get("status") or {}
+    if status.get("phase") == "Pending" and not status.get("nodes"):
+        # Argo's limit on parallel Workflows holds it back, and lets only Terminate through.
+        unstarted = {"resourceVersion": workflow["metadata"]["resourceVersion"]}
+        return {"metadata": unstarted, "spec": {"shutdown": "Terminate"}}
+    # A suspended Workflow would never get to its handlers.
+    if not status.get("phase") or _survives_shutdown(workflow):
+        return {"spec": {"shutdown": "Stop", "suspend": None}}
+    patch: Json = {"spec": {"activeDeadlineSeconds": 0, "suspend": None}}
+    if status.get("storedWorkflowTemplateSpec"):
+        # Argo runs from this copy, and does not renew it for a deadline.
+        patch["status"] = {"storedWorkflowTemplateSpec": {"activeDeadlineSeconds": 0}}
+    return patch
+
+
+def _survives_shutdown(workflow: Json) -> bool:
+    """Under Stop, Argo fails every DAG, also one that is an exit handler or lies within one."""
+    spec = spec_of(workflow)
+    stored = part(workflow, "status", "storedTemplates").values()
+    templates = list(with_inline_templates([*listed(spec, "templates"), *stored]))
+    if any(site.label.endswith(".onExit") for template in templates for site in sites_of(template)):
+        return False
+    names = [site.holder.get(site.field) for site in sites_of_workflow(spec) if site.label == "onExit"]
+    return all(name and type_of(named(templates, name)) not in ("dag", "steps") for name in names)
+
+
+def reading_seconds(workflow: Json) -> float:
+    """Roughly how long its steps take to read. From about 2,000, Argo packs nodes into 30 bytes each."""
+    status = workflow.get("status") or {}
+    packed = status.get("compressedNodes")
+    return (max(len(packed) // 30, 2000) if packed else len(status.get("nodes") or ())) * _SECONDS_PER_NODE

@@ -1,0 +1,40 @@
+"""`pipefit rerun`: another attempt of a run, with other sizes or parameters if given."""
+
+from typing import Annotated
+
+from pipefit.cli.options import cluster
+from pipefit.cli.options.flags import flag
+from pipefit.cli.options.sizes import Sizes
+from pipefit.cli.output.progress import tell_verdict, wait_for_result
+from pipefit.cli.terminal import Failure, note
+from pipefit.client.edits import edited
+
+
+def command(
+    *,
+    name: cluster.RunName,
+    sizes: Sizes,
+    grown: Annotated[
+        bool, flag("--grown", None, "Start steps at the memory that oomRetry grew them to.")
+    ] = False,
+    wait: cluster.Wait = False,
+    timeout: cluster.Timeout = None,
+    target: cluster.Target,
+) -> None:
+    """Run again. The new attempt's steps replace the last one's in the run's status."""
+    changes = sizes.spec()
+    with target.connect() as client:
+        run = client.get(cluster.run_name(name))
+        if grown:
+            if not (steps := run.grown_sizes()):
+                raise Failure(f"--grown: no step of run {run.name} succeeded after running out of memory")
+            changes = edited({"steps": steps}, changes)
+        is_working = run.start_time and not run.completion_time
+        run = client.rerun(run, **changes)
+        print(run.name, flush=True)
+        if is_working and run.spec.get("updatePolicy") != "Replace":
+            note(f"attempt {run.attempt} may finish first; to start at once, cancel the run and rerun it")
+        if wait or timeout is not None:
+            wait_for_result(client, run, timeout)
+        elif not is_working:
+            tell_verdict(client, run)

@@ -1,0 +1,72 @@
+"""`pipefit validate`. A hook is given only the files that changed, so an absent object is just a warning."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from pipefit.api.parsing import parse_profile, parse_spec
+from pipefit.api.problems import Refusal, counted
+from pipefit.cli.manifests.bundle import Bundle, Finding, Manifest, read_bundle
+from pipefit.cli.manifests.checking import Outcome, check_package, check_run
+from pipefit.cli.manifests.kustomize import patches_among
+from pipefit.cli.manifests.object_checks import is_ours, is_run, object_findings
+from pipefit.cli.options.flags import Files, flag
+from pipefit.cli.terminal import note
+
+_UNCHECKED = "If the cluster has it, add a copy to these files to have the rest checked"
+
+
+def command(
+    files: Files, strict: Annotated[bool, flag("--strict", None, "Fail on warnings too.")] = False
+) -> None:
+    """Report every problem in manifests, as FILE:LINE: error: MESSAGE. It needs no cluster.
+
+    Each run is sized against its pipeline if that is among the files. Other kinds of object are passed over.
+    """
+    bundle = read_bundle(files)
+    checked = list(_check(bundle))
+    findings = [*bundle.faults]
+    for outcome in checked:
+        findings += outcome.findings
+        findings += [found.adding(_UNCHECKED)._replace(is_error=False) for found in outcome.absences]
+    findings = sorted(dict.fromkeys(findings), key=lambda found: (found.file, found.line or 0))
+    for finding in findings:
+        note(str(finding))
+    errors = sum(finding.is_error for finding in findings)
+    warnings = len(findings) - errors
+    if not checked and not findings:
+        note("there is no SizedRun, SizeProfile or pipeline in these files")
+        raise typer.Exit(1 if strict else 0)
+    totals = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}"
+    print(f"{counted(len(checked), 'object')} checked: {totals}")
+    if errors or (strict and warnings):
+        raise typer.Exit(1)
+
+
+def _check(bundle: Bundle) -> Iterator[Outcome]:
+    ours = list(filter(is_ours, bundle.manifests))
+    patches = patches_among(manifest.file for manifest in ours)
+    used = set()
+    for manifest in ours:
+        if is_run(manifest) and manifest.file not in patches:
+            # Only from the run's own folder: what else changed in one commit may have nothing to do with it.
+            yield (outcome := check_run(manifest, bundle, bundle.packages_beside(manifest)))
+            used.add(outcome.package)
+        else:
+            yield Outcome(findings=[*object_findings(manifest), *_field_findings(manifest)])
+    for package in bundle.packages:
+        if package not in used:
+            yield check_package(package, bundle)
+
+
+def _field_findings(manifest: Manifest) -> Iterator[Finding]:
+    """Of a profile, or of a patch, which has only some of a run's fields."""
+    spec = manifest.at("spec") or {}
+    try:
+        if manifest.kind == "SizeProfile":
+            parse_profile(spec)
+        elif manifest.kind == "SizedRun":
+            parse_spec(spec | {"pipeline": {"inline": ""}} if isinstance(spec, dict) else spec)
+    except Refusal as refusal:
+        yield from (manifest.finding(problem.field, str(problem)) for problem in refusal.problems)

@@ -1,0 +1,24 @@
+"""Writes the manifests that are generated from the models: `python -m pipefit.cli.generate`."""
+
+from pathlib import Path
+
+from pipefit.api.manifests.admission import policies
+from pipefit.api.manifests.crd import definitions
+from pipefit.api.model import Json
+from pipefit.documents.yaml_text import dump_yaml
+
+_HEADER = "# Generated from operator/pipefit/api by `make generate`. Do not edit.\n"
+
+
+def generated_files() -> dict[str, str]:
+    """The text of each file, by its path from the repository's root."""
+    documents: dict[str, list[Json]] = {
+        f"crds/{crd['spec']['names']['plural']}.yaml": [crd] for crd in definitions()
+    }
+    documents["deploy/admission-policy.yaml"] = policies()
+    return {path: _HEADER + dump_yaml(manifests) for path, manifests in documents.items()}
+
+
+if __name__ == "__main__":
+    for path, text in generated_files().items():
+        Path(path).write_text(text)

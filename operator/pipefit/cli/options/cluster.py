@@ -1,0 +1,84 @@
+"""What the commands that need a cluster share: kubectl's flags, the connection, and choosing runs."""
+
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated
+
+import durationpy
+import typer
+
+from pipefit.api.problems import quote
+from pipefit.cli.options.completion import complete_run
+from pipefit.cli.options.flags import flag
+from pipefit.cli.terminal import Failure, warn
+from pipefit.client.client import Client
+from pipefit.client.errors import ClusterWarning
+from pipefit.client.run import Run
+
+Selector = Annotated[
+    str | None, flag("-l --selector", "SELECTOR", "The runs with these labels, as in sweep=a.")
+]
+AllNamespaces = Annotated[bool, flag("-A --all-namespaces", None, "Look in every namespace.")]
+Wait = Annotated[bool, flag("-w --wait", None, "Show progress until the run ends, and exit with its result.")]
+RunName = Annotated[str, typer.Argument(metavar="RUN", help="The run's name.", autocompletion=complete_run)]
+RunNames = Annotated[
+    list[str] | None, typer.Argument(metavar="RUN", help="The runs' names.", autocompletion=complete_run)
+]
+
+_KIND_PREFIX = re.compile(r"^(szr|sizedruns?)(\.[\w.]+)?/", re.IGNORECASE)
+
+
+def _seconds(text: str) -> float:
+    """As kubectl's, but a last number needs no unit: 90 and 1m30 are both 90s."""
+    with suppress(ValueError):
+        if not text.startswith("-"):
+            return durationpy.from_str(f"{text}s" if text[-1:].isdigit() else text).total_seconds()
+    raise typer.BadParameter(f"{quote(text)} is not a duration; write it like 90s, 5m or 1h30m")
+
+
+Timeout = Annotated[
+    float | None, flag("--timeout", "DURATION", "As --wait, but give up after 90s or 1h30m.", parser=_seconds)
+]
+
+
+@dataclass(frozen=True)
+class Target:
+    namespace: Annotated[str | None, flag("-n --namespace", "NAME", "Default: that of the context.")] = None
+    context: Annotated[str | None, flag("--context", "NAME", "The kubeconfig's context to use.")] = None
+    kubeconfig: Annotated[
+        str | None, flag("--kubeconfig", "FILE", "Default: $KUBECONFIG or ~/.kube/config.")
+    ] = None
+
+    @contextmanager
+    def connect(self) -> Iterator[Client]:
+        """Meanwhile, each different warning of the client or the API server is one line on stderr."""
+        warn_once = cache(warn)
+        with warnings.catch_warnings(action="always", category=ClusterWarning):
+            warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
+            with Client(**vars(self)) as client:
+                yield client
+
+
+def run_name(argument: str) -> str:
+    """`kubectl get szr -o name` prints `sizedrun.pipefit.dev/taxi`."""
+    return _KIND_PREFIX.sub("", argument)
+
+
+def choose_runs(
+    client: Client, names: Sequence[str] | None, selector: str | None, all_namespaces: bool = False
+) -> list[Run]:
+    """At least one. An empty selector is refused: an unset shell variable must not mean every run."""
+    if names and (selector is not None or all_namespaces):
+        raise Failure("give either the runs' names, or -l and -A to select them, not both")
+    if names:
+        return [client.get(name) for name in dict.fromkeys(map(run_name, names))]
+    if not (selector or "").strip():
+        raise Failure("name a run, or select runs by label with -l; `pipefit list` shows those there are")
+    if runs := client.list(selector, all_namespaces=all_namespaces):
+        return runs
+    where = "any namespace" if all_namespaces else f"namespace {client.namespace}"
+    raise Failure(f"no run in {where} matches -l {quote(selector)}")

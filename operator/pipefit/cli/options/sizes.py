@@ -1,0 +1,107 @@
+"""The pipeline, its sizes and its parameters, as arguments that several commands share.
+
+They only spell out a part of a spec. Its values are checked where a manifest's are, in the same words.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+import typer
+
+from pipefit.api.model import Json
+from pipefit.api.problems import quote, suggest
+from pipefit.cli.options.flags import flag
+from pipefit.cli.terminal import Failure
+from pipefit.sizing.fit.facts import parse_executor_resources
+
+_PIPELINE_HELP = "A compiled pipeline, - for standard input, or FILE.py[:FUNCTION] to compile."
+PipelineFile = Annotated[str, typer.Argument(metavar="PIPELINE", help=_PIPELINE_HELP)]
+Entrypoint = Annotated[str | None, flag("--entrypoint", "TEMPLATE", "The Argo template to start from.")]
+Account = Annotated[str | None, flag("--service-account", "NAME", "The service account of the steps' pods.")]
+
+_STEP_HELP = "The size of one step, such as train:cpu=16,gpu=1,limits.memory=32G. Repeatable."
+_FIELDS = ("cpu", "memory", "gpu", "gpuResource", "sharedMemory", "profile")
+_MAP_FIELDS = ("requests", "limits", "nodeSelector", "oomRetry")
+_SPELLINGS = (*_FIELDS, "requests.cpu", "limits.memory", "nodeSelector.LABEL", "oomRetry.maxMemory")
+
+
+@dataclass(frozen=True)
+class Sizes:
+    parameters: Annotated[
+        list[str] | None, flag("-p --parameter", "NAME=VALUE", "A pipeline parameter. Repeatable.")
+    ] = None
+    cpu: Annotated[str | None, flag("--cpu", "CPU", "CPUs for every step: 16, 0.5 or 500m.")] = None
+    memory: Annotated[str | None, flag("--memory", "MEMORY", "Memory for every step: 32G or 1.5Gi.")] = None
+    gpu: Annotated[
+        str | None, flag("--gpu", "COUNT", "GPUs for the steps that use one, or else for every step.")
+    ] = None
+    profile: Annotated[str | None, flag("--profile", "NAME", "A SizeProfile for every step.")] = None
+    steps: Annotated[list[str] | None, flag("--step", "STEP:FIELD=VALUE,...", _STEP_HELP)] = None
+
+    def spec(self, **others: object) -> Json:
+        """Those of `parameters`, `resources`, `steps` and the other fields that were given."""
+        run_wide = {"profile": self.profile, "cpu": self.cpu, "memory": self.memory, "gpu": self.gpu}
+        spec = {
+            # A value stays text, so 1.10 and 007 arrive as typed. A pipeline that declares types converts it.
+            "parameters": named_values(self.parameters or (), "-p", "epochs=10"),
+            "resources": {field: _value(field, text) for field, text in run_wide.items() if text is not None},
+            "steps": _steps(self.steps or ()),
+        }
+        given = {field: value for field, value in others.items() if value is not None}
+        return {field: value for field, value in spec.items() if value} | given
+
+
+def executor_from(option: str | None) -> Json | None:
+    try:
+        return parse_executor_resources(option)
+    except ValueError as error:
+        raise Failure(f"--executor-resources: {error}") from error
+
+
+def named_values(options: Sequence[str], given_as: str, example: str) -> Json:
+    values: Json = {}
+    for option in options:
+        name, equals, value = option.partition("=")
+        if not name or not equals:
+            raise Failure(f"{given_as} {quote(option)} is not NAME=VALUE; write it like {given_as} {example}")
+        _set_once(values, name, value, given_as)
+    return values
+
+
+def _steps(options: Sequence[str]) -> Json:
+    steps: Json = {}
+    for option in options:
+        # A display name may hold a colon, and no field's name does.
+        name = option.partition("=")[0].rpartition(":")[0]
+        settings = [setting.partition("=") for setting in option[len(name) + 1 :].split(",")]
+        if not name or not all(field.strip() and equals for field, equals, _ in settings):
+            raise Failure(
+                f"--step {quote(option)} is not STEP:FIELD=VALUE,...; write it like --step train:cpu=16,gpu=1"
+            )
+        for field, _, text in settings:
+            _set_field(steps.setdefault(name, {}), field.strip(), text.strip(), f"--step {quote(name)}")
+    return steps
+
+
+def _set_field(size: Json, field: str, text: str, option: str) -> None:
+    group, _, key = field.partition(".")
+    if field in _FIELDS:
+        _set_once(size, field, _value(field, text), option)
+    elif group in _MAP_FIELDS and key:
+        _set_once(size.setdefault(group, {}), key, _value(field, text), option)
+    else:
+        raise Failure(f"{option}: {quote(field)} is not a field of a size; {suggest(field, _SPELLINGS)}")
+
+
+def _value(field: str, text: str) -> str | int | float:
+    """A number where the manifest would have one: the CRD takes no text for a factor."""
+    if field == "oomRetry.factor" and text.isascii() and text.replace(".", "", 1).isdigit():
+        return float(text)
+    is_count = field in ("cpu", "gpu") and text.isascii() and text.isdigit() and len(text) < 10
+    return int(text) if is_count else text
+
+
+def _set_once(target: Json, key: str, value: object, option: str) -> None:
+    if target.setdefault(key, value) != value:
+        raise Failure(f"{option}: {quote(key)} is both {quote(target[key])} and {quote(value)}; keep one")

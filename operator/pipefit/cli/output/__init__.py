@@ -1,0 +1,1 @@
+"""Runs and sizes as people and scripts read them."""

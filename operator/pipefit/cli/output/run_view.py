@@ -1,0 +1,142 @@
+"""A run as people read it: a heading, the tree of steps, and what to commit after an oomRetry.
+
+Everything is a Rich `Text` made from `printable` text, so nothing in a run is taken for markup. Rich adds
+colour on a terminal only, and only there are long messages wrapped.
+"""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from typing import TextIO
+
+from rich.console import Console, Group, RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from pipefit.api.quantity import amount_of
+from pipefit.cli.output.cells import as_text
+from pipefit.cli.output.step_tree import ASCII_GUIDES, UNICODE_GUIDES, Row, tree_rows
+from pipefit.cli.terminal import printable
+from pipefit.client.run import Run
+from pipefit.client.step import Step
+from pipefit.documents.yaml_text import dump_yaml
+from pipefit.results.bounds import clip
+
+_COLOURS = {
+    "Succeeded": "green",
+    "Failed": "red",
+    "Rejected": "red",
+    "Running": "cyan",
+    "Pending": "yellow",
+    "Submitted": "yellow",
+    "Skipped": "dim",
+}
+_UNWRAPPED = 100_000
+_LONGEST_PARAMETER = 80
+_MOST_METRICS = 20
+
+
+def console_on(stream: TextIO) -> Console:
+    """A pipe gets no colour even under FORCE_COLOR, which CI systems set for every program."""
+    is_terminal = stream.isatty()
+    width = None if is_terminal else _UNWRAPPED
+    return Console(file=stream, force_terminal=is_terminal, width=width, markup=False, highlight=False)
+
+
+def print_run(run: Run, stream: TextIO, *, wide: bool = False) -> None:
+    console = console_on(stream)
+    with console.capture() as captured:
+        console.print(view(run, run.steps, console, wide=wide))
+    # Rich pads every line of a table to its full width.
+    lines = [line.rstrip() for line in captured.get().splitlines()]
+    print(*lines, *growth_advice(run), sep="\n", file=stream)
+
+
+def view(run: Run, steps: Sequence[Step], console: Console, *, wide: bool = False) -> RenderableType:
+    heading = Table.grid(Column(no_wrap=True), Column(overflow="fold"), padding=(0, 2))
+    for label, text in _facts(run):
+        if text:
+            heading.add_row(Text(label and f"{label}:"), _cell(text, run.phase if label == "Status" else ""))
+    return Group(heading, Text(), _step_table(steps, console, wide)) if steps else heading
+
+
+def growth_advice(run: Run) -> list[str]:
+    if not (sizes := run.grown_sizes()):
+        return []
+    lines = dump_yaml([{"spec": {"steps": sizes}}]).splitlines()
+    return ["", "To start at the size that worked, commit:", "", *(f"  {printable(line)}" for line in lines)]
+
+
+def step_remarks(step: Step) -> str:
+    kills = f"out of memory at {', '.join(step.oom_kills)}" if step.oom_kills else ""
+    tries = f"{step.tries} tries" if step.tries > 1 else ""
+    return "; ".join(filter(None, ("cached" if step.cached else "", step.message, tries, kills)))
+
+
+def spell_duration(duration: timedelta | None) -> str:
+    """Its two largest units, as kubectl prints an age: 45s, 3m20s, 2d4h."""
+    if duration is None:
+        return ""
+    minutes, seconds = divmod(int(duration.total_seconds()), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    units = [(days, "d"), (hours, "h"), (minutes, "m"), (seconds, "s")]
+    first = next((index for index, (count, _) in enumerate(units) if count), 3)
+    return "".join(f"{count}{unit}" for count, unit in units[first : first + 2] if count) or "0s"
+
+
+def _facts(run: Run) -> Iterator[tuple[str, str]]:
+    yield "Name", run.name
+    yield "Namespace", run.namespace or ""
+    yield "Status", run.state
+    yield "Attempt", str(run.attempt) if (run.attempt or 1) > 1 else ""
+    yield "Workflow", run.workflow_name or ""
+    yield "Started", run.status.get("startTime", "")
+    yield "Duration", spell_duration(run.duration)
+    parameters = [f"{name}={clip(as_text(v), _LONGEST_PARAMETER)}" for name, v in run.parameters.items()]
+    yield from _listed("Parameters", parameters)
+    metrics = [f"{step.name}.{name}={v:g}" for step in run.steps for name, v in step.metrics.items()]
+    if more := metrics[_MOST_METRICS:]:
+        metrics[_MOST_METRICS:] = [f"and {len(more)} more; `pipefit outputs` shows all"]
+    yield from _listed("Metrics", metrics)
+    yield from _listed("Warnings", run.cautions())
+
+
+def _listed(label: str, lines: Sequence[str]) -> Iterator[tuple[str, str]]:
+    return (("" if index else label, line) for index, line in enumerate(lines))
+
+
+def _step_table(steps: Sequence[Step], console: Console, wide: bool) -> Table:
+    if wide:
+        rows = [Row(step.name, step.phase, step) for step in steps]
+    else:
+        rows = list(tree_rows(steps, ASCII_GUIDES if console.options.ascii_only else UNICODE_GUIDES))
+    details = [_details(row.step, wide) if row.step else {} for row in rows]
+    # A column that would be empty is left out, so that the usual run fits a narrow terminal.
+    headers = [name for name in _details(steps[0], wide) if any(found.get(name) for found in details)]
+    table = Table(box=None, padding=(0, 3, 0, 0), pad_edge=False)
+    for name in ("STEP", "PHASE", *headers):
+        table.add_column(Text(name), no_wrap=name not in ("STEP", "MESSAGE"), overflow="fold")
+    for row, found in zip(rows, details, strict=True):
+        cells = (_cell(found.get(name, "")) for name in headers)
+        table.add_row(_cell(row.label), _cell(row.phase, row.phase), *cells)
+    return table
+
+
+def _details(step: Step, wide: bool) -> dict[str, str]:
+    limits = ",".join(f"{name}={amount}" for name, amount in step.resources.limits.items())
+    return {
+        **{name.upper(): _amount(step, name) for name in ("cpu", "memory", "gpu")},
+        "DURATION": spell_duration(step.duration),
+        **({"LIMITS": limits, "POD": step.pod_name or ""} if wide else {}),
+        "MESSAGE": step_remarks(step),
+    }
+
+
+def _amount(step: Step, name: str) -> str:
+    amount, limit = step.size.get(name, ""), step.resources.limits.get(name)
+    differs = amount_of(limit) not in (None, amount_of(amount))
+    return f"{amount or 0} (limit {limit})" if differs else amount
+
+
+def _cell(text: str, phase: str = "") -> Text:
+    return Text(printable(text), _COLOURS.get(phase, ""))

@@ -1,0 +1,45 @@
+"""The rows of `render --diff`: each value of each step, as compiled and as sized, and what decided it."""
+
+from collections.abc import Iterator
+
+from pipefit.pipelines.rendered import Rendered
+from pipefit.sizing.compiled_step import SIDES, side_of
+from pipefit.sizing.fit.facts import mapping, mappings
+from pipefit.sizing.sized_step import Resources, SizedStep
+
+HEADER = ("STEP", "SETTING", "COMPILED", "NEW", "DECIDED BY")
+_NOTHING = "-"
+
+
+def change_rows(rendered: Rendered) -> Iterator[tuple[str, ...]]:
+    for step in rendered.steps:
+        rows = [(step.name, *row) for row in (*_rows(step), *step.pod_changes)]
+        yield from rows or [(step.name, _NOTHING, _NOTHING, _NOTHING, "the pipeline")]
+    for unsized in rendered.unsized:
+        yield unsized.name, _NOTHING, _NOTHING, _NOTHING, f"left alone: {unsized.reason}"
+
+
+def _rows(step: SizedStep) -> Iterator[tuple[str, str, str, str]]:
+    compiled, sized = _flat(step.compiled), _flat(step.sized)
+    keys = dict.fromkeys((*sized, *compiled, *step.decided_by))
+    for key in sorted(keys, key=lambda key: (not key.startswith("requests."), not key.startswith("limits."))):
+        before = compiled.get(key, _NOTHING)
+        after = sized.get(key) or _beyond_resources(step, key) or _NOTHING
+        # What changes with no setting behind it is a repair, such as a GPU's name.
+        yield key, before, after, step.decided_by.get(key, "the pipeline" if before == after else "pipefit")
+
+
+def _flat(resources: Resources) -> dict[str, str]:
+    return {f"{side}.{name}": value for side in SIDES for name, value in side_of(resources, side).items()}
+
+
+def _beyond_resources(step: SizedStep, key: str) -> str | None:
+    if key == "oomRetry":
+        return f"up to {step.max_memory}"
+    if key == "sharedMemory":
+        return step.shared_memory
+    group, _, label = key.partition(".")
+    if group == "tolerations":
+        found = [each for each in mappings(step.pod.get(group)) if (each.get("key") or "*") == label]
+        return ",".join(f"{each.get('value') or '*'}:{each.get('effect') or '*'}" for each in found)
+    return mapping(step.pod.get(group)).get(label)

@@ -1,0 +1,45 @@
+"""The operator's parts, put together."""
+
+from pipefit.backends.argo.backend import ArgoBackend, coalescing_seconds, workflow_cache
+from pipefit.backends.choice import Backends
+from pipefit.backends.protocol import Backend
+from pipefit.controllers.runs.cache import run_cache
+from pipefit.controllers.runs.cluster_reader import ClusterReader
+from pipefit.controllers.runs.pod_checks import PodChecks
+from pipefit.controllers.runs.prepare import Preparer
+from pipefit.controllers.runs.reconcile import RunReconciler
+from pipefit.controllers.settings import Settings
+from pipefit.runtime.controller import Controller, Reconcile
+from pipefit.runtime.manager import Manager, run_manager
+
+
+def run_operator(settings: Settings) -> None:
+    def wire(manager: Manager) -> None:
+        manager.control(run_cache(), lambda controller: _runs(settings, manager, controller))
+
+    run_manager(settings, wire)
+
+
+def _runs(settings: Settings, manager: Manager, controller: Controller) -> Reconcile:
+    workflows = manager.watch(workflow_cache(), required=True)
+    controller.owns(workflows, coalescing_seconds)
+    backends = Backends(
+        ArgoBackend(manager.kube, workflows, settings.instance_id), _kubeflow(settings, manager)
+    )
+    reader = ClusterReader(manager, controller.dependencies, backends, settings.executor_resources)
+    preparer = Preparer(reader, controller.dependencies, settings.allowed_service_accounts)
+    return RunReconciler(backends, preparer, PodChecks(manager.kube)).reconcile
+
+
+def _kubeflow(settings: Settings, manager: Manager) -> Backend | None:
+    if not settings.kubeflow_endpoint:
+        return None
+    from pipefit.backends.kubeflow.api import KubeflowApi
+    from pipefit.backends.kubeflow.backend import KubeflowBackend
+
+    api = KubeflowApi(settings.kubeflow_endpoint, settings.kubeflow_token_file, settings.request_timeout)
+    backend = KubeflowBackend(
+        manager.kube, api, settings.kubeflow_namespace, settings.kubeflow_metadata_address
+    )
+    manager.closing.push_async_callback(backend.close)
+    return backend

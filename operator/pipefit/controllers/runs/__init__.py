@@ -1,0 +1,1 @@
+"""The controller of SizedRuns: it performs what `lifecycle.decide` asks for."""

@@ -1,0 +1,1 @@
+"""From bytes to documents, within limits: archives, text, YAML and JSON."""

@@ -1,0 +1,19 @@
+"""The kinds that pipefit reads and writes. The runtime may not import this: it knows none of them."""
+
+from pipefit.api.names import GROUP, VERSION
+from pipefit.kube.kind import Kind
+
+SIZED_RUN = Kind("SizedRun", GROUP, VERSION)
+SIZE_PROFILE = Kind("SizeProfile", GROUP, VERSION, namespaced=False)
+WORKFLOW = Kind("Workflow", "argoproj.io", "v1alpha1")
+WORKFLOW_TEMPLATE = Kind("WorkflowTemplate", "argoproj.io", "v1alpha1")
+CLUSTER_WORKFLOW_TEMPLATE = Kind("ClusterWorkflowTemplate", "argoproj.io", "v1alpha1", namespaced=False)
+CONFIG_MAP = Kind("ConfigMap")
+RESOURCE_QUOTA = Kind("ResourceQuota")
+LIMIT_RANGE = Kind("LimitRange")
+NODE = Kind("Node", namespaced=False)
+CLAIM = Kind("PersistentVolumeClaim")
+SERVICE_ACCOUNT = Kind("ServiceAccount")
+POD = Kind("Pod")
+
+BY_NAME = {kind.name: kind for kind in globals().values() if isinstance(kind, Kind)}

@@ -1,0 +1,66 @@
+"""What an attempt records of its submission, bounded so that status and an annotation can both carry it."""
+
+from collections.abc import Iterable
+
+from pipefit.api.model import Json
+from pipefit.api.status import LargestStep, SubmittedSize
+from pipefit.api.step_status import StepResources
+from pipefit.lifecycle.facts import Resolved
+from pipefit.results.bounds import clip
+from pipefit.sizing.largest import largest_step
+from pipefit.sizing.parameters import parameter_text
+from pipefit.sizing.sized_step import SizedStep
+
+_MOST_WARNINGS = 10
+_LONGEST_WARNING = 1000
+_SIZES_BUDGET = _PARAMETERS_BUDGET = 8 * 1024
+_LONGEST_PARAMETER = 512
+
+
+def resolve(
+    definition_hash: str,
+    digest: str,
+    steps: list[SizedStep],
+    warnings: list[str],
+    defaults: Json | None = None,
+) -> Resolved:
+    kept = [warning[:_LONGEST_WARNING] for warning in warnings[:_MOST_WARNINGS]]
+    if len(warnings) > _MOST_WARNINGS:
+        kept.append(f"and {len(warnings) - _MOST_WARNINGS} more; `pipefit submit --dry-run` shows all")
+    sizes = list(_sizes(steps))
+    return Resolved(
+        definition_hash=definition_hash,
+        largest_step=LargestStep(**largest_step(steps)),
+        warnings=kept,
+        pipeline_digest=digest,
+        sizes=sizes,
+        sizes_omitted=len(steps) - sum(len(size.steps) for size in sizes) or None,
+        default_parameters=dict(_bounded(defaults or {})),
+    )
+
+
+def _bounded(parameters: Json) -> Iterable[tuple[str, object]]:
+    room = _PARAMETERS_BUDGET
+    for name, value in parameters.items():
+        shown = clip(text := parameter_text(value), _LONGEST_PARAMETER)
+        if (room := room - len(name) - len(shown) - 6) >= 0:
+            yield name, value if shown == text else shown
+
+
+def _sizes(steps: list[SizedStep]) -> Iterable[SubmittedSize]:
+    """The rarest first, so that a thousand equal steps do not crowd out the one that differs."""
+    alike: dict[str, list[SizedStep]] = {}
+    for step in steps:
+        alike.setdefault(repr((step.sized, step.max_memory, step.shared_memory)), []).append(step)
+    room = _SIZES_BUDGET
+    for text, group in sorted(alike.items(), key=lambda item: len(item[1])):
+        room -= len(text)
+        if names := [step.name for step in group if (room := room - len(step.name) - 3) >= 0]:
+            first = group[0]
+            resources = StepResources(requests=first.sized.requests, limits=first.sized.limits)
+            yield SubmittedSize(
+                steps=names,
+                resources=resources,
+                max_memory=first.max_memory,
+                shared_memory=first.shared_memory,
+            )

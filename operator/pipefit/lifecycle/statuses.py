@@ -1,0 +1,123 @@
+"""What status says in each state. `decide` chooses among these."""
+
+from pipefit.api.model import StatusModel
+from pipefit.api.reasons import ENDED_PHASES, Cause, Phase, Reason
+from pipefit.api.status import AttemptResults, AttemptSummary, SizedRunStatus
+from pipefit.api.step_status import StepStatus
+from pipefit.api.timestamps import timestamp
+from pipefit.lifecycle.facts import Observation, Resolved
+from pipefit.lifecycle.run import StoredSizedRun
+from pipefit.results.bounds import thin_loops
+
+HISTORY_LENGTH = 10
+STOPPING = "stopping; exit handlers still run"
+
+
+def next_attempt(status: SizedRunStatus, cause: Cause) -> SizedRunStatus:
+    def part(model: type[StatusModel]) -> dict[str, object]:
+        return {name: getattr(status, name) for name in model.model_fields}
+
+    return SizedRunStatus(
+        attempt=status.attempt + 1,
+        cause=cause,
+        history=[AttemptSummary.model_validate(part(AttemptSummary)), *status.history[: HISTORY_LENGTH - 1]],
+        previous_results=AttemptResults.model_validate(part(AttemptResults)),
+    )
+
+
+def undone(run: StoredSizedRun, status: SizedRunStatus) -> SizedRunStatus | None:
+    """The attempt before, if this one has not started and the spec is again what that one ran."""
+    results = status.previous_results
+    if status.start_time or not results or results.definition_hash != run.definition_hash:
+        return None
+    summary, *history = status.history
+    if summary.reason == Reason.REPLACED:
+        return None  # It was stopped for the edit, and has no result to go back to.
+    return SizedRunStatus(**dict(summary), **dict(results), history=history)
+
+
+def not_started(status: SizedRunStatus, phase: Phase, reason: Reason, message: str) -> SizedRunStatus:
+    """Nothing of an earlier spec, or of a reservation that came to nothing, is left in it."""
+    return SizedRunStatus(
+        attempt=status.attempt,
+        cause=status.cause,
+        history=status.history,
+        previous_results=status.previous_results,
+        phase=phase,
+        reason=reason,
+        message=message,
+    )
+
+
+def suspended_before_start(status: SizedRunStatus, resolved: Resolved) -> SizedRunStatus:
+    status = not_started(status, Phase.PENDING, Reason.SUSPENDED, "it starts when spec.suspend is unset")
+    return status.replace(
+        definition_hash=resolved.definition_hash,
+        largest_step=resolved.largest_step,
+        warnings=resolved.warnings,
+    )
+
+
+def cancelled_before_start(run: StoredSizedRun, status: SizedRunStatus, now: float) -> SizedRunStatus:
+    message = "cancelled before it started; to run it, unset spec.cancel and change spec.rerunToken"
+    status = not_started(status, Phase.CANCELLED, Reason.CANCELLED, message)
+    return status.replace(definition_hash=run.definition_hash, completion_time=timestamp(now))
+
+
+def submitted(status: SizedRunStatus, found: Observation) -> SizedRunStatus:
+    return status.replace(
+        **dict(found.resolved or ()), kubeflow=found.reservation, start_time=found.start_time
+    )
+
+
+def apply_observation(
+    run: StoredSizedRun, status: SizedRunStatus, found: Observation, now: float
+) -> SizedRunStatus:
+    outcome = found.outcome
+    phase, reason, message, steps = outcome.phase, outcome.reason, outcome.message, outcome.steps
+    works = phase not in ENDED_PHASES
+    if found.stopped and phase == Phase.FAILED:
+        phase, (reason, message) = Phase.CANCELLED, _why_stopped(run, status)
+    elif found.stopped and works:
+        reason, message = Reason.CANCELLING, STOPPING
+    elif found.suspended and works:
+        reason, message = Reason.SUSPENDED, "no further step starts until spec.suspend is unset"
+    if works and outcome.steps_omitted and not found.deleted:
+        steps = thin_loops(steps)
+    status = status.replace(
+        phase=phase,
+        reason=reason,
+        message=message,
+        workflow_name=found.workflow_name,
+        start_time=found.start_time,
+        progress=outcome.progress,
+        steps=[StepStatus.model_validate(step) for step in steps],
+        steps_omitted=outcome.steps_omitted + len(outcome.steps) - len(steps) or None,
+        missing_results=outcome.missing_results,
+    )
+    return status if works else _ended(status, outcome.completion_time or timestamp(now))
+
+
+def vanished(status: SizedRunStatus, now: float) -> SizedRunStatus:
+    what = "Kubeflow run" if status.kubeflow else f"Workflow {status.workflow_name}"
+    message = f"the {what} was deleted before it ended; change spec.rerunToken to run again"
+    failed = status.replace(phase=Phase.FAILED, reason=Reason.WORKFLOW_DELETED, message=message)
+    return _ended(failed, timestamp(now))
+
+
+def _ended(status: SizedRunStatus, completion_time: str) -> SizedRunStatus:
+    steps = [
+        step.replace(phase=Phase.FAILED, message="the attempt ended before this step did")
+        if status.phase != Phase.SUCCEEDED and step.phase in (Phase.PENDING, Phase.RUNNING)
+        else step
+        for step in status.steps
+    ]
+    return status.replace(steps=steps, completion_time=completion_time)
+
+
+def _why_stopped(run: StoredSizedRun, status: SizedRunStatus) -> tuple[Reason, str]:
+    if run.cancel:
+        return Reason.CANCELLED, "cancelled; to run again, unset spec.cancel and change spec.rerunToken"
+    if run.is_edited(status):
+        return Reason.REPLACED, "stopped to make way for the edited run"
+    return Reason.CANCELLED, "stopped before it ended; change spec.rerunToken to run again"

@@ -1,0 +1,1 @@
+"""What Argo makes of a Workflow's text: placeholders, expressions, patches and merging."""

@@ -1,0 +1,1 @@
+"""From a compiled Workflow to its calls and their pods. Nothing here changes it."""

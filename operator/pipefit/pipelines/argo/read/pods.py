@@ -1,0 +1,169 @@
+"""The pod that Argo would make for one call, as compiled."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pipefit.api.model import Json
+from pipefit.api.problems import Problem, quote, suggest
+from pipefit.api.reasons import Reason
+from pipefit.pipelines.argo.language.effective import main_containers, resources_of
+from pipefit.pipelines.argo.language.merging import apply_patch, named, type_of
+from pipefit.pipelines.argo.language.patches import Patch, read_patch
+from pipefit.pipelines.argo.language.placeholders import Traced, fill_all
+from pipefit.pipelines.argo.language.retries import authors_strategy, first_memory, why_it_cannot_grow
+from pipefit.pipelines.argo.read.calls import PLACEMENT, Call
+from pipefit.pipelines.typecheck import listed, part
+from pipefit.sizing.compiled_step import SIDES, CompiledStep, is_deferred
+from pipefit.sizing.fit.facts import mappings
+from pipefit.sizing.gpus import hides_gpus
+
+# For the last two, the pod's main container is Argo's executor.
+POD_TYPES = ("container", "script", "containerSet", "resource", "data")
+
+# Argo 4.1 can run `supervisor` in place of the other two.
+_ARGO_CONTAINERS = {"containers": ("wait", "supervisor"), "initContainers": ("init",)}
+_ARGO_PLUGIN_PREFIX = "artifact-plugin-"
+_ADMITTED_BY = ("resources", "priorityClassName", "activeDeadlineSeconds", "serviceAccountName")
+_REPORTED = (*PLACEMENT, *_ADMITTED_BY, "volumes")
+_REPORTED_OF_CONTAINERS = ("name", "resources", "restartPolicy")
+
+
+@dataclass(frozen=True)
+class Pod:
+    call: Call
+    workflow: Json
+    workflow_patch: Patch
+    own_patch: Patch
+    # The parts of its PodSpec that sizing reads, before and after the patches. Known values are filled in.
+    unpatched: Json
+    spec: Json
+
+    @property
+    def is_set(self) -> bool:
+        return type_of(self.call.template) == "containerSet"
+
+    def container(self, name: str) -> Json:
+        return named(listed(self.spec, "containers"), name)
+
+    def steps(self) -> Iterator[tuple[str, CompiledStep]]:
+        """Each container that a size applies to, by name."""
+        call = self.call
+        for name in main_containers(call.merged):
+            container = self.container(name)
+            placeholders = {
+                f"{side}.{resource}": getattr(value, "parameter", None)
+                or getattr(resource, "parameter", None)
+                for side in SIDES
+                for resource, value in part(container, "resources", side).items()
+                if isinstance(value, Traced) or isinstance(resource, Traced)
+            }
+            resources = resources_of(container)
+            for block in (resources.requests, resources.limits):
+                block |= {"memory": first_memory(block["memory"])} if "memory" in block else {}
+            path = (*call.path, (name,)) if self.is_set else call.path
+            obstacle = why_it_cannot_grow(retry_strategy(call, self.workflow), call.lookup)
+            template = call.template_name or ""
+            open_sides = self.workflow_patch.open_sides | self.own_patch.open_sides
+            claims = dict(self._claims(container))
+            yield (
+                name,
+                CompiledStep(
+                    path, resources, template, placeholders, self.is_set, obstacle, open_sides, claims
+                ),
+            )
+
+    def _claims(self, container: Json) -> Iterator[tuple[str, str]]:
+        for used in mappings(part(container, "resources").get("claims")):
+            claim = named(mappings(self.spec.get("resourceClaims")), name := str(used.get("name")))
+            yield name, " ".join(map(str, (name, *claim.values())))
+
+
+def read_pod(call: Call, workflow: Json, workflow_patch: Patch) -> Pod:
+    """`workflow_patch` is as the Workflow's own arguments fill it."""
+    if workflow_patch.varies_by_step:
+        workflow_patch = read_patch(workflow_patch.text, call.lookup)
+    own_patch = read_patch(call.merged.get("podSpecPatch"), call.lookup)
+    spec = unpatched = fill_all(_unpatched(call, workflow), call.lookup)
+    for tree in filter(None, (workflow_patch.tree, own_patch.tree)):
+        spec = apply_patch(spec, tree)
+    return Pod(call, workflow, workflow_patch, own_patch, unpatched, spec)
+
+
+def inherited(call: Call, workflow: Json, field: str) -> Json | list[Json] | None:
+    """Argo takes placement from the first of these that has any, and never merges."""
+    group = call.caller.template if call.caller else {}
+    return call.merged.get(field) or group.get(field) or workflow.get(field)
+
+
+def retry_strategy(call: Call, workflow: Json) -> Json | None:
+    own: Json | None = call.merged.get("retryStrategy")
+    return authors_strategy(workflow.get("retryStrategy") if own is None else own)
+
+
+def _unpatched(call: Call, workflow: Json) -> Json:
+    template = call.merged
+    mains = main_containers(template) or {"main": {}}
+    shared_mounts = listed(part(template, "containerSet"), "volumeMounts")
+    containers = [_container(found, name, shared_mounts) for name, found in mains.items()]
+    containers += [_container(found, found.get("name"), []) for found in listed(template, "sidecars")]
+    starters = [_container(found, found.get("name"), []) for found in listed(template, "initContainers")]
+    mounted = {mount.get("name") for c in (*containers, *starters) for mount in listed(c, "volumeMounts")}
+    mounted -= {volume.get("name") for volume in listed(template, "volumes")}
+    pod = {field: inherited(call, workflow, field) for field in PLACEMENT} | {
+        "containers": containers,
+        "initContainers": starters,
+        "volumes": listed(template, "volumes")
+        + [volume for volume in listed(workflow, "volumes") if volume.get("name") in mounted],
+        "resources": template.get("podResources") or workflow.get("podResources"),
+        "resourceClaims": template.get("resourceClaims") or workflow.get("resourceClaims"),
+        "priorityClassName": template.get("priorityClassName") or workflow.get("podPriorityClassName"),
+        "activeDeadlineSeconds": template.get("activeDeadlineSeconds") or _deadline(call, workflow),
+        "serviceAccountName": template.get("serviceAccountName") or workflow.get("serviceAccountName"),
+    }
+    return {field: value for field, value in pod.items() if value}
+
+
+def _container(written: Json, name: str | None, shared_mounts: list[Json]) -> Json:
+    container = {
+        "name": name,
+        "resources": written.get("resources"),
+        "restartPolicy": written.get("restartPolicy"),
+        "env": list(filter(hides_gpus, listed(written, "env"))),
+        "volumeMounts": shared_mounts + listed(written, "volumeMounts"),
+    }
+    return {field: value for field, value in container.items() if value}
+
+
+def _deadline(call: Call, workflow: Json) -> object:
+    """Exit handlers are exempt from the Workflow's."""
+    is_handler = any(place[0].endswith("onExit") for place in call.path)
+    return None if is_handler else workflow.get("activeDeadlineSeconds")
+
+
+def report_pod(spec: Json) -> Json:
+    """As `SizedStep.pod` has it."""
+    pod = {field: spec[field] for field in _REPORTED if spec.get(field)}
+    for kind in _ARGO_CONTAINERS:
+        if containers := listed(spec, kind):
+            pod[kind] = [{k: c[k] for k in _REPORTED_OF_CONTAINERS if k in c} for c in containers]
+    return pod
+
+
+def stray_containers(pod: Pod) -> Iterator[Problem]:
+    """A name that matches nothing adds a container with no image, which fails only when the step starts."""
+    for kind, argos in _ARGO_CONTAINERS.items():
+        names = [str(container.get("name")) for container in listed(pod.unpatched, kind)]
+        for container in listed(pod.spec, kind):
+            name = str(container.get("name") or "")
+            is_argos = name in argos or name.startswith(_ARGO_PLUGIN_PREFIX)
+            if name in names or is_argos or is_deferred(name) or (name and container.get("image")):
+                continue
+            is_own = any(str(each.get("name") or "") == name for each in listed(pod.own_patch.tree, kind))
+            fault = (
+                f"names a container {quote(name)} that the pod lacks; {suggest(name, names or argos)}"
+                if name
+                else f"has an entry in {kind} without a name; add `name: {(names or argos)[0]}`"
+            )
+            owner = "its" if is_own else "the Workflow's"
+            message = f"step {quote(pod.call.name)}: {owner} podSpecPatch {fault}"
+            yield Problem(Reason.INVALID_PIPELINE, message, (), pod.call.template_name)

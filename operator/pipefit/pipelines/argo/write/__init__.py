@@ -1,0 +1,1 @@
+"""From decided sizes back to a Workflow."""

@@ -1,0 +1,113 @@
+"""Sizing every step of a Workflow whose arguments are in place."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+
+from pipefit.api.model import Json
+from pipefit.api.problems import quote
+from pipefit.pipelines.argo.language.merging import type_of
+from pipefit.pipelines.argo.language.quantities import settle_quantities
+from pipefit.pipelines.argo.read.calls import Call, CallTree, names_of
+from pipefit.pipelines.argo.read.pods import POD_TYPES, Pod, read_pod, report_pod, stray_containers
+from pipefit.pipelines.argo.read.typos import check_typos
+from pipefit.pipelines.argo.read.unsized import unsizable_names, unsized_steps
+from pipefit.pipelines.argo.write.editor import TemplateEditor
+from pipefit.pipelines.argo.write.pod_level import write_pod_level
+from pipefit.pipelines.argo.write.pod_settings import write_pod_settings
+from pipefit.pipelines.argo.write.resource_fields import write_resources
+from pipefit.pipelines.argo.write.shared_parts import SharedParts
+from pipefit.sizing.compiled_step import Decision
+from pipefit.sizing.findings import Findings
+from pipefit.sizing.plan import Plan
+from pipefit.sizing.rules import decide
+from pipefit.sizing.sized_step import SizedStep, UnsizedStep
+
+_MOST_STRAYS = 10
+
+
+@dataclass
+class SizedCalls:
+    # The Workflow's spec with its shared parts settled. Its templates are still the compiled ones.
+    spec: Json
+    # For each call, the compiled template itself unless it changed.
+    templates: dict[Call, Json] = field(default_factory=dict)
+    # The calls for which the compiled template would not do. The others were at most made concrete.
+    altered: set[Call] = field(default_factory=set)
+    steps: list[SizedStep] = field(default_factory=list)
+    unsized: list[UnsizedStep] = field(default_factory=list)
+
+
+def size_steps(tree: CallTree, plan: Plan, findings: Findings) -> SizedCalls:
+    """Raises the problems that `findings` held before, and those that it finds."""
+    compiled = tree.root.template
+    shared = SharedParts(compiled, tree.root.lookup, findings)
+    pods = {
+        call: read_pod(call, compiled, shared.compiled_patch)
+        for call in tree.calls
+        if type_of(call.template) in POD_TYPES
+    }
+    findings.refuse(*islice(chain.from_iterable(map(stray_containers, pods.values())), _MOST_STRAYS))
+    unsized = list(unsized_steps(tree))
+    decisions = _decide(tree, pods, unsized, plan, findings)
+    shared.keep_wait_off(pods.values(), findings, may_move=plan.sets_anything and not tree.unresolved)
+    # One fault would otherwise be reported once more by each of the later checks.
+    findings.raise_problems()
+    findings.refuse(*shared.patch_problems())
+    findings.raise_problems()
+
+    sized = SizedCalls(shared.spec, unsized=unsized)
+    for call in tree.calls:
+        template, is_altered = call.template, True
+        if call in pods:
+            editor = _write(pods[call], decisions[call], shared, findings)
+            template = editor.template
+            is_altered = shared.spec is not compiled or _is_altered(editor, decisions[call].values())
+            pod = report_pod(editor.sized)
+            reports = [decision.report(pod) for decision in decisions[call].values()]
+            changes = editor.pod_changes
+            sized.steps += [replace(step, pod_changes=changes) for step in reports] if changes else reports
+        elif template.keys() & {"volumes", "sidecars", "initContainers"}:
+            where = f"step {quote(call.name)}"
+            template, _ = settle_quantities(template, call.lookup, findings, where, call.template_name)
+        is_same = template == call.template
+        sized.templates[call] = call.template if is_same else template
+        if is_altered and not is_same:
+            sized.altered.add(call)
+    findings.raise_problems()
+    return sized
+
+
+def _write(
+    pod: Pod, decisions: dict[str, Decision], shared: SharedParts, findings: Findings
+) -> TemplateEditor:
+    editor = TemplateEditor(pod, shared.template_for(pod), shared.spec, shared.patch_for(pod), findings)
+    shared.hand_down_wait(editor)
+    for name, decision in decisions.items():
+        write_resources(editor, name, decision)
+    write_pod_settings(editor, decisions)
+    write_pod_level(editor, decisions, findings)
+    editor.finish()
+    check_typos(pod, editor.sized, findings)
+    return editor
+
+
+def _is_altered(editor: TemplateEditor, decisions: Iterable[Decision]) -> bool:
+    if editor.has_holes or editor.pod.own_patch.quoted or editor.shows_gpus:
+        return True
+    return not all(decision.is_as_compiled for decision in decisions)
+
+
+def _decide(
+    tree: CallTree, pods: dict[Call, Pod], unsized: list[UnsizedStep], plan: Plan, findings: Findings
+) -> dict[Call, dict[str, Decision]]:
+    found = [(call, name, step) for call, pod in pods.items() for name, step in pod.steps()]
+    steps = [step for _, _, step in found]
+    unsizable = unsizable_names(tree) if plan.by_key else {}
+    decided = decide(
+        steps, plan, findings, root=names_of(tree.entry.template), unsizable=unsizable, unsized=unsized
+    )
+    decisions: dict[Call, dict[str, Decision]] = {call: {} for call in pods}
+    for (call, name, _), decision in zip(found, decided, strict=True):
+        decisions[call][name] = decision
+    return decisions

@@ -1,1 +1,0 @@
-"""From the bytes of a compiled pipeline to its documents: archives, encodings, YAML and JSON."""

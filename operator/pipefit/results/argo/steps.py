@@ -1,0 +1,163 @@
+"""The entries of status.steps for a Workflow, complete and not yet bounded."""
+
+import re
+from collections.abc import Callable
+
+from pipefit.api.model import Json
+from pipefit.pipelines.argo.read.calls import DISPLAY_NAMES, ORIGINAL_NAME
+from pipefit.pipelines.argo.write.caching import is_from_kubeflow
+from pipefit.pipelines.typecheck import part
+from pipefit.results.argo import values
+from pipefit.results.argo.templates import Templates
+from pipefit.results.argo.tree import Place, Step, find_steps, is_memoized, template_name
+from pipefit.results.argo.waits import steady_message
+from pipefit.results.pod_check import changed_amounts
+from pipefit.results.step_names import without_items
+
+NO_LIMIT = "no limit"
+UNKNOWN_SIZE = "an unknown size"
+STILL_PENDING = "it was still pending after its pendingTimeout"
+NEVER_STARTED = "it never got a node"
+
+_PHASES = {"Error": "Failed", "Omitted": "Skipped", "": "Pending"}
+_ENDED = ("Succeeded", "Failed", "Skipped")
+_OOM = re.compile(r"(?:([\w-]+): )?OOMKilled\b")
+
+
+# The resources of a pod's container, by the names of both. None if the pod is gone, or was not looked for.
+PodLookup = Callable[[str, str], Json | None]
+# What a try is told of the last one when its pod is created a second time.
+_CREATED_AGAIN = {"lastRetry.status": "Pending", "lastRetry.message": "", "lastRetry.exitCode": "0"}
+
+
+def read_steps(workflow: Json, nodes: dict[str, Json], pods: PodLookup | None = None) -> list[Json]:
+    reader = _Reader(workflow, pods)
+    return [reader.entry(step) for step in find_steps(nodes, workflow["metadata"]["name"])]
+
+
+def killed_for_memory(message: str, container: str = "main") -> bool:
+    """Argo names the container from 3.7. More memory for the step would not help a sidecar."""
+    match = _OOM.match(message)
+    return match is not None and match[1] in (None, container)
+
+
+class _Reader:
+    def __init__(self, workflow: Json, pods: PodLookup | None) -> None:
+        self._pods = pods
+        self._templates = Templates(workflow)
+        self._from_kubeflow = is_from_kubeflow(part(workflow, "metadata"))
+        self._repository = part(workflow, "status", "artifactRepositoryRef", "artifactRepository")
+
+    def entry(self, step: Step) -> Json:
+        place = step.tries[-1]
+        node, pod = place.node, _pod_of(place)
+        template = self._templates.of(pod or place)
+        annotations = part(template or {}, "metadata", "annotations")
+        # A template that sizing had to copy is shown under the name that its author gave it.
+        name = (pod is place and annotations.get(ORIGINAL_NAME)) or template_name(node)
+        prefixes = [f"{name}-", f"{without_items(place.task)}-"] if self._from_kubeflow else []
+        phase, message = _state(step)
+        if message == "timeout" and (template or {}).get("pendingTimeout"):
+            message = f"timeout: {STILL_PENDING}"
+        shown = map(annotations.get, DISPLAY_NAMES)
+        entry = {
+            "name": step.name,
+            "displayName": next((text for text in shown if text and "{{" not in text), None),
+            "template": name,
+            "after": step.after,
+            "phase": phase,
+            "message": message,
+            "cached": is_memoized(node),
+            "startTime": step.tries[0].node.get("startedAt"),
+            "completionTime": node.get("finishedAt") if phase in _ENDED else None,
+            "tries": len(step.tries) if len(step.tries) > 1 else None,
+            "inputs": values.read_inputs(node, annotations, self._templates.variables),
+            **values.read_outputs(node, prefixes, self._repository),
+            "truncated": ["after"] if step.more_predecessors else None,
+        }
+        if pod and not entry["cached"]:
+            entry |= self._pod_fields(step, pod, template)
+            entry["cached"] = self._from_kubeflow and _reuses_artifacts(entry, template_name(node))
+        return {key: value for key, value in entry.items() if value}
+
+    def _pod_fields(self, step: Step, pod: Place, template: Json | None) -> Json:
+        is_member = step.tries[-1] is not pod
+        container = step.tries[-1].task if is_member else "main"
+        fields: Json = {"podName": self._templates.pod_name(pod.node), "container": is_member and container}
+        if template is None or ("containerSet" in template and not is_member):
+            return fields
+        kills = []
+        for index, place in enumerate(step.tries):
+            killed = killed_for_memory(place.node.get("message", ""), container)
+            if killed or index == len(step.tries) - 1:
+                fields["resources"], is_known = self._resources(step, index, template, container)
+            if killed:
+                unsaid = NO_LIMIT if is_known else UNKNOWN_SIZE
+                kills.append(fields["resources"].get("limits", {}).get("memory", unsaid))
+        return fields | {"oomKills": kills}
+
+    def _resources(self, step: Step, index: int, template: Json, container: str) -> tuple[Json, bool]:
+        """Those of one try, and whether all are known. No node tells that a pod was created twice."""
+        pod = _pod_of(step.tries[index]) or step.tries[index]
+        variables = _variables(pod, step.tries[index - 1].node)
+        once = self._templates.resources(template, container, variables)
+        if variables["retries"] == "0":
+            return once, True
+        if (twice := self._templates.resources(template, container, variables | _CREATED_AGAIN)) == once:
+            return once, True
+        real = self._pods(self._templates.pod_name(pod.node), container) if self._pods else None
+        if real is not None and (
+            had := [one for one in (once, twice) if not any(changed_amounts(one, real))]
+        ):
+            return had[0], True
+        agreed = {side: dict(once[side].items() & twice.get(side, {}).items()) for side in once}
+        return {side: amounts for side, amounts in agreed.items() if amounts}, False
+
+
+def _pod_of(place: Place) -> Place | None:
+    kind = place.node.get("type")
+    return place if kind == "Pod" else place.group if kind == "Container" else None
+
+
+def _variables(pod: Place, previous: Json) -> dict[str, str]:
+    """What Argo filled into this try's podSpecPatch."""
+    retries = pod.tries[-1] if len(pod.tries) > len(pod.group.tries if pod.group else ()) else 0
+    last = previous if retries else {}
+    return values.input_variables(pod.node) | {
+        "retries": str(retries),
+        "lastRetry.exitCode": str((last.get("outputs") or {}).get("exitCode", "0")),
+        "lastRetry.status": last.get("phase", ""),
+        "lastRetry.message": last.get("message", ""),
+    }
+
+
+def _state(step: Step) -> tuple[str, str]:
+    node = step.tries[-1].node
+    phase, message = _phase(node), node.get("message", "")
+    if phase == "Failed" and step.retry:
+        if _phase(step.retry) not in _ENDED:
+            return "Pending", f"will be tried again after: {message}"
+        if "exceeded workflow deadline" in step.retry.get("message", "") and "deadline" not in message:
+            message = f"{message}; the deadline left no time for another try"
+    if phase == "Pending":
+        return phase, steady_message(message)
+    if phase == "Failed" and node.get("type") == "Pod" and not node.get("hostNodeName"):
+        # At the deadline Argo overwrites the message that said what the step was waiting for.
+        return phase, f"{message}; {NEVER_STARTED}" if "exceeded its deadline" in message else message
+    if phase == "Running" and node.get("type") == "Suspend":
+        return phase, message or "paused by the pipeline, until its duration passes or `argo resume`"
+    return phase, message
+
+
+def _phase(node: Json) -> str:
+    phase: str = node.get("phase", "")
+    return _PHASES.get(phase, phase)
+
+
+def _reuses_artifacts(entry: Json, template: str | None) -> bool:
+    """KFP v1's cache marks only the Pod. In the Workflow, the artifacts lie in another pod's folder."""
+    if entry["phase"] != "Succeeded" or not entry.get("artifacts") or not template:
+        return False
+    folder = re.compile(rf"/([^/]+-{re.escape(template)}-\d+)/")
+    pods = {match[1] for place in entry["artifacts"].values() if (match := folder.search(place))}
+    return bool(pods - {entry["podName"]})

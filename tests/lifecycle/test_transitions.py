@@ -1,0 +1,274 @@
+"""`decide`, as a table: a stored run and the answers that it is given, to the actions and the new status."""
+
+import math
+
+import pytest
+
+from pipefit.api.definition import definition_hash
+from pipefit.api.names import KUBEFLOW_FINALIZER
+from pipefit.api.problems import Problem, Refusal
+from pipefit.api.reasons import Reason
+from pipefit.api.references import NotFound
+from pipefit.api.status import KubeflowStatus
+from pipefit.api.timestamps import timestamp
+from pipefit.lifecycle.decide import decide
+from pipefit.lifecycle.facts import Facts, Observation, Prepared, Unread, Verb, Waiting
+from pipefit.lifecycle.resolved import resolve
+from pipefit.lifecycle.run import StoredSizedRun
+from pipefit.results.argo.workflow import read_workflow
+from tests.controller.argo_stand_in import has_node
+from tests.recordings.argo import load
+
+NOW = 1_800_000_000
+SPEC = {"pipeline": {"inline": "first"}}
+EDIT = {"rerunToken": "again"}
+HASH = definition_hash(SPEC)
+RESERVATION = KubeflowStatus(run_id="id")
+
+READY = Prepared(resolve(HASH, "sha256:0", [], []), needs_reservation=False)
+READY_FOR_KUBEFLOW = READY._replace(needs_reservation=True)
+INVALID = Refusal(Problem(Reason.INVALID_SPEC, "invalid"))
+REFUSED = Refusal(Problem(Reason.SUBMISSION_REFUSED, "refused"))
+MISSING = NotFound(Problem(Reason.PIPELINE_NOT_FOUND, "missing"))
+DOWN = Waiting(Reason.KUBEFLOW_UNAVAILABLE, "down")
+
+
+def seen(scenario, state=None, **flags):
+    recording = load(scenario)
+    workflow = recording.first(state) if state else recording.last
+    return Observation(read_workflow(workflow), "workflow", timestamp(NOW - 60), **flags)
+
+
+def new(**flags):
+    return seen("success", lambda workflow: "status" not in workflow, **flags)
+
+
+def working(**flags):
+    return seen("success", has_node("train", "Running"), **flags)
+
+
+NEW, WORKING, SUCCEEDED, FAILED = new(resolved=READY.resolved), working(), seen("success"), seen("failure")
+STOPPING, STOPPED = working(stopped=True), seen("stop", stopped=True)
+WAITS_FOR_ROOM = seen("unschedulable", has_node("train", "Pending", "Unschedulable"))
+
+FRESH = {}
+RESERVED = {"attempt": 1, "phase": "Pending", "definitionHash": HASH, "kubeflow": {"runId": "id"}}
+ACTIVE = {"attempt": 1, "phase": "Running", "definitionHash": HASH, "startTime": timestamp(NOW - 60)}
+ENDED = ACTIVE | {"phase": "Succeeded", "reason": "Completed", "completionTime": timestamp(NOW - 30)}
+AFTER_A_WRONG_EDIT = {
+    "attempt": 2,
+    "phase": "Rejected",
+    "history": [ENDED],
+    "previousResults": {"definitionHash": HASH},
+}
+REPLACE = EDIT | {"updatePolicy": "Replace"}
+CANCEL, SUSPEND = {"cancel": True}, {"suspend": True}
+
+# The stored status, what the spec has besides SPEC, each action with its answer, and the status that follows.
+TABLE = {
+    "submit": (FRESH, {}, [("PREPARE", READY), ("SUBMIT", NEW)], "1 Submitted WaitingForArgo"),
+    "reject": (FRESH, {}, [("PREPARE", INVALID), ("OBSERVE", None)], "1 Rejected InvalidSpec"),
+    "wait-for-source": (FRESH, {}, [("PREPARE", MISSING), ("OBSERVE", None)], "1 Pending PipelineNotFound"),
+    "refused-by-backend": (
+        FRESH,
+        {},
+        [("PREPARE", READY), ("SUBMIT", REFUSED), ("OBSERVE", None)],
+        "1 Rejected SubmissionRefused in 300",
+    ),
+    "suspend-before-start": (FRESH, SUSPEND, [("PREPARE", READY), ("OBSERVE", None)], "1 Pending Suspended"),
+    "cancel-before-start": (FRESH, CANCEL, [("OBSERVE", None)], "1 Cancelled Cancelled"),
+    "adopt-despite-a-wrong-edit": (
+        FRESH,
+        {},
+        [("PREPARE", INVALID), ("OBSERVE", NEW)],
+        "1 Submitted WaitingForArgo",
+    ),
+    "adopt-and-cancel": (FRESH, CANCEL, [("OBSERVE", NEW), ("STOP", STOPPED)], "1 Cancelled Cancelled"),
+    "reserve-and-submit": (
+        FRESH,
+        {},
+        [("PREPARE", READY_FOR_KUBEFLOW), ("OBSERVE", None), ("RESERVE", RESERVATION), ("SUBMIT", new())],
+        "1 Submitted WaitingForArgo",
+    ),
+    "cannot-reserve": (
+        FRESH,
+        {},
+        [("PREPARE", READY_FOR_KUBEFLOW), ("OBSERVE", None), ("RESERVE", DOWN)],
+        "1 Pending KubeflowUnavailable retry",
+    ),
+    "lost-reply-keeps-the-reservation": (
+        FRESH,
+        {},
+        [("PREPARE", READY_FOR_KUBEFLOW), ("OBSERVE", None), ("RESERVE", RESERVATION), ("SUBMIT", DOWN)],
+        "1 Pending KubeflowUnavailable reserved retry",
+    ),
+    "reserved-and-in-doubt": (
+        RESERVED,
+        CANCEL,
+        [("OBSERVE", DOWN)],
+        "1 Pending KubeflowUnavailable reserved retry",
+    ),
+    "reserved-and-found": (
+        RESERVED,
+        {},
+        [("OBSERVE", working(reservation=RESERVATION))],
+        "1 Running Running reserved",
+    ),
+    "reserved-and-absent": (RESERVED, CANCEL, [("OBSERVE", None)], "1 Cancelled Cancelled"),
+    "mirror": (ACTIVE, {}, [("OBSERVE", WORKING)], "1 Running Running"),
+    "poll": (ACTIVE, {}, [("OBSERVE", working(poll_in=5))], "1 Running Running in 5"),
+    "succeed": (ACTIVE, {}, [("OBSERVE", SUCCEEDED)], "1 Succeeded Completed"),
+    "fail": (ACTIVE, {}, [("OBSERVE", FAILED)], "1 Failed StepFailed"),
+    "vanish": (ACTIVE, {}, [("OBSERVE", None)], "1 Failed WorkflowDeleted"),
+    "be-deleted": (ACTIVE, {}, [("OBSERVE", working(deleted=True))], "1 Failed WorkflowDeleted"),
+    "outage": (ACTIVE, CANCEL, [("OBSERVE", DOWN)], "1 Running KubeflowUnavailable retry"),
+    "cancel": (ACTIVE, CANCEL, [("OBSERVE", WORKING), ("STOP", STOPPING)], "1 Running Cancelling"),
+    "cancel-unread": (
+        ACTIVE,
+        CANCEL,
+        [("OBSERVE", Unread()), ("STOP", Unread())],
+        "1 Running Cancelling in 0",
+    ),
+    "unread-in-an-outage": (
+        ACTIVE,
+        CANCEL,
+        [("OBSERVE", Unread()), ("STOP", DOWN)],
+        "1 Running KubeflowUnavailable retry",
+    ),
+    "stop-only-once": (ACTIVE, CANCEL, [("OBSERVE", STOPPING)], "1 Running Cancelling"),
+    "stop-has-no-effect": (ACTIVE, CANCEL, [("OBSERVE", WORKING), ("STOP", WORKING)], "1 Running Running"),
+    "cancelled": (ACTIVE, CANCEL | EDIT, [("OBSERVE", STOPPED)], "1 Cancelled Cancelled"),
+    "suspend": (
+        ACTIVE,
+        SUSPEND,
+        [("OBSERVE", WORKING), ("SET_SUSPENDED", working(suspended=True))],
+        "1 Running Suspended",
+    ),
+    "resume": (
+        ACTIVE,
+        {},
+        [("OBSERVE", working(suspended=True)), ("SET_SUSPENDED", WORKING)],
+        "1 Running Running",
+    ),
+    "edit-waits": (
+        ACTIVE,
+        EDIT,
+        [("OBSERVE", WORKING), ("CHECK_EDIT", None)],
+        "1 Running Running +UpdatePending",
+    ),
+    "edit-replaces": (
+        ACTIVE,
+        REPLACE,
+        [("OBSERVE", WORKING), ("DRY_RUN_EDIT", None), ("STOP", STOPPING)],
+        "1 Running Cancelling +UpdatePending",
+    ),
+    "wrong-edit-replaces-nothing": (
+        ACTIVE,
+        REPLACE,
+        [("OBSERVE", WORKING), ("DRY_RUN_EDIT", INVALID)],
+        "1 Running Running +InvalidSpec",
+    ),
+    "suspended-edit-replaces-nothing": (
+        ACTIVE,
+        REPLACE | SUSPEND,
+        [("OBSERVE", working(suspended=True)), ("CHECK_EDIT", None)],
+        "1 Running Suspended +UpdatePending",
+    ),
+    "edit-replaces-a-wait-for-room": (
+        ACTIVE,
+        EDIT,
+        [("OBSERVE", WAITS_FOR_ROOM), ("DRY_RUN_EDIT", None), ("STOP", STOPPING)],
+        "1 Running Cancelling +UpdatePending",
+    ),
+    "end-and-start-in-one-write": (
+        ACTIVE,
+        EDIT,
+        [("OBSERVE", STOPPED), ("PREPARE", INVALID), ("OBSERVE", None)],
+        "2 Rejected InvalidSpec after Replaced",
+    ),
+    "stay-ended": (ENDED, {}, [], "1 Succeeded Completed"),
+    "cancel-holds-an-edit-back": (ENDED, CANCEL | EDIT, [], "1 Succeeded Completed"),
+    "rerun": (
+        ENDED,
+        EDIT,
+        [("PREPARE", MISSING), ("OBSERVE", None)],
+        "2 Pending PipelineNotFound after Completed",
+    ),
+    "undo": (AFTER_A_WRONG_EDIT, {}, [("OBSERVE", None)], "1 Succeeded Completed"),
+    "too-late-to-undo": (
+        AFTER_A_WRONG_EDIT,
+        {},
+        [("OBSERVE", NEW)],
+        "2 Submitted WaitingForArgo after Completed",
+    ),
+    "expire-later": (ENDED, {"workflowTTLSeconds": 100}, [], "1 Succeeded Completed in 70"),
+    "expire": (ENDED, {"workflowTTLSeconds": 30}, [("EXPIRE", None)], "1 Succeeded Completed removed"),
+    "cannot-expire": (ENDED, {"workflowTTLSeconds": 0}, [("EXPIRE", DOWN)], "1 Succeeded Completed retry"),
+}
+
+
+def play(status, spec, script, started=(), **metadata):
+    """The last decision, if `decide` asks for exactly the actions of the script. Pods are never there."""
+    metadata = {"namespace": "team", "name": "run", "uid": "1", "generation": 1, **metadata}
+    run = StoredSizedRun({"metadata": metadata, "spec": SPEC | spec, "status": status})
+    facts, script = Facts(frozenset(started)), list(script)
+    while (decision := decide(run, facts, NOW)).action:
+        assert decision.action not in facts.answers
+        verb, answer = ("CHECK_PODS", None) if decision.action.verb is Verb.CHECK_PODS else script.pop(0)
+        assert decision.action.verb.name == verb
+        facts.answers[decision.action] = answer
+    assert script == []
+    return decision
+
+
+def described(decision):
+    status = decision.status
+    words = [
+        f"{status.attempt} {status.phase} {status.reason}",
+        *(f"+{condition.reason}" for condition in status.conditions),
+        status.history and f"after {status.history[0].reason}",
+        status.kubeflow and "reserved",
+        status.workflow_removed and "removed",
+        decision.retry and "retry",
+        decision.requeue_in < math.inf and f"in {decision.requeue_in:g}",
+    ]
+    return " ".join(filter(None, words))
+
+
+@pytest.mark.parametrize(("status", "spec", "script", "expected"), TABLE.values(), ids=TABLE)
+def test_transition(status, spec, script, expected):
+    assert described(play(status, spec, script)) == expected
+
+
+def test_an_attempt_that_a_watch_has_shown_is_adopted_though_its_edit_was_taken_back():
+    decision = play(ENDED, {}, [("OBSERVE", NEW)], started=[2])
+    assert described(decision) == "2 Submitted WaitingForArgo after Completed"
+
+
+def test_an_attempt_records_its_cause_and_what_was_resolved():
+    first = play(FRESH, {}, [("PREPARE", READY), ("SUBMIT", NEW)]).status
+    assert (first.cause, first.pipeline_digest, first.definition_hash) == ("Created", "sha256:0", HASH)
+    second = play(
+        first.manifest(), EDIT, [("OBSERVE", SUCCEEDED), ("PREPARE", INVALID), ("OBSERVE", None)]
+    ).status
+    assert (second.cause, second.pipeline_digest) == ("Edit", None)
+    assert (second.history[0].cause, second.history[0].pipeline_digest) == ("Created", "sha256:0")
+
+
+def test_the_attempt_that_leaves_the_history_is_deleted_before_the_next_is_saved():
+    full = ENDED | {"attempt": 11, "history": [ENDED | {"attempt": n} for n in range(10, 0, -1)]}
+    script = [("DELETE", DOWN), ("ABANDON", None), ("PREPARE", INVALID), ("OBSERVE", None)]
+    assert [one.attempt for one in play(full, EDIT, script).status.history] == list(range(11, 1, -1))
+
+
+@pytest.mark.parametrize(
+    ("waited", "script", "retry"),
+    [
+        (0, [("DELETE", None), ("FINALIZE", None)], False),
+        (299, [("DELETE", DOWN)], True),
+        (301, [("DELETE", DOWN), ("ABANDON", None), ("FINALIZE", None)], False),
+    ],
+)
+def test_deletion_waits_five_minutes_for_a_reservation_to_be_removed(waited, script, retry):
+    deleting = {"deletionTimestamp": timestamp(NOW - waited), "finalizers": [KUBEFLOW_FINALIZER]}
+    assert play(RESERVED, {}, script, **deleting).retry is retry
