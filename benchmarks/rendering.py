@@ -19,7 +19,7 @@ from pipefit.api.model import Json
 from pipefit.api.parsing import parse_spec
 from pipefit.api.references import References
 from pipefit.cli.terminal import print_table
-from pipefit.pipelines.packages.yaml_text import dump_yaml
+from pipefit.documents.yaml_text import dump_yaml
 from pipefit.pipelines.render import render
 
 STEP_COUNTS = (100, 250, 500, 1000)

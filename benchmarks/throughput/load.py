@@ -1,132 +1,92 @@
-"""A bare async client that creates runs in one namespace and times them. Alone, it is the floor."""
+"""Creates runs in one namespace and times them. Alone, it is the floor."""
 
 import asyncio
-import ssl
 import statistics
 import time
-from collections.abc import Awaitable, Callable, Iterable
-from typing import Self, TypeVar
 
-import aiohttp
-import orjson
-
-from benchmarks.throughput.pipeline import WORKFLOW, Json, run_manifest
-from pipefit.controller.kinds import SIZED_RUN
-from pipefit.controller.kinds import WORKFLOW as WORKFLOWS
-from pipefit.controller.kube import METADATA_ONLY
-from pipefit.sandbox.control_plane import ControlPlane
-
-Item = TypeVar("Item")
-
-_CLIENTS = 16
-_METADATA_LIST = METADATA_ONLY.replace("Metadata", "MetadataList")
-
-
-async def in_parallel(work: Callable[[Item], Awaitable[object]], items: Iterable[Item]) -> None:
-    remaining = iter(items)
-
-    async def client() -> None:
-        for item in remaining:
-            await work(item)
-
-    await asyncio.gather(*(client() for _ in range(_CLIENTS)))
+from benchmarks.instruments.api import METADATA, Api, in_parallel, runs_path, workflows_path
+from benchmarks.instruments.watch import RunKey, RunWatch, is_submitted
+from benchmarks.throughput.pipeline import WORKFLOW, run_manifest
+from pipefit.api.model import Json
 
 
 class Load:
-    def __init__(self, cluster: ControlPlane, namespace: str, *, floor: bool = False) -> None:
+    def __init__(self, api: Api, namespace: str, *, sweep: bool = True, floor: bool = False) -> None:
         """As the floor it also does the least that an operator could: one Workflow and one status."""
         self.namespace = namespace
         self.created = 0
-        self.sweep = True
+        self.sweep = sweep
         self._finished = 0
-        self._cluster = cluster
+        self._api = api
         self._floor = floor
 
-    async def __aenter__(self) -> Self:
-        self._session = aiohttp.ClientSession(
-            self._cluster.server,
-            connector=aiohttp.TCPConnector(ssl=ssl.create_default_context(cafile=self._cluster.certificate)),
-            headers={"Authorization": f"Bearer {self._cluster.token}", "Accept-Encoding": "identity"},
-            raise_for_status=True,
-        )
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self._session.close()
-
     async def burst(self, count: int) -> float:
-        """Runs per second, from the first create until each run's status names its Workflow."""
-        numbers = range(self.created, self.created + count)
+        """Runs per second, from the first create until each run's status names its Workflow.
+
+        A watch of the whole burst would slow the API server. So one starts when the last run has been
+        served, and times whichever others had not been by then.
+        """
+        label = str(self.created)
         started = time.monotonic()
-        await in_parallel(lambda _: self._create(), numbers)
-        # Runs are served in order, so watching the last costs the API server next to nothing.
-        await self._until(numbers[-1], "workflowName")
+        await in_parallel(lambda _: self._create(burst=label), range(count))
+        version = (await self._until(self.created - 1, "workflowName"))["metadata"]["resourceVersion"]
         ended = time.monotonic()
-
-        async def confirm(number: int) -> None:
-            nonlocal ended
-            if await self._until(number, "workflowName"):
-                ended = time.monotonic()
-
-        await in_parallel(confirm, reversed(numbers))
+        async with RunWatch(self._api, version, self.namespace) as watch:
+            await asyncio.sleep(1)  # The listing would hold up the last few.
+            then = await self._api.get(
+                runs_path(self.namespace),
+                labelSelector=f"burst={label}",
+                resourceVersion=version,
+                resourceVersionMatch="Exact",
+            )
+            served = {run["metadata"]["name"] for run in then["items"] if is_submitted(run["status"])}
+            for name in {f"run-{number}" for number in range(self.created - count, self.created)} - served:
+                ended = max(ended, (await watch.until(RunKey(self.namespace, name), is_submitted)).time)
         return count / (ended - started)
 
     async def idle_latency(self, count: int) -> float:
         """The median of the seconds from sending a run until a watch reports its Workflow."""
-        path = WORKFLOWS.path(self.namespace)
-        version = (await self._get(f"{path}?limit=1", _METADATA_LIST))["metadata"]["resourceVersion"]
+        path = workflows_path(self.namespace)
+        events = self._api.watch(path, await self._api.version(path), METADATA)
         times = []
-        query = {"watch": "true", "resourceVersion": version}
-        async with self._session.get(path, params=query, headers={"Accept": METADATA_ONLY}) as watch:
-            for _ in range(count):
-                await asyncio.sleep(0.2)
-                started = time.monotonic()
-                creating = asyncio.create_task(self._create())
-                while orjson.loads(await watch.content.readline())["type"] != "ADDED":
-                    pass
-                times.append(time.monotonic() - started)
-                await creating
-        return statistics.median(times)
+        # The first opens the watch.
+        for _ in range(1 + count):
+            await asyncio.sleep(0.2)
+            started = time.monotonic()
+            creating = asyncio.create_task(self._create())
+            while (await anext(events))["type"] != "ADDED":
+                pass
+            times.append(time.monotonic() - started)
+            await creating
+        await events.aclose()
+        return statistics.median(times[1:])
 
     async def finish(self, status: Json) -> None:
         """Gives each unfinished run's Workflow this status, and waits until the runs have ended."""
         numbers, self._finished = range(self._finished, self.created), self.created
 
         async def end(number: int) -> None:
-            run = await self._get(SIZED_RUN.path(self.namespace, f"run-{number}"))
-            await self._write(
-                "PATCH", WORKFLOWS.path(self.namespace, run["status"]["workflowName"]), {"status": status}
-            )
+            name = (await self._until(number, "workflowName"))["status"]["workflowName"]
+            await self._api.merge(workflows_path(self.namespace, name), {"status": status})
 
         await in_parallel(end, numbers)
         await in_parallel(lambda number: self._until(number, "completionTime"), reversed(numbers))
 
-    async def _create(self) -> None:
-        run = run_manifest(self.created, self.sweep)
+    async def _create(self, **labels: str) -> None:
+        run = run_manifest(self.created, self.sweep, labels)
         self.created += 1
-        await self._write("POST", SIZED_RUN.path(self.namespace), run)
+        await self._api.create(runs_path(self.namespace), run)
         if self._floor:
             name = run["metadata"]["name"]
-            await self._write("POST", WORKFLOWS.path(self.namespace), WORKFLOW | {"metadata": {"name": name}})
+            await self._api.create(workflows_path(self.namespace), WORKFLOW | {"metadata": {"name": name}})
             status = {"status": {"phase": "Submitted", "workflowName": name}}
-            await self._write("PATCH", f"{SIZED_RUN.path(self.namespace, name)}/status", status)
+            await self._api.merge(runs_path(self.namespace, name, "status"), status)
 
-    async def _until(self, number: int, field: str) -> bool:
-        """Whether it had to wait for the field of the run's status."""
-        waited = False
+    async def _until(self, number: int, field: str) -> Json:
+        """The run, once its status has this field."""
         async with asyncio.timeout(600):
-            while field not in (await self._get(SIZED_RUN.path(self.namespace, f"run-{number}")))["status"]:
-                waited = True
+            while True:
+                run = await self._api.get(runs_path(self.namespace, f"run-{number}"))
+                if field in run["status"]:
+                    return run
                 await asyncio.sleep(0.1)
-        return waited
-
-    async def _get(self, path: str, accept: str = "application/json") -> Json:
-        async with self._session.get(path, headers={"Accept": accept}) as response:
-            found: Json = orjson.loads(await response.read())
-            return found
-
-    async def _write(self, method: str, path: str, body: Json) -> None:
-        content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
-        headers = {"Content-Type": content_type, "Accept": METADATA_ONLY}
-        async with self._session.request(method, path, data=orjson.dumps(body), headers=headers) as response:
-            await response.read()

@@ -1,13 +1,11 @@
 """The 10 KB pipeline that every run carries inline, and the runs themselves."""
 
 import json
-from typing import Any
 
 import yaml
 
+from pipefit.api.model import Json
 from pipefit.api.names import API_VERSION
-
-Json = dict[str, Any]
 
 _STEPS = 8
 _SOURCE = "".join(
@@ -53,12 +51,12 @@ WORKFLOW: Json = {
 TEXT = yaml.safe_dump(json.loads(json.dumps(WORKFLOW)))
 
 
-def run_manifest(number: int, sweep: bool) -> Json:
+def run_manifest(number: int, sweep: bool, labels: Json) -> Json:
     """The runs of a sweep differ in a parameter. Otherwise each has a size of its own too."""
     return {
         "apiVersion": API_VERSION,
         "kind": "SizedRun",
-        "metadata": {"name": f"run-{number}"},
+        "metadata": {"name": f"run-{number}", "labels": labels},
         "spec": {
             "pipeline": {"inline": TEXT},
             "parameters": {"seed": number},
