@@ -8,21 +8,28 @@ import builtins
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from operator import attrgetter
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pipefit.api.model import Json
-from pipefit.api.problems import quote
+from pipefit.api.names import history_name
+from pipefit.api.problems import Refusal, quote
 from pipefit.api.reasons import ENDED_PHASES
+from pipefit.api.resource_checks import is_object_name
 from pipefit.client.cluster import Cluster
 from pipefit.client.edits import edited, merge_patch, require_mappings, size_fields
-from pipefit.client.errors import NotFoundError
+from pipefit.client.errors import ClusterError, NotFoundError
 from pipefit.client.logs import LogLine, follow_logs, read_logs
 from pipefit.client.run import Run, packed_run
+from pipefit.client.usage import By, Usage, add_up
 from pipefit.client.watching import watch_run
 from pipefit.kube import kinds
 from pipefit.kube.blocking import PAGE_SIZE
+
+if TYPE_CHECKING:
+    from pipefit.client.suggestions import Suggestions
 
 Pipeline = str | os.PathLike[str] | bytes | Mapping[str, Any] | Callable[..., Any]
 Quantity = str | int | float
@@ -101,11 +108,62 @@ class Client:
         page_size: int = PAGE_SIZE,
     ) -> builtins.list[Run]:
         """The runs with these labels, or that match this label selector, oldest first."""
-        if isinstance(labels, Mapping):
-            labels = ",".join(f"{key}={value}" for key, value in labels.items())
-        path = kinds.SIZED_RUN.path() if all_namespaces else self.cluster.path("SizedRun")
-        runs = map(packed_run, self.cluster.items(path, labels or None, page_size))
+        runs = map(packed_run, self._listed(labels, all_namespaces, page_size))
         return sorted(runs, key=attrgetter("creation_time"))
+
+    def usage(
+        self,
+        runs: Iterable[Run | str] | Run | str | None = None,
+        labels: str | Mapping[str, str] | None = None,
+        *,
+        all_namespaces: bool = False,
+        since: datetime | timedelta | None = None,
+        by: By = "step",
+    ) -> Usage:
+        """What these runs, or else those that `list` would give, requested, used and wasted."""
+        if runs is None:
+            chosen = map(Run, self._listed(labels, all_namespaces))
+        elif labels or all_namespaces:
+            raise ValueError("pass either runs, or labels and all_namespaces to select them, not both")
+        else:
+            chosen = map(self.get, [runs] if isinstance(runs, Run | str) else runs)
+        start = datetime.now(UTC) - since if isinstance(since, timedelta) else since and since.astimezone(UTC)
+        return add_up(chosen, by, start)
+
+    def suggest(self, run_or_key: Run | str) -> "Suggestions":
+        """Sizes from the SizeHistory of a run's pipeline, or of a usage key. A run of that name wins."""
+        from pipefit.api.history import read_history
+        from pipefit.api.parsing import parse_spec
+        from pipefit.api.references import NotFound, References
+        from pipefit.client.dry_run import render_in
+        from pipefit.client.suggestions import suggestions, usage_key
+
+        run = None if isinstance(run_or_key, str) else self.get(run_or_key)
+        if isinstance(run_or_key, str) and is_object_name(run_or_key):
+            with suppress(NotFoundError):
+                run = self.get(run_or_key)
+        key = usage_key(run) if run else str(run_or_key)
+        name, namespace = history_name(key), (run and run.namespace) or self.namespace
+        try:
+            history, damage = read_history(
+                name, self.cluster.get(self.cluster.path("SizeHistory", name, namespace))
+            )
+        except NotFoundError:
+            absent = f"{'' if run else 'run and no '}history of {quote(key)} in namespace {namespace}"
+            advice = "a measured run makes one, and `kubectl get szh` lists those there are"
+            raise NotFoundError(f"there is no {absent}; {advice}", 404) from None
+        if damage:
+            raise ClusterError(damage)
+        found = suggestions(key, history, run)
+        if run and found.changes:
+            # Only the pipeline knows every name by which a key may reach a step.
+            try:
+                with suppress(ClusterError, NotFound):
+                    spec = parse_spec(run.spec | {"steps": found.steps})
+                    render_in(self.cluster, namespace, spec, References({}, complete=False))
+            except Refusal as refusal:
+                found.remarks.append(f"with these sizes run {run.name} would be Rejected: {refusal}")
+        return found
 
     def watch(self, run: Run | str, timeout: float | None = None) -> Iterator[Run]:
         """The run now and after each change, until it has finished."""
@@ -174,6 +232,14 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _listed(
+        self, labels: str | Mapping[str, str] | None, all_namespaces: bool, page_size: int = PAGE_SIZE
+    ) -> Iterator[Json]:
+        if isinstance(labels, Mapping):
+            labels = ",".join(f"{key}={value}" for key, value in labels.items())
+        path = kinds.SIZED_RUN.path() if all_namespaces else self.cluster.path("SizedRun")
+        return self.cluster.items(path, labels or None, page_size)
 
     def _known(self, run: Run | str) -> Run:
         return self.get(run) if isinstance(run, str) else run

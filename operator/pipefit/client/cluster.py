@@ -74,9 +74,12 @@ def _explain(error: ApiError, server: str, path: str) -> ClusterError:
         denied, found, _ = words.partition(" cannot ")
         advice = "; ask the cluster's administrator for access" if found and "User" in denied else ""
         return ForbiddenError(f"{words}{advice}", status)
-    if error.kind_is_missing and "/sizedruns" in path:
-        advice = "install it with `kubectl apply -k deploy`"
-        return ClusterError(f"the cluster at {server} has no SizedRun CRD of pipefit; {advice}", status)
+    for kind in (kinds.SIZED_RUN, kinds.SIZE_HISTORY):
+        if error.kind_is_missing and f"/{kind.plural}" in path:
+            advice = "install it with `kubectl apply -k deploy`"
+            return ClusterError(
+                f"the cluster at {server} has no {kind.name} CRD of pipefit; {advice}", status
+            )
     if status == 429 or status >= 500:
         return UnreachableError(f"the cluster at {server} could not answer: {words}", status)
     return {404: NotFoundError, 409: ConflictError}.get(status, ClusterError)(words, status)

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
+from pipefit.api.quantity import amount_of
 from pipefit.client.errors import TooWide, UnknownName
 from pipefit.client.run import Run
 from pipefit.client.step import SECTIONS, Step, choices
+from pipefit.client.usage import row_of_attempt
 
 if TYPE_CHECKING:
     import pandas
@@ -22,6 +24,9 @@ _SIZE_COLUMNS = ("cpu", "memory", "gpu")
 _MOST_EMPTY_CELLS = 10_000_000
 _DENSE_ROWS = 1000
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e[-+][0-9]+)?")
+
+# What a row is about, its own fields, and for each key, or else for all at once, its values by column.
+_Row = tuple[Run | Step | None, Json, list[Json]]
 
 
 class Cell(NamedTuple):
@@ -75,19 +80,23 @@ def unknown_key(runs: Sequence[Run], key: str) -> UnknownName:
 
 
 def compare(
-    runs: Sequence[Run], keys: Sequence[str] | None = None, *, long: bool = False
+    runs: Sequence[Run], keys: Sequence[str] | None = None, *, long: bool = False, usage: bool = False
 ) -> tuple[list[str], list[Json]]:
     """The columns, and a row for each run, or for each step of each. A row lacks the values it has not."""
     rows: list[Json] = []
     value_columns: list[dict[str, None]] = [{} for _ in keys or [""]]
+    usage_columns: dict[str, None] = {}
     values = 0
     for run in runs:
         parameters = run.default_parameters | run.parameters
         shared = {"name": run.name, "namespace": run.namespace, **_state(run)}
         shared |= {f"parameters.{name}": value for name, value in parameters.items()}
         # A run keeps the steps that it has built. A copy's go with it, so only one run's are held at once.
-        for own, found in (_step_rows if long else _run_row)(copy.copy(run), keys):
+        for subject, own, found in (_step_rows if long else _run_row)(copy.copy(run), keys):
             rows.append(row := shared | own)
+            if usage and (used := _used(subject)):
+                usage_columns.update(dict.fromkeys(used))
+                row.update(used)
             for columns, by_column in zip(value_columns, found, strict=True):
                 columns.update(dict.fromkeys(by_column))
                 row.update(by_column)
@@ -102,6 +111,7 @@ def compare(
         *sorted({f"parameters.{name}" for run in runs for name in run.default_parameters | run.parameters}),
         *(_STEP_COLUMNS if long else ()),
         *_SIZE_COLUMNS,
+        *(column for column in usage_columns if any(row.get(column) is not None for row in rows)),
         *dict.fromkeys(column for columns in value_columns for column in columns),
     ]
     if not long and len(header) * len(rows) - values > _MOST_EMPTY_CELLS:
@@ -115,7 +125,7 @@ def compare(
 def to_dataframe(
     runs: Iterable[Run] | Run, keys: Sequence[str] | None = None, *, long: bool = False
 ) -> "pandas.DataFrame":
-    """A row per run, indexed by name: its phase, parameters, size, and its outputs and metrics or `keys`.
+    """A row per run, indexed by name: its phase, parameters, size, usage, and its values or `keys`.
 
     With `long` it has a row per step, indexed by name and step, and columns such as `metrics.accuracy`.
     """
@@ -126,7 +136,7 @@ def to_dataframe(
             "to_dataframe needs pandas; install it with `pip install 'pipefit[pandas]'`"
         ) from error
     chosen = [runs] if isinstance(runs, Run) else list(runs)
-    columns, rows = compare(chosen, [keys] if isinstance(keys, str) else keys, long=long)
+    columns, rows = compare(chosen, [keys] if isinstance(keys, str) else keys, long=long, usage=True)
     cells: dict[str, dict[int, object]] = defaultdict(dict)
     for number, row in enumerate(rows):
         for column, value in row.items():
@@ -145,13 +155,12 @@ def to_dataframe(
     return pandas.DataFrame(data).set_index(["name", "step"] if long else "name")
 
 
-def _run_row(run: Run, keys: Sequence[str] | None) -> Iterator[tuple[Json, list[Json]]]:
-    """The row's own fields, and for each key, or else for all at once, its values by column."""
+def _run_row(run: Run, keys: Sequence[str] | None) -> Iterator[_Row]:
     by_key = [{cell.column: cell.value for cell in find_cells(run, key)} for key in keys or ()]
-    yield dict(run.size), by_key or [all_values(run)]
+    yield run, dict(run.size), by_key or [all_values(run)]
 
 
-def _step_rows(run: Run, keys: Sequence[str] | None) -> Iterator[tuple[Json, list[Json]]]:
+def _step_rows(run: Run, keys: Sequence[str] | None) -> Iterator[_Row]:
     """A run that has no step to show gets one row all the same."""
     found: dict[Step, list[Json]] = defaultdict(lambda: [{} for _ in keys or [""]])
     for position, key in enumerate(keys or ()):
@@ -160,9 +169,35 @@ def _step_rows(run: Run, keys: Sequence[str] | None) -> Iterator[tuple[Json, lis
     for step in () if keys else run.steps:
         found[step][0] = {f"{section}.{key}": value for section, key, value in _results(step)}
     for step, values in found.items():
-        yield {"step": step.name, "stepPhase": step.phase, **step.size}, values
+        yield step, {"step": step.name, "stepPhase": step.phase, **step.size}, values
     if not found:
-        yield {}, [{} for _ in keys or [""]]
+        yield None, {}, [{} for _ in keys or [""]]
+
+
+def _used(subject: Run | Step | None) -> Json:
+    """No name here has a dot, so none can be that of a step's value."""
+    if isinstance(subject, Run):
+        figures = row_of_attempt(subject.usage).as_dict() if subject.usage else {}
+        return {name: figure for name, figure in figures.items() if name != "attempts"}
+    if subject is None or (usage := subject.usage) is None:
+        return {}
+
+    def number(quantity: str | None, unit: int = 1) -> float | None:
+        return None if (amount := amount_of(quantity)) is None else float(amount / unit)
+
+    size = subject.size
+    return {
+        "cpuRequested": number(size.get("cpu")),
+        "cpuUsed": number(usage.cpu),
+        "cpuBasis": usage.cpu_basis,
+        "memoryGiBRequested": number(size.get("memory"), 2**30),
+        "memoryGiBUsed": number(usage.peak_memory, 2**30),
+        "memoryBasis": usage.memory_basis,
+        "gpuUtilization": usage.gpu_utilization,
+        "gpuMemoryGiBUsed": number(usage.gpu_memory, 2**30),
+        "gpuBasis": usage.gpu_basis,
+        "seconds": usage.seconds,
+    }
 
 
 def _column(step: Step, section: str, key: str) -> str:

@@ -58,6 +58,13 @@ def merge_patch(before: Json, after: Json) -> Json:
     return patch
 
 
+def sets_resource(size: Json, resource: str) -> bool:
+    """A profile may set any."""
+    return "profile" in size or any(
+        resource in part for part in (size, *map(size.get, ("requests", "limits"))) if part
+    )
+
+
 def _resized(before: Json | None, change: object) -> object:
     if not isinstance(change, dict):
         return change

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pipefit.api.model import Json
 from pipefit.api.quantity import parse_quantity
-from pipefit.client.edits import edited
+from pipefit.client.edits import edited, sets_resource
 from pipefit.client.step import Step
 from pipefit.results.step_names import size_key, without_items
 
@@ -35,11 +35,5 @@ def _keys_to_edit(present: dict[str, Json], step: Step) -> list[str]:
     """Exact keys that disagree are an error, so all that already set the step's memory have to change."""
     own = [key for key in present if key in step.spellings()]
     groups = [key for key in present if f"/{key}/" in f"/{without_items(step.name)}"]
-    deciding = [key for key in (*own, *groups) if _sets_memory(present[key])]
+    deciding = [key for key in (*own, *groups) if sets_resource(present[key], "memory")]
     return deciding or own[:1] or [size_key(step.name, step.template)]
-
-
-def _sets_memory(size: Json) -> bool:
-    return "profile" in size or any(
-        "memory" in part for part in (size, *map(size.get, ("requests", "limits"))) if part
-    )

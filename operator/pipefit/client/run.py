@@ -3,16 +3,21 @@
 import zlib
 from datetime import timedelta
 from functools import cached_property
+from typing import Any
 
 import orjson
 
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
 from pipefit.api.reasons import FINISHED_PHASES, Phase
+from pipefit.api.usage import RunUsage
 from pipefit.client.errors import UnknownName
 from pipefit.client.grown_sizes import grown_sizes
 from pipefit.client.step import Step, choices, elapsed, parse_time
 from pipefit.results.step_names import without_items
+
+# The fields of status that grow with the number of steps.
+_PACKED = ("steps", "usage", "previousResults")
 
 
 class Run:
@@ -43,8 +48,7 @@ class Run:
 
     @cached_property
     def status(self) -> Json:
-        if "steps" in self._status:
-            self._status["steps"] = self._step_entries()
+        self._status.update({field: self._unpacked(field) for field in _PACKED if field in self._status})
         return self._status
 
     @cached_property
@@ -97,7 +101,12 @@ class Run:
     @cached_property
     def steps(self) -> list[Step]:
         """In execution order."""
-        return [Step(entry) for entry in self._step_entries() or ()]
+        return [Step(entry) for entry in self._unpacked("steps") or ()]
+
+    @cached_property
+    def usage(self) -> RunUsage | None:
+        """What the attempt's steps requested, used and wasted. None where it was not measured."""
+        return RunUsage.model_validate(stored) if (stored := self._unpacked("usage")) else None
 
     def step(self, name: str) -> Step:
         """The one step with this path, task name, display name or template."""
@@ -156,11 +165,12 @@ class Run:
             "size": dict(self.size),
             "steps": {step.name: step.as_dict() for step in self.steps},
             "stepsOmitted": self._status.get("stepsOmitted", 0),
+            **({"usage": usage} if (usage := self._unpacked("usage")) else {}),
         }
 
-    def _step_entries(self) -> list[Json] | None:
-        entries = self._status.get("steps")
-        return orjson.loads(zlib.decompress(entries)) if isinstance(entries, bytes) else entries
+    def _unpacked(self, field: str) -> Any:
+        stored = self._status.get(field)
+        return orjson.loads(zlib.decompress(stored)) if isinstance(stored, bytes) else stored
 
     def __repr__(self) -> str:
         return f"<Run {self.name} {self.phase}>"
@@ -168,6 +178,7 @@ class Run:
 
 def packed_run(manifest: Json) -> Run:
     """For listings. Parsed steps take megabytes a run, so they stay compressed until they are asked for."""
-    if steps := manifest.get("status", {}).get("steps"):
-        manifest["status"]["steps"] = zlib.compress(orjson.dumps(steps), level=1)
+    for field in _PACKED:
+        if stored := manifest.get("status", {}).get(field):
+            manifest["status"][field] = zlib.compress(orjson.dumps(stored), level=1)
     return Run(manifest)

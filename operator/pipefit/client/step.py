@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from pipefit.api.model import Json
 from pipefit.api.problems import quote, suggest
 from pipefit.api.step_status import StepResources
+from pipefit.api.usage import StepUsage
 from pipefit.client.errors import UnknownName
 from pipefit.results.step_names import split_name, with_indexes_only, without_items
 from pipefit.sizing.largest import headline
@@ -94,6 +95,11 @@ class Step:
     @cached_property
     def resources(self) -> StepResources:
         return StepResources.model_validate(self._entry.get("resources") or {})
+
+    @cached_property
+    def usage(self) -> StepUsage | None:
+        """What its latest try used. None where it was not measured."""
+        return StepUsage.model_validate(stored) if (stored := self._entry.get("usage")) else None
 
     @property
     def short_name(self) -> str:

@@ -1,0 +1,174 @@
+"""Sizes to commit: what a SizeHistory suggests, spelled so that it fits into a run's `spec.steps`.
+
+Keys that reach one step with equal rank must agree. So a key that already sets a resource is edited rather
+than contradicted, and where a key reaches several steps the hungriest decides for them all.
+"""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import NamedTuple
+
+from pipefit.api.history import HistoryStatus, StepHistory
+from pipefit.api.model import Json
+from pipefit.api.names import API_VERSION
+from pipefit.api.problems import listing, quote
+from pipefit.api.quantity import amount_of, parse_quantity
+from pipefit.api.status import SubmittedSize
+from pipefit.client.edits import edited, sets_resource
+from pipefit.client.errors import NotFoundError
+from pipefit.client.run import Run
+from pipefit.client.step import Step
+from pipefit.results.step_names import size_key, split_name
+from pipefit.sizing.recommending import suggest_size
+
+RESOURCES = ("cpu", "memory")
+
+
+class SuggestedSize(NamedTuple):
+    step: str
+    resource: str
+    # What the step last started with.
+    requested: str | None
+    suggested: str
+    measurements: int
+
+    @property
+    def saving(self) -> float | None:
+        """The share of the request that it frees. It is negative where the step needs more."""
+        requested = amount_of(self.requested)
+        return float(1 - parse_quantity(self.suggested) / requested) if requested else None
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    key: str
+    run: Run | None
+    sizes: list[SuggestedSize] = field(default_factory=list)
+    # Only the fields to set, by key of `spec.steps`.
+    changes: dict[str, Json] = field(default_factory=dict)
+    # Which steps were left out or tied to others, and why.
+    remarks: list[str] = field(default_factory=list)
+
+    @property
+    def steps(self) -> dict[str, Json]:
+        """All of `spec.steps`, with the changes made."""
+        steps: dict[str, Json] = edited(self.run.spec if self.run else {}, {"steps": self.changes})["steps"]
+        return steps
+
+    def patch(self) -> Json:
+        """For Kustomize. It holds unchanged values too, so that it can replace an earlier patch."""
+        if self.run is None:
+            raise ValueError(f"a patch is for one run, and {quote(self.key)} is a usage key; name a run")
+        # A base seldom has a namespace, and Kustomize would then find nothing to patch.
+        metadata = {"name": self.run.name}
+        spec = {"steps": self.changes}
+        return {"apiVersion": API_VERSION, "kind": "SizedRun", "metadata": metadata, "spec": spec}
+
+
+def usage_key(run: Run) -> str:
+    """An attempt that has not started has none in status yet."""
+    places = (run.status, run.spec, run.status.get("previousResults") or {})
+    if key := next(filter(None, (place.get("usageKey") for place in places)), None):
+        return str(key)
+    raise NotFoundError(
+        f"run {run.name} has no history: it has not started, has `measure: false`, or is from an older "
+        "release; run it measured, or name a usage key that `kubectl get szh` lists"
+    )
+
+
+def suggestions(key: str, history: HistoryStatus, run: Run | None = None) -> Suggestions:
+    found = Suggestions(key, run)
+    known, cpu_limits = _steps_of(run) if run else ({}, {})
+    # A key for a step that the pipeline does not have would get the run Rejected.
+    usable = [s for s in history.steps if not s.name.startswith("...") and (s.name in known or not known)]
+    if others := sorted({step.name for step in history.steps} - {step.name for step in usable}):
+        found.remarks.append(f"no key of spec.steps reaches {_named(others)}, so there is no size for that")
+    keys_of = {step.name: _keys_reaching(Step({"name": step.name})) for step in usable} | known
+    wanted = {step.name: _own_sizes(step, cpu_limits.get(step.name)) for step in usable}
+    for resource in RESOURCES:
+        _settle(found, resource, {n: own[resource] for n, own in wanted.items() if resource in own}, keys_of)
+    found.sizes.sort(key=lambda size: size.step)
+    return found
+
+
+def _steps_of(run: Run) -> tuple[dict[str, set[str]], dict[str, str]]:
+    """The keys that reach each step of the run, and the steps' CPU limits."""
+    sizes = [SubmittedSize.model_validate(size) for size in run.status.get("sizes", ())]
+    keys_of = {name: _keys_reaching(Step({"name": name})) for size in sizes for name in size.steps}
+    for step in run.steps:
+        name = size_key(step.name, step.template)
+        if name in keys_of or not sizes or run.status.get("sizesOmitted"):
+            keys_of.setdefault(name, set()).update(_keys_reaching(step))
+    limits = ((size.steps, size.resources and size.resources.limits.get("cpu")) for size in sizes)
+    return keys_of, {name: limit for names, limit in limits if limit for name in names}
+
+
+def _keys_reaching(step: Step) -> set[str]:
+    parts = split_name(size_key(step.name, step.template))
+    runs = {"/".join(parts[start:end]) for end in range(len(parts) + 1) for start in range(end)}
+    return runs | step.spellings()
+
+
+def _own_sizes(step: StepHistory, cpu_limit: str | None) -> dict[str, SuggestedSize]:
+    sizes = {
+        resource: SuggestedSize(step.name, resource, step.requests.get(resource), *suggestion)
+        for resource, suggestion in suggest_size(step.measurements).items()
+    }
+    # A step that runs at its limit would be given a request above it.
+    if cpu_limit and "cpu" in sizes and (amount_of(cpu_limit) or math.inf) < _amount(sizes["cpu"]):
+        sizes["cpu"] = sizes["cpu"]._replace(suggested=cpu_limit)
+    return sizes
+
+
+def _settle(
+    found: Suggestions, resource: str, sizes: dict[str, SuggestedSize], keys_of: dict[str, set[str]]
+) -> None:
+    present: dict[str, Json] = (found.run.spec.get("steps") or {}) if found.run else {}
+    deciding = {key for key, size in present.items() if sets_resource(size, resource)}
+    keys = deciding | {name for name in sizes if not keys_of[name] & deciding}
+    for group_keys, names in _tied({name: reaching & keys for name, reaching in keys_of.items()}):
+        if not (measured := [sizes[name] for name in names if name in sizes]):
+            continue
+        shared = f"{_named(names)} get their {resource} from {_named(group_keys)} in spec.steps"
+        if unmeasured := [name for name in names if name not in sizes]:
+            found.remarks.append(f"{shared}, which is left alone, as {_named(unmeasured)} was not measured")
+            continue
+        amount = max(measured, key=_amount).suggested
+        if any(size.suggested != amount for size in measured):
+            found.remarks.append(f"{shared}, so the hungriest decides")
+        found.sizes.extend(size._replace(suggested=amount) for size in measured)
+        for key in group_keys:
+            change = found.changes.setdefault(key, {})
+            # Having both `memory` and `requests.memory` is an error, so the run's own spelling is kept.
+            is_spelled_out = resource in (present.get(key, {}).get("requests") or ())
+            (change.setdefault("requests", {}) if is_spelled_out else change)[resource] = amount
+            if resource == "memory":
+                change["limits"] = {"memory": amount}
+
+
+def _tied(keys_of: dict[str, set[str]]) -> list[tuple[list[str], list[str]]]:
+    """The groups of keys that have to agree, each with the steps that it reaches."""
+    reached: dict[str, set[str]] = defaultdict(set)
+    for name, keys in keys_of.items():
+        for key in keys:
+            reached[key].add(name)
+    groups = []
+    while reached:
+        pending, keys, names = {min(reached)}, set(), set[str]()
+        while pending:
+            keys.add(key := pending.pop())
+            fresh = reached.pop(key) - names
+            names |= fresh
+            pending |= {other for name in fresh for other in keys_of[name]} - keys
+        groups.append((sorted(keys), sorted(names)))
+    return groups
+
+
+def _amount(size: SuggestedSize) -> Fraction:
+    return parse_quantity(size.suggested)
+
+
+def _named(names: list[str]) -> str:
+    return listing([quote(name) for name in names])
