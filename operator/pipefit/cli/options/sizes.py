@@ -20,7 +20,7 @@ PipelineFile = Annotated[str, typer.Argument(metavar="PIPELINE", help=_PIPELINE_
 Entrypoint = Annotated[str | None, flag("--entrypoint", "TEMPLATE", "The Argo template to start from.")]
 Account = Annotated[str | None, flag("--service-account", "NAME", "The service account of the steps' pods.")]
 
-_STEP_HELP = "The size of one step, such as train:cpu=16,gpu=1,limits.memory=32G. Repeatable."
+_STEP_HELP = "The size of one step, such as train:cpu=16,limits.memory=32G or train:memory=auto. Repeatable."
 _FIELDS = ("cpu", "memory", "gpu", "gpuResource", "sharedMemory", "profile")
 _MAP_FIELDS = ("requests", "limits", "nodeSelector", "oomRetry")
 _SPELLINGS = (*_FIELDS, "requests.cpu", "limits.memory", "nodeSelector.LABEL", "oomRetry.maxMemory")
@@ -31,8 +31,10 @@ class Sizes:
     parameters: Annotated[
         list[str] | None, flag("-p --parameter", "NAME=VALUE", "A pipeline parameter. Repeatable.")
     ] = None
-    cpu: Annotated[str | None, flag("--cpu", "CPU", "CPUs for every step: 16, 0.5 or 500m.")] = None
-    memory: Annotated[str | None, flag("--memory", "MEMORY", "Memory for every step: 32G or 1.5Gi.")] = None
+    cpu: Annotated[str | None, flag("--cpu", "CPU", "CPUs for every step: 16, 0.5, 500m or auto.")] = None
+    memory: Annotated[
+        str | None, flag("--memory", "MEMORY", "Memory for every step: 32G, 1.5Gi or auto.")
+    ] = None
     gpu: Annotated[
         str | None, flag("--gpu", "COUNT", "GPUs for the steps that use one, or else for every step.")
     ] = None

@@ -12,9 +12,12 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
+from pipefit.api.problems import counted, listing
 from pipefit.api.quantity import amount_of
+from pipefit.api.usage import Basis
 from pipefit.cli.output.cells import as_text
 from pipefit.cli.output.step_tree import ASCII_GUIDES, UNICODE_GUIDES, Row, tree_rows
+from pipefit.cli.output.usage_text import MARKS_LEGEND, marked
 from pipefit.cli.terminal import printable
 from pipefit.client.run import Run
 from pipefit.client.step import Step
@@ -33,6 +36,9 @@ _COLOURS = {
 _UNWRAPPED = 100_000
 _LONGEST_PARAMETER = 80
 _MOST_METRICS = 20
+_MOST_AUTO_STEPS = 20
+# In columns of a terminal.
+_STEP_AND_PHASE, _LEAST_MESSAGE = 28, 20
 
 
 def console_on(stream: TextIO) -> Console:
@@ -44,11 +50,21 @@ def console_on(stream: TextIO) -> Console:
 
 def print_run(run: Run, stream: TextIO, *, wide: bool = False) -> None:
     console = console_on(stream)
+    print_trimmed(console, view(run, run.steps, console, wide=wide))
+    legend = (
+        ["", f"What was used is {MARKS_LEGEND}"]
+        if any(any(_used(step).values()) for step in run.steps)
+        else []
+    )
+    for line in (*legend, *growth_advice(run)):
+        print(line, file=stream)
+
+
+def print_trimmed(console: Console, content: RenderableType) -> None:
+    """Rich pads every line of a table to its full width."""
     with console.capture() as captured:
-        console.print(view(run, run.steps, console, wide=wide))
-    # Rich pads every line of a table to its full width.
-    lines = [line.rstrip() for line in captured.get().splitlines()]
-    print(*lines, *growth_advice(run), sep="\n", file=stream)
+        console.print(content)
+    print(*(line.rstrip() for line in captured.get().splitlines()), sep="\n", file=console.file)
 
 
 def view(run: Run, steps: Sequence[Step], console: Console, *, wide: bool = False) -> RenderableType:
@@ -98,7 +114,21 @@ def _facts(run: Run) -> Iterator[tuple[str, str]]:
     if more := metrics[_MOST_METRICS:]:
         metrics[_MOST_METRICS:] = [f"and {len(more)} more; `pipefit outputs` shows all"]
     yield from _listed("Metrics", metrics)
+    yield from _listed("Auto", [*_automatic_sizes(run)])
     yield from _listed("Warnings", run.cautions())
+
+
+def _automatic_sizes(run: Run) -> Iterator[str]:
+    """One line for all the steps that have the same evidence."""
+    steps: dict[tuple[str, int], list[str]] = {}
+    for size in run.status.get("sizes", ()):
+        auto = size.get("auto", {})
+        for count in dict.fromkeys(auto.values()):
+            resources = " and ".join(sorted(name for name in auto if auto[name] == count))
+            steps.setdefault((resources, count), []).extend(size["steps"])
+    for (resources, count), names in sorted(steps.items()):
+        evidence = f"from {counted(count, 'measurement')}" if count else "as compiled (no history)"
+        yield f"{resources} {evidence}: {listing(names, _MOST_AUTO_STEPS)}"
 
 
 def _listed(label: str, lines: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -113,22 +143,44 @@ def _step_table(steps: Sequence[Step], console: Console, wide: bool) -> Table:
     details = [_details(row.step, wide) if row.step else {} for row in rows]
     # A column that would be empty is left out, so that the usual run fits a narrow terminal.
     headers = [name for name in _details(steps[0], wide) if any(found.get(name) for found in details)]
+    # Rich would make room by squeezing the names to nothing, so what was used then gets a line of its own.
+    widths = (max(len(name), *(len(found.get(name, "")) for found in details)) for name in headers)
+    is_stacked = sum(min(width, _LEAST_MESSAGE) + 3 for width in widths) + _STEP_AND_PHASE > console.width
+    headers = [name for name in headers if not (is_stacked and "USED" in name)]
     table = Table(box=None, padding=(0, 3, 0, 0), pad_edge=False)
     for name in ("STEP", "PHASE", *headers):
         table.add_column(Text(name), no_wrap=name not in ("STEP", "MESSAGE"), overflow="fold")
     for row, found in zip(rows, details, strict=True):
-        cells = (_cell(found.get(name, "")) for name in headers)
+        # An empty cell would read as nothing used.
+        cells = (_cell(found.get(name) or ("-" if found and "USED" in name else "")) for name in headers)
         table.add_row(_cell(row.label), _cell(row.phase, row.phase), *cells)
+        if is_stacked and any(used := [found.get(f"{name} USED", "") for name in headers]):
+            table.add_row("", "used", *map(_cell, used), style="dim")
     return table
 
 
 def _details(step: Step, wide: bool) -> dict[str, str]:
     limits = ",".join(f"{name}={amount}" for name, amount in step.resources.limits.items())
+    amounts: dict[str, str] = {}
+    for name, used in _used(step).items():
+        amounts |= {name.upper(): _amount(step, name), f"{name.upper()} USED": used}
     return {
-        **{name.upper(): _amount(step, name) for name in ("cpu", "memory", "gpu")},
+        **amounts,
         "DURATION": spell_duration(step.duration),
         **({"LIMITS": limits, "POD": step.pod_name or ""} if wide else {}),
         "MESSAGE": step_remarks(step),
+    }
+
+
+def _used(step: Step) -> dict[str, str]:
+    if (usage := step.usage) is None:
+        return dict.fromkeys(("cpu", "memory", "gpu"), "")
+    working_set = usage.working_set and f" ({marked(usage.working_set, Basis.SAMPLED)})"
+    gpu = (None if usage.gpu_utilization is None else f"{usage.gpu_utilization}%", usage.gpu_memory)
+    return {
+        "cpu": marked(usage.cpu, usage.cpu_basis),
+        "memory": marked(usage.peak_memory, usage.memory_basis) + (working_set or ""),
+        "gpu": ", ".join(marked(figure, usage.gpu_basis) for figure in gpu if figure),
     }
 
 
