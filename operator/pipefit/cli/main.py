@@ -29,6 +29,8 @@ COMMANDS = {
     "list": "List runs.",
     "get": "Show a run and its steps.",
     "outputs": "Print a run's outputs and metrics.",
+    "usage": "Show what runs asked for, used and wasted.",
+    "suggest": "Suggest sizes to commit, from what steps have used.",
     "logs": "Print the logs of a run's steps.",
     "cancel": "Stop a run.",
     "rerun": "Run again, with other sizes or parameters if given.",

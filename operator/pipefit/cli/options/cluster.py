@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Annotated
 
@@ -45,6 +46,25 @@ Timeout = Annotated[
 ]
 
 
+def _start(text: str) -> datetime:
+    with suppress(ValueError):
+        if "-" in text:
+            return datetime.fromisoformat(text).astimezone(UTC)
+    # A bare number is refused: whoever writes 7 hardly means seconds.
+    with suppress(typer.BadParameter, OverflowError):
+        if text[-1:].isalpha():
+            return datetime.now(UTC) - timedelta(seconds=_seconds(text))
+    raise typer.BadParameter(
+        f"{quote(text)} is not a duration or a date; write it like 12h, 7d or 2026-03-01"
+    )
+
+
+Since = Annotated[
+    datetime | None,
+    flag("--since", "WHEN", "Leave out attempts that ended before: 12h, 7d or 2026-03-01.", parser=_start),
+]
+
+
 @dataclass(frozen=True)
 class Target:
     namespace: Annotated[str | None, flag("-n --namespace", "NAME", "Default: that of the context.")] = None
@@ -68,14 +88,18 @@ def run_name(argument: str) -> str:
     return _KIND_PREFIX.sub("", argument)
 
 
+def named_runs(names: Sequence[str] | None, selector: str | None, all_namespaces: bool) -> list[str]:
+    if names and (selector is not None or all_namespaces):
+        raise Failure("give either the runs' names, or -l and -A to select them, not both")
+    return [*dict.fromkeys(map(run_name, names or ()))]
+
+
 def choose_runs(
     client: Client, names: Sequence[str] | None, selector: str | None, all_namespaces: bool = False
 ) -> list[Run]:
     """At least one. An empty selector is refused: an unset shell variable must not mean every run."""
-    if names and (selector is not None or all_namespaces):
-        raise Failure("give either the runs' names, or -l and -A to select them, not both")
-    if names:
-        return [client.get(name) for name in dict.fromkeys(map(run_name, names))]
+    if named := named_runs(names, selector, all_namespaces):
+        return [client.get(name) for name in named]
     if not (selector or "").strip():
         raise Failure("name a run, or select runs by label with -l; `pipefit list` shows those there are")
     if runs := client.list(selector, all_namespaces=all_namespaces):
