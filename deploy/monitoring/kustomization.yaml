@@ -5,3 +5,11 @@ namespace: pipefit-system
 resources:
   - service-monitor.yaml
   - alerts.yaml
+configMapGenerator:
+  - name: pipefit-dashboard
+    files: [pipefit-dashboard.json]
+    options:
+      # The label by which Grafana's sidecar finds dashboards.
+      labels: {grafana_dashboard: "1"}
+      # Otherwise each upgrade would leave the old dashboard beside the new one.
+      disableNameSuffixHash: true

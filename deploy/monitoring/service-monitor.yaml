@@ -9,3 +9,5 @@ spec:
     matchLabels: {app.kubernetes.io/name: pipefit}
   endpoints:
     - port: http
+      # Keeps the hours' `namespace`, which is the run's. It would otherwise become `exported_namespace`.
+      honorLabels: true
