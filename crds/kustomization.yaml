@@ -3,3 +3,4 @@ kind: Kustomization
 resources:
   - sizedruns.yaml
   - sizeprofiles.yaml
+  - sizehistories.yaml

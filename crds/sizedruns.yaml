@@ -116,10 +116,10 @@ spec:
                 properties:
                   cpu:
                     x-kubernetes-preserve-unknown-fields: true
-                    description: 'Short for requests.cpu: 16, 0.5 or 500m.'
+                    description: 'Short for requests.cpu: 16, 0.5, 500m or auto.'
                   memory:
                     x-kubernetes-preserve-unknown-fields: true
-                    description: 'Short for requests.memory: 32G or 1.5Gi.'
+                    description: 'Short for requests.memory: 32G, 1.5Gi or auto.'
                   gpu:
                     x-kubernetes-preserve-unknown-fields: true
                     description: A whole number of GPUs. 0 removes the GPU and hides the node's GPUs from the step.
@@ -201,10 +201,10 @@ spec:
                   properties:
                     cpu:
                       x-kubernetes-preserve-unknown-fields: true
-                      description: 'Short for requests.cpu: 16, 0.5 or 500m.'
+                      description: 'Short for requests.cpu: 16, 0.5, 500m or auto.'
                     memory:
                       x-kubernetes-preserve-unknown-fields: true
-                      description: 'Short for requests.memory: 32G or 1.5Gi.'
+                      description: 'Short for requests.memory: 32G, 1.5Gi or auto.'
                     gpu:
                       x-kubernetes-preserve-unknown-fields: true
                       description: A whole number of GPUs. 0 removes the GPU and hides the node's GPUs from the step.
@@ -322,6 +322,14 @@ spec:
                 - Replace
                 type: string
                 description: What an edit does to a working attempt. AfterCurrent (the default) lets it finish; Replace stops it.
+              measure:
+                type: boolean
+                description: Whether to measure what steps use. Unset means yes.
+              usageKey:
+                maxLength: 253
+                minLength: 1
+                type: string
+                description: The SizeHistory that the run adds to and `auto` reads. Unset means the pipeline's name.
               suspend:
                 description: Start no further steps until this is unset.
                 type: boolean
@@ -438,6 +446,14 @@ spec:
                     sharedMemory:
                       type: string
                       description: The size of /dev/shm, where the run sets it.
+                    auto:
+                      additionalProperties:
+                        type: integer
+                      description: For cpu or memory that is auto, how many measurements chose it. 0 is as compiled.
+                      type: object
+                    pricePerHour:
+                      type: number
+                      description: That of their SizeProfile, where it has one.
                   required:
                   - steps
                   type: object
@@ -450,6 +466,143 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                 description: The values of the parameters that spec.parameters left alone.
                 type: object
+              usageKey:
+                type: string
+                description: The key of its SizeHistory. Unset if it is not measured.
+              usage:
+                properties:
+                  cpuHours:
+                    properties:
+                      requested:
+                        type: number
+                        description: The request times the duration, over all tries.
+                      used:
+                        type: number
+                        description: The use times the duration, over the measured tries.
+                      wasted:
+                        type: number
+                        description: What measured tries requested and did not use, and all that killed tries requested.
+                    type: object
+                    description: Core-hours. The use is the mean.
+                  memoryGiBHours:
+                    properties:
+                      requested:
+                        type: number
+                        description: The request times the duration, over all tries.
+                      used:
+                        type: number
+                        description: The use times the duration, over the measured tries.
+                      wasted:
+                        type: number
+                        description: What measured tries requested and did not use, and all that killed tries requested.
+                    type: object
+                    description: GiB-hours. The use is the peak.
+                  gpuHours:
+                    properties:
+                      requested:
+                        type: number
+                        description: The request times the duration, over all tries.
+                      used:
+                        type: number
+                        description: The use times the duration, over the measured tries.
+                      wasted:
+                        type: number
+                        description: What measured tries requested and did not use, and all that killed tries requested.
+                    type: object
+                    description: GPU-hours. The use is the mean utilisation.
+                  cost:
+                    type: number
+                    description: The price of what was requested, where there are prices.
+                  wastedCost:
+                    type: number
+                    description: The part of cost that was wasted.
+                  tries:
+                    description: How many tries are counted.
+                    type: integer
+                  unmeasuredTries:
+                    description: How many of them have no figure for memory.
+                    type: integer
+                  steps:
+                    description: The same for each step, a loop as one, the most wasteful first.
+                    items:
+                      properties:
+                        cpuHours:
+                          properties:
+                            requested:
+                              type: number
+                              description: The request times the duration, over all tries.
+                            used:
+                              type: number
+                              description: The use times the duration, over the measured tries.
+                            wasted:
+                              type: number
+                              description: What measured tries requested and did not use, and all that killed tries requested.
+                          type: object
+                          description: Core-hours. The use is the mean.
+                        memoryGiBHours:
+                          properties:
+                            requested:
+                              type: number
+                              description: The request times the duration, over all tries.
+                            used:
+                              type: number
+                              description: The use times the duration, over the measured tries.
+                            wasted:
+                              type: number
+                              description: What measured tries requested and did not use, and all that killed tries requested.
+                          type: object
+                          description: GiB-hours. The use is the peak.
+                        gpuHours:
+                          properties:
+                            requested:
+                              type: number
+                              description: The request times the duration, over all tries.
+                            used:
+                              type: number
+                              description: The use times the duration, over the measured tries.
+                            wasted:
+                              type: number
+                              description: What measured tries requested and did not use, and all that killed tries requested.
+                          type: object
+                          description: GPU-hours. The use is the mean utilisation.
+                        cost:
+                          type: number
+                          description: The price of what was requested, where there are prices.
+                        wastedCost:
+                          type: number
+                          description: The part of cost that was wasted.
+                        tries:
+                          description: How many tries are counted.
+                          type: integer
+                        unmeasuredTries:
+                          description: How many of them have no figure for memory.
+                          type: integer
+                        name:
+                          description: The step's path, without loop items.
+                          type: string
+                        requests:
+                          additionalProperties:
+                            type: string
+                          description: The most cpu, memory and gpu that a try requested.
+                          type: object
+                        peakMemory:
+                          type: string
+                          description: The highest peak of any try.
+                        memoryBasis:
+                          type: string
+                          description: 'Of that peak: Exact, UpperBound or Sampled.'
+                        gpuUtilization:
+                          type: integer
+                          description: The mean over the measured tries, in percent.
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  stepsOmitted:
+                    type: integer
+                    description: How many steps were left out to bound the list.
+                type: object
+                description: What the attempt's steps requested, used and wasted.
               conditions:
                 description: The state, for kubectl wait, Flux and Argo CD.
                 items:
@@ -542,6 +695,37 @@ spec:
                           type: object
                       type: object
                       description: The size of the step's latest try.
+                    usage:
+                      properties:
+                        seconds:
+                          type: integer
+                          description: How long it ran, without the time spent waiting.
+                        peakMemory:
+                          type: string
+                          description: The most memory that it used.
+                        memoryBasis:
+                          type: string
+                          description: 'Of peakMemory: Exact, UpperBound or Sampled.'
+                        workingSet:
+                          type: string
+                          description: Beside an upper bound, the most memory that was sampled, without idle page cache.
+                        cpu:
+                          type: string
+                          description: The mean number of cores that it used.
+                        cpuBasis:
+                          type: string
+                          description: 'Of cpu: Exact or Sampled.'
+                        gpuMemory:
+                          type: string
+                          description: The most memory that it used on any one GPU.
+                        gpuUtilization:
+                          type: integer
+                          description: The mean utilisation of its GPUs, in percent.
+                        gpuBasis:
+                          type: string
+                          description: 'Of the two GPU figures: Sampled.'
+                      type: object
+                      description: What that try used.
                     tries:
                       type: integer
                       description: How often it was started. Unset means at most once.
@@ -706,6 +890,14 @@ spec:
                         sharedMemory:
                           type: string
                           description: The size of /dev/shm, where the run sets it.
+                        auto:
+                          additionalProperties:
+                            type: integer
+                          description: For cpu or memory that is auto, how many measurements chose it. 0 is as compiled.
+                          type: object
+                        pricePerHour:
+                          type: number
+                          description: That of their SizeProfile, where it has one.
                       required:
                       - steps
                       type: object
@@ -718,6 +910,143 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     description: The values of the parameters that spec.parameters left alone.
                     type: object
+                  usageKey:
+                    type: string
+                    description: The key of its SizeHistory. Unset if it is not measured.
+                  usage:
+                    properties:
+                      cpuHours:
+                        properties:
+                          requested:
+                            type: number
+                            description: The request times the duration, over all tries.
+                          used:
+                            type: number
+                            description: The use times the duration, over the measured tries.
+                          wasted:
+                            type: number
+                            description: What measured tries requested and did not use, and all that killed tries requested.
+                        type: object
+                        description: Core-hours. The use is the mean.
+                      memoryGiBHours:
+                        properties:
+                          requested:
+                            type: number
+                            description: The request times the duration, over all tries.
+                          used:
+                            type: number
+                            description: The use times the duration, over the measured tries.
+                          wasted:
+                            type: number
+                            description: What measured tries requested and did not use, and all that killed tries requested.
+                        type: object
+                        description: GiB-hours. The use is the peak.
+                      gpuHours:
+                        properties:
+                          requested:
+                            type: number
+                            description: The request times the duration, over all tries.
+                          used:
+                            type: number
+                            description: The use times the duration, over the measured tries.
+                          wasted:
+                            type: number
+                            description: What measured tries requested and did not use, and all that killed tries requested.
+                        type: object
+                        description: GPU-hours. The use is the mean utilisation.
+                      cost:
+                        type: number
+                        description: The price of what was requested, where there are prices.
+                      wastedCost:
+                        type: number
+                        description: The part of cost that was wasted.
+                      tries:
+                        description: How many tries are counted.
+                        type: integer
+                      unmeasuredTries:
+                        description: How many of them have no figure for memory.
+                        type: integer
+                      steps:
+                        description: The same for each step, a loop as one, the most wasteful first.
+                        items:
+                          properties:
+                            cpuHours:
+                              properties:
+                                requested:
+                                  type: number
+                                  description: The request times the duration, over all tries.
+                                used:
+                                  type: number
+                                  description: The use times the duration, over the measured tries.
+                                wasted:
+                                  type: number
+                                  description: What measured tries requested and did not use, and all that killed tries requested.
+                              type: object
+                              description: Core-hours. The use is the mean.
+                            memoryGiBHours:
+                              properties:
+                                requested:
+                                  type: number
+                                  description: The request times the duration, over all tries.
+                                used:
+                                  type: number
+                                  description: The use times the duration, over the measured tries.
+                                wasted:
+                                  type: number
+                                  description: What measured tries requested and did not use, and all that killed tries requested.
+                              type: object
+                              description: GiB-hours. The use is the peak.
+                            gpuHours:
+                              properties:
+                                requested:
+                                  type: number
+                                  description: The request times the duration, over all tries.
+                                used:
+                                  type: number
+                                  description: The use times the duration, over the measured tries.
+                                wasted:
+                                  type: number
+                                  description: What measured tries requested and did not use, and all that killed tries requested.
+                              type: object
+                              description: GPU-hours. The use is the mean utilisation.
+                            cost:
+                              type: number
+                              description: The price of what was requested, where there are prices.
+                            wastedCost:
+                              type: number
+                              description: The part of cost that was wasted.
+                            tries:
+                              description: How many tries are counted.
+                              type: integer
+                            unmeasuredTries:
+                              description: How many of them have no figure for memory.
+                              type: integer
+                            name:
+                              description: The step's path, without loop items.
+                              type: string
+                            requests:
+                              additionalProperties:
+                                type: string
+                              description: The most cpu, memory and gpu that a try requested.
+                              type: object
+                            peakMemory:
+                              type: string
+                              description: The highest peak of any try.
+                            memoryBasis:
+                              type: string
+                              description: 'Of that peak: Exact, UpperBound or Sampled.'
+                            gpuUtilization:
+                              type: integer
+                              description: The mean over the measured tries, in percent.
+                          required:
+                          - name
+                          type: object
+                        type: array
+                      stepsOmitted:
+                        type: integer
+                        description: How many steps were left out to bound the list.
+                    type: object
+                    description: What the attempt's steps requested, used and wasted.
                   conditions:
                     description: The state, for kubectl wait, Flux and Argo CD.
                     items:
@@ -807,6 +1136,37 @@ spec:
                               type: object
                           type: object
                           description: The size of the step's latest try.
+                        usage:
+                          properties:
+                            seconds:
+                              type: integer
+                              description: How long it ran, without the time spent waiting.
+                            peakMemory:
+                              type: string
+                              description: The most memory that it used.
+                            memoryBasis:
+                              type: string
+                              description: 'Of peakMemory: Exact, UpperBound or Sampled.'
+                            workingSet:
+                              type: string
+                              description: Beside an upper bound, the most memory that was sampled, without idle page cache.
+                            cpu:
+                              type: string
+                              description: The mean number of cores that it used.
+                            cpuBasis:
+                              type: string
+                              description: 'Of cpu: Exact or Sampled.'
+                            gpuMemory:
+                              type: string
+                              description: The most memory that it used on any one GPU.
+                            gpuUtilization:
+                              type: integer
+                              description: The mean utilisation of its GPUs, in percent.
+                            gpuBasis:
+                              type: string
+                              description: 'Of the two GPU figures: Sampled.'
+                          type: object
+                          description: What that try used.
                         tries:
                           type: integer
                           description: How often it was started. Unset means at most once.

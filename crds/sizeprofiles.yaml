@@ -40,14 +40,13 @@ spec:
         - spec
         properties:
           spec:
-            description: The size that a run gets by naming this profile.
             properties:
               cpu:
                 x-kubernetes-preserve-unknown-fields: true
-                description: 'Short for requests.cpu: 16, 0.5 or 500m.'
+                description: 'Short for requests.cpu: 16, 0.5, 500m or auto.'
               memory:
                 x-kubernetes-preserve-unknown-fields: true
-                description: 'Short for requests.memory: 32G or 1.5Gi.'
+                description: 'Short for requests.memory: 32G, 1.5Gi or auto.'
               gpu:
                 x-kubernetes-preserve-unknown-fields: true
                 description: A whole number of GPUs. 0 removes the GPU and hides the node's GPUs from the step.
@@ -118,4 +117,10 @@ spec:
                 - maxMemory
                 type: object
                 description: After an out-of-memory kill, run the step again with more memory.
+              pricePerHour:
+                maximum: 1000000000.0
+                minimum: 0
+                type: number
+                description: What a step of this size costs in an hour, in your own currency.
             type: object
+            description: The size that a run gets by naming this profile.

@@ -50,6 +50,9 @@ spec:
     expression: |-
       variables.amounts.map(s, s.amounts
         .map(a, {'a': a, 'fault': dyn(size(a.text) <= 40 && a.text.matches('^[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[KMGTPE]i|[eE][+-]?[0-9]{1,2}|[numkMGTPE])?$') ? '' :
+      a.text.matches('(?i)^ *auto *$') && !(a.field in ['cpu', 'memory', 'requests.cpu', 'requests.memory']) ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' works only for cpu and memory, and not in limits; write an amount' :
+      a.text == 'auto' ? '' :
+      a.text.matches('(?i)^ *auto *$') ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is not a Kubernetes quantity; did you mean auto?' :
       a.text.matches('(?i)^ *[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+) *[kmgtp]ib? *$') ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is not a Kubernetes quantity; did you mean ' + a.text.find('[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)') + a.text.find('[A-Za-z]').upperAscii() + 'i?' :
       a.text.matches('(?i)^ *[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+) *[kmgtp]b? *$') ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is not a Kubernetes quantity; did you mean ' + a.text.find('[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)') + a.text.find('[A-Za-z]').upperAscii().replace('K', 'k') + ' or ' + a.text.find('[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)') + a.text.find('[A-Za-z]').upperAscii() + 'i?' :
       a.text.matches('(?i)^ *[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+) *(v?cpus?|cores?|gpus?)? *$') ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is not a Kubernetes quantity; did you mean ' + a.text.find('[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)') + '?' :
@@ -62,7 +65,7 @@ spec:
     expression: |-
       size(variables.grammarFaults) > 0 ? [] :
       variables.amounts.map(s, s.amounts
-        .map(a, {'a': a, 'fault': dyn(quantity(a.text).compareTo(quantity('0')) == 0 ? '' :
+        .map(a, {'a': a, 'fault': dyn(a.text == 'auto' || quantity(a.text).compareTo(quantity('0')) == 0 ? '' :
       a.text.startsWith('-') ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is negative; write an amount of 0 or more' :
       quantity(a.text).compareTo(quantity('8Ei')) >= 0 ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is too large for Kubernetes; write less than 8Ei' :
       a.resource.contains('/') && quantity(a.text).asApproximateFloat() != double(int(quantity(a.text).asApproximateFloat())) ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is not a whole number; devices cannot be split, so write ' + string(int(quantity(a.text).asApproximateFloat()) + 1) :
@@ -78,6 +81,7 @@ spec:
       variables.amounts.map(s, s.amounts
         .map(a, {'a': a, 'fault': dyn(a.field in ['cpu', 'memory'] && has(s.is.requests) && a.field in s.is.requests ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is short for requests.' + a.field + ', also set; keep one of them' :
       a.field == 'gpu' && s.amounts.exists(b, b.field != 'gpu' && b.resource == (has(s.is.gpuResource) ? s.is.gpuResource : 'nvidia.com/gpu')) ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' counts ' + (has(s.is.gpuResource) ? s.is.gpuResource : 'nvidia.com/gpu') + ', also set in requests or limits; keep one of them' :
+      a.text == 'auto' ? '' :
       (a.field in ['cpu', 'memory'] || a.field.startsWith('requests.')) && has(s.is.limits) && a.resource in s.is.limits && quantity(a.text).compareTo(quantity(string(s.is.limits[a.resource]))) > 0 ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is above the limit "' + string(s.is.limits[a.resource]) + '"; lower it or raise the limit' :
       (a.field in ['cpu', 'memory'] || a.field.startsWith('requests.')) && has(s.is.limits) && a.resource in s.is.limits && a.resource.matches('/|^hugepages-') && quantity(a.text).compareTo(quantity(string(s.is.limits[a.resource]))) < 0 ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' must equal the limit "' + string(s.is.limits[a.resource]) + '"; set only the limit' :
       (a.field in ['cpu', 'memory'] || a.field.startsWith('requests.')) && a.resource == 'memory' && has(s.is.oomRetry) && quantity(a.text).compareTo(quantity(string(s.is.oomRetry.maxMemory))) > 0 ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is above oomRetry.maxMemory "' + string(s.is.oomRetry.maxMemory) + '"; raise maxMemory' :

@@ -8,7 +8,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [pipefit.dev]
-    resources: [sizedruns]
+    resources: [sizedruns, sizehistories]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -19,7 +19,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [pipefit.dev]
-    resources: [sizedruns, sizedruns/status, sizeprofiles]
+    resources: [sizedruns, sizedruns/status, sizeprofiles, sizehistories]
     verbs: [get, list, watch]
 ---
 # Profiles are cluster-scoped, so a RoleBinding to `view` cannot show them. Like StorageClasses, they are a menu.

@@ -26,6 +26,7 @@ DEFINING = {
     "rerunToken": "1",
 }
 CONTROLS = {"updatePolicy": "Replace", "suspend": True, "cancel": True, "workflowTTLSeconds": 0}
+CONTROLS |= {"measure": False, "usageKey": "other"}
 
 
 def test_every_field_is_either_defining_or_a_control():

@@ -6,6 +6,8 @@ import pytest
 import yaml
 
 from tests.commands.manifests import config_map_text, resources_of, run_text, sample, write
+from tests.harness.programs import ROOT
+from tests.usage.histories import history
 
 PIPELINE = config_map_text(sample("argo-templated"))
 SIZE = "resources: {cpu: 16, memory: 32G, gpu: 1}"
@@ -143,3 +145,22 @@ def test_the_diff_shows_tolerations(pipefit, pipeline):
 def test_a_format_is_not_ignored_beside_diff(pipefit):
     result = pipefit("render", write("a.yaml", run_text(), PIPELINE), "--diff", "-o", "json")
     assert (result.status, result.out, "--diff prints a table" in result.err) == (1, "", True)
+
+
+def test_auto_takes_a_history_from_the_files_and_says_where_there_is_none(pipefit, tmp_path):
+    example = ROOT / "examples/auto"
+    (saved := tmp_path / "history.yaml").write_text(json.dumps(history("churn", train="100Mi")))
+    result = pipefit("render", example, saved, "--diff")
+    rows = [line.split(None, 4) for line in result.out.splitlines()]
+    assert [
+        "train",
+        "requests.memory",
+        "1Gi",
+        "134Mi",
+        "spec.resources.memory (auto: 10 measurements)",
+    ] in rows
+    assert ["load", "requests.memory", "1Gi", "1Gi", "the pipeline (auto: no history)"] in rows
+    assert 'no history for "load" and "featurise"' in result.err
+    assert (
+        pipefit("validate", "--strict", example, saved).out == "2 objects checked: 0 errors, 0 warnings\n"
+    )

@@ -72,7 +72,7 @@ def open_namespace(kube, name):
 def empty_namespace(kube, name):
     """Removes what a test may have made. The operator must be running, to release its finalizers."""
     kinds = ("SizedRun", "Workflow", "Pod", "WorkflowTemplate", "ResourceQuota", "LimitRange")
-    kinds += ("PersistentVolumeClaim", "ConfigMap")
+    kinds += ("PersistentVolumeClaim", "ConfigMap", "SizeHistory")
     own = "metadata.name!=kube-root-ca.crt,metadata.name!=artifact-repositories"
 
     def is_empty():

@@ -60,3 +60,13 @@ def admit_quota(kube, namespace, manifest):
     kube.create(manifest, namespace)
     status = {"status": manifest["status"]}
     return kube.patch("ResourceQuota", manifest["metadata"]["name"], namespace, status, subresource="status")
+
+
+def grant(kube, namespace, name, rules):
+    rbac = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": name}}
+    subjects = [{"kind": "ServiceAccount", "name": "default", "namespace": namespace}]
+    kube.create(rbac | {"kind": "Role", "rules": rules}, namespace)
+    kube.create(
+        rbac | {"kind": "RoleBinding", "roleRef": {"kind": "Role", "name": name}, "subjects": subjects},
+        namespace,
+    )

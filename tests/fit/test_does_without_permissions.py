@@ -4,7 +4,7 @@ import json
 
 from tests.controller.argo_stand_in import has_node
 from tests.controller.runs import Runs
-from tests.fit.objects import EXECUTOR, admit_quota, quota
+from tests.fit.objects import EXECUTOR, admit_quota, grant, quota
 from tests.fit.runs import condition, dry_run, mounting, sized_run, status_once
 from tests.harness.cluster import shipped
 
@@ -13,16 +13,6 @@ UNCHECKED = (
     "the run was not checked against resourcequotas, limitranges, nodes, persistentvolumeclaims and "
     "serviceaccounts, which could not be read"
 )
-
-
-def grant(kube, namespace, name, rules):
-    rbac = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": name}}
-    subjects = [{"kind": "ServiceAccount", "name": "default", "namespace": namespace}]
-    kube.create(rbac | {"kind": "Role", "rules": rules}, namespace)
-    kube.create(
-        rbac | {"kind": "RoleBinding", "roleRef": {"kind": "Role", "name": name}, "subjects": subjects},
-        namespace,
-    )
 
 
 def test_runs_go_ahead_unchecked_and_say_so_until_the_permission_is_granted(

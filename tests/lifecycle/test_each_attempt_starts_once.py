@@ -16,11 +16,14 @@ from pipefit.backends.argo.manifest import UNSAVED_LABEL
 from pipefit.backends.choice import Backends
 from pipefit.controllers.runs.cache import run_cache
 from pipefit.controllers.runs.cluster_reader import ClusterReader
+from pipefit.controllers.runs.histories import Histories
+from pipefit.controllers.runs.measuring import Measuring
 from pipefit.controllers.runs.pod_checks import PodChecks
 from pipefit.controllers.runs.prepare import Preparer
 from pipefit.controllers.runs.reconcile import RunReconciler
 from pipefit.kube.errors import ApiError
 from pipefit.kube.kinds import SIZED_RUN
+from pipefit.monitoring.sampler import Sampler
 from pipefit.runtime.cache import Key
 from pipefit.runtime.controller import Controller
 from pipefit.runtime.events import Events
@@ -69,7 +72,8 @@ class Operator:
         preparer = Preparer(
             ClusterReader(manager, controller.dependencies, backends, None), controller.dependencies, ()
         )
-        self._reconciler = RunReconciler(backends, preparer, PodChecks(kube))
+        measuring = Measuring(Sampler(kube, None, 15, controller.queue.add), Histories(kube), {})
+        self._reconciler = RunReconciler(backends, preparer, PodChecks(kube), measuring)
         server.changes[:] = [(server.get(path), True) for path in server.objects]
 
     async def watch(self, kinds=("SizedRun", "Workflow")):

@@ -108,7 +108,7 @@ def test_fields_that_sizing_has_no_business_with_are_untouched():
     for seed in SEEDS:
         pipeline, cluster, _ = example(seed)
         pipeline["spec"].pop("templateDefaults", None)
-        settings, kept = others(sized(pipeline, cluster, resources={"cpu": 3}))
+        settings, kept = others(sized(pipeline, cluster, resources={"cpu": 3}, measure=False))
         assert settings == others(pipeline)[0], seed
         assert all(template in others(pipeline)[1] for template in kept if "metadata" not in template), seed
 

@@ -99,7 +99,7 @@ def test_an_error_does_not_repeat_the_text_of_a_config_map(text):
 def test_an_uploaded_pipeline_goes_through_kubeflow():
     spec = parse_spec({"pipeline": {"kubeflowRef": {"name": "taxi", "version": "v3"}}})
     result = render(spec, References({Reference("KubeflowPipeline", "taxi", "v3"): {"package": TEXT}}))
-    assert (result.through_kubeflow, result.documents) == (True, [sized(PIPELINE)])
+    assert (result.through_kubeflow, result.documents) == (True, [sized(PIPELINE, measure=False)])
     with pytest.raises(NotFound, match='no pipeline "taxi" with a version "v3"'):
         render(spec, References())
 
@@ -249,7 +249,7 @@ def test_an_export_gives_the_same_as_a_clean_file():
     )
     export["metadata"]["labels"] |= dict.fromkeys((*keys, "app.kubernetes.io/instance"), "x")
     export["metadata"]["annotations"] |= {"kubectl.kubernetes.io/last-applied-configuration": "{}"}
-    assert sized(export) == clean
+    assert sized(export, measure=False) == clean
 
 
 def test_workflow_metadata_cannot_bring_such_keys_back():

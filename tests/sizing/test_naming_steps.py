@@ -91,7 +91,10 @@ def test_a_key_that_reaches_nothing_is_an_error(key, words):
 
 
 def test_templates_without_a_container_of_the_users_are_left_alone():
-    before, after = templates(PIPELINE), templates(sized(PIPELINE, resources={"cpu": 2, "gpu": 1}))
+    before, after = (
+        templates(PIPELINE),
+        templates(sized(PIPELINE, resources={"cpu": 2, "gpu": 1}, measure=False)),
+    )
     assert [name for name in before if before[name] == after[name]] == [
         "group",
         "spare",
@@ -102,8 +105,10 @@ def test_templates_without_a_container_of_the_users_are_left_alone():
 
 
 def test_a_template_is_copied_only_for_tasks_that_differ_and_the_unchanged_keep_its_name():
-    assert templates(sized(PIPELINE, resources={"cpu": 2})).keys() == templates(PIPELINE).keys()
-    after = templates(sized(PIPELINE, steps={"inner/train": {"cpu": 2}}))
+    assert (
+        templates(sized(PIPELINE, resources={"cpu": 2}, measure=False)).keys() == templates(PIPELINE).keys()
+    )
+    after = templates(sized(PIPELINE, steps={"inner/train": {"cpu": 2}}, measure=False))
     assert after.keys() - templates(PIPELINE).keys() == {"group-2", "train-2"}
     assert all(after[name] == templates(PIPELINE)[name] for name in ("train", "group"))
 

@@ -89,8 +89,8 @@ def test_a_librarys_labels_still_beat_the_workflows_in_a_copy():
     calls = (task(name, templateRef={"name": "lib", "template": name}) for name in ("sized", "other"))
     pipeline = workflow(dag("main", *calls, "own"), step("own"), **labelled("web"))
     cluster = [library("lib", step("sized"), step("other"), **labelled("ml"))]
-    assert sized(pipeline, cluster)["spec"] == pipeline["spec"]
-    result = sized(pipeline, cluster, steps={"sized": {"cpu": 2}})
+    assert sized(pipeline, cluster, measure=False)["spec"] == pipeline["spec"]
+    result = sized(pipeline, cluster, steps={"sized": {"cpu": 2}}, measure=False)
     assert result["spec"]["podMetadata"] == {"labels": {"of-web": "yes"}}
     teams = {
         name: one["metadata"]["labels"]["team"] for name, one in templates(result).items() if name != "main"

@@ -33,7 +33,7 @@ def test_another_entrypoint_has_its_own_steps():
 
 
 def test_the_account_and_the_deadline_are_the_workflows():
-    result = rendered(PIPELINE, serviceAccountName="runner", activeDeadlineSeconds=60)
+    result = rendered(PIPELINE, serviceAccountName="runner", activeDeadlineSeconds=60, measure=False)
     assert result.documents[0]["spec"] == PIPELINE["spec"] | {
         "serviceAccountName": "runner",
         "activeDeadlineSeconds": 60,
@@ -47,8 +47,10 @@ def test_the_account_and_the_deadline_are_the_workflows():
 def test_cache_false_removes_memoization_also_from_a_library():
     memoized = step("train", memoize={"key": "a", "cache": {"configMap": {"name": "a"}}})
     pipeline = workflow(dag("main", task("train", templateRef={"name": "lib", "template": "train"})))
-    assert templates(sized(pipeline, [library("lib", memoized)], cache=False))["train"] == step("train")
-    assert templates(sized(workflow(memoized), cache=True))["train"] == memoized
+    assert templates(sized(pipeline, [library("lib", memoized)], cache=False, measure=False))[
+        "train"
+    ] == step("train")
+    assert templates(sized(workflow(memoized), cache=True, measure=False))["train"] == memoized
 
 
 def test_cache_switches_kfp_v1s_off_and_on_again():
@@ -65,7 +67,7 @@ def test_capture_reaches_a_librarys_template_and_kfps_own_artifacts_become_optio
     files = [{"name": name, "path": f"/{name}"} for name in ("score", "mlpipeline-ui-metadata")]
     cluster = [library("lib", step("train", outputs={"artifacts": files}))]
     pipeline = workflow(dag("main", task("train", templateRef={"name": "lib", "template": "train"})))
-    outputs = templates(sized(pipeline, cluster, capture=["score"]))["train"]["outputs"]
+    outputs = templates(sized(pipeline, cluster, capture=["score"], measure=False))["train"]["outputs"]
     assert [parameter["valueFrom"]["path"] for parameter in outputs["parameters"]] == ["/score"]
     assert outputs["artifacts"][1]["optional"] is True
     assert "optional" not in files[1]

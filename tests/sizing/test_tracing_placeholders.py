@@ -144,7 +144,7 @@ def other_quantities(size):
 
 
 def test_every_other_quantity_is_made_concrete_and_checked():
-    assert sized(other_quantities(GLOBAL))["spec"] == other_quantities("1Gi")["spec"]
+    assert sized(other_quantities(GLOBAL), measure=False)["spec"] == other_quantities("1Gi")["spec"]
     (problem,) = refusal(other_quantities(GLOBAL), parameters={"x": "2GB"}).problems
     assert (problem.reason, problem.field) == ("InvalidParameter", ("spec", "parameters", "x"))
     assert "did you mean 2G or 2Gi?" in problem.message

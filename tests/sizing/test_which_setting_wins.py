@@ -147,7 +147,7 @@ def test_sidecars_and_init_containers_keep_their_sizes():
         "initContainers": [container(name="fetch")],
     }
     script = {"name": "train", "script": container(source="print(1)")} | others
-    result = rendered(workflow(script), resources={"cpu": 2})
+    result = rendered(workflow(script), resources={"cpu": 2}, measure=False)
     pinned = {"podSpecPatch": patch({"cpu": "2"}, {"cpu": None})}
     assert result.documents[0]["spec"]["templates"] == [
         script | {"script": container({"cpu": "2"}, source="print(1)")} | pinned

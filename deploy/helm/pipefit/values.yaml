@@ -17,6 +17,10 @@ instanceId: ""
 allowedServiceAccounts: []
 # What Argo's own containers get in each pod, as in its `executor.resources`. It counts against quotas.
 executorResources: {}
+# Where to ask for GPU figures, such as http://prometheus-operated.monitoring:9090
+prometheusUrl: ""
+# The price of a core-hour, a GiB-hour and a GPU-hour, such as cpu=0.03,memory=0.004,gpu=2.5
+prices: ""
 
 log:
   format: json

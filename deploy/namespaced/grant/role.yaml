@@ -32,6 +32,12 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get]
+  - apiGroups: [metrics.k8s.io]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [pipefit.dev]
+    resources: [sizehistories]
+    verbs: [get, create, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -30,5 +30,14 @@ def run_name_label(run_name: str) -> str:
     return _shorten(run_name, _LABEL_LENGTH)
 
 
+def history_name(key: str) -> str:
+    """The SizeHistory of a usage key: the key itself, where that is a short name."""
+    name = _shorten(re.sub(r"[^a-z0-9]+", "-", key.lower()).lstrip("-"), _LABEL_LENGTH)
+    if name and name == key:
+        return name
+    digest = hashlib.sha256(key.encode(errors="replace")).hexdigest()[:8]
+    return f"{_shorten(name, _LABEL_LENGTH - 9) or 'pipeline'}-{digest}"
+
+
 def _shorten(name: str, length: int) -> str:
     return re.sub(r"[-.]+$", "", name[:length])

@@ -9,7 +9,7 @@ from pipefit.api.model import Model
 from pipefit.api.problems import FieldPath, Problem, Refusal, quote, suggest
 from pipefit.api.quantity import quantity_text
 from pipefit.api.reasons import Reason
-from pipefit.api.size import ProfileSize, Size
+from pipefit.api.size import ProfileSpec, Size
 from pipefit.api.size_checks import check_size
 from pipefit.api.spec import SizedRunSpec
 
@@ -47,9 +47,9 @@ def parse_spec(raw: object) -> SizedRunSpec:
     return spec
 
 
-def parse_profile(raw: object) -> ProfileSize:
+def parse_profile(raw: object) -> ProfileSpec:
     """The spec of a SizeProfile."""
-    size = _validate(ProfileSize, _without_nulls(raw))
+    size = _validate(ProfileSpec, _without_nulls(raw))
     if problems := check_size(size, ("spec",)):
         raise Refusal(*problems)
     return size
@@ -133,7 +133,7 @@ def _problem(model: type[Model], details: "ErrorDetails") -> Problem:
     else:
         advice = details["msg"]
         message = f"{_shown(details['input'])} will not do; {advice[0].lower()}{advice[1:]}"
-    in_size = model is ProfileSize or path[:1] in (("resources",), ("steps",))
+    in_size = model is ProfileSpec or path[:1] in (("resources",), ("steps",))
     return Problem(Reason.INVALID_RESOURCES if in_size else Reason.INVALID_SPEC, message, ("spec", *path))
 
 

@@ -12,7 +12,12 @@ from pipefit.api.model import Json
 from pipefit.api.problems import Refusal
 
 ReferenceKind = Literal[
-    "ConfigMap", "WorkflowTemplate", "ClusterWorkflowTemplate", "SizeProfile", "KubeflowPipeline"
+    "ConfigMap",
+    "WorkflowTemplate",
+    "ClusterWorkflowTemplate",
+    "SizeProfile",
+    "SizeHistory",
+    "KubeflowPipeline",
 ]
 
 

@@ -6,6 +6,9 @@ from pydantic import Field, StrictFloat, StrictInt
 
 from pipefit.api.model import Model, ScalarText
 
+# In place of a request for CPU or memory: take it from the pipeline's SizeHistory.
+AUTO = "auto"
+
 
 class Toleration(Model):
     key: str | None = Field(None, description="The taint's key. Empty, with Exists, matches every taint.")
@@ -27,8 +30,8 @@ class OomRetry(Model):
 class ProfileSize(Model):
     """The fields that a SizeProfile shares with a run's sizes."""
 
-    cpu: ScalarText | None = Field(None, description="Short for requests.cpu: 16, 0.5 or 500m.")
-    memory: ScalarText | None = Field(None, description="Short for requests.memory: 32G or 1.5Gi.")
+    cpu: ScalarText | None = Field(None, description="Short for requests.cpu: 16, 0.5, 500m or auto.")
+    memory: ScalarText | None = Field(None, description="Short for requests.memory: 32G, 1.5Gi or auto.")
     gpu: ScalarText | None = Field(
         None, description="A whole number of GPUs. 0 removes the GPU and hides the node's GPUs from the step."
     )
@@ -51,6 +54,12 @@ class ProfileSize(Model):
     )
     oom_retry: OomRetry | None = Field(
         None, description="After an out-of-memory kill, run the step again with more memory."
+    )
+
+
+class ProfileSpec(ProfileSize):
+    price_per_hour: StrictFloat | None = Field(
+        None, ge=0, le=1e9, description="What a step of this size costs in an hour, in your own currency."
     )
 
 

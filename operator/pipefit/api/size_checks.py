@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pipefit.api.names import DEFAULT_GPU_RESOURCE
-from pipefit.api.problems import FieldPath, Problem, quote
+from pipefit.api.problems import FieldPath, Problem, quote, spell_path
 from pipefit.api.quantity import parse_quantity
 from pipefit.api.reasons import Reason
 from pipefit.api.resource_checks import (
@@ -15,7 +15,10 @@ from pipefit.api.resource_checks import (
     name_fault,
     quantity_fault,
 )
-from pipefit.api.size import ProfileSize
+from pipefit.api.size import AUTO, ProfileSize
+
+AUTOMATIC_FIELDS = ["cpu", "memory", "requests.cpu", "requests.memory"]
+ONLY_REQUESTS_ARE_AUTO = "works only for cpu and memory, and not in limits; write an amount"
 
 _Fault = tuple[FieldPath, str | None]
 
@@ -35,13 +38,21 @@ def _value_faults(size: ProfileSize) -> Iterator[_Fault]:
     ]
     for path, resource, value in amounts:
         if value is not None:
-            yield path, quantity_fault(resource, value)
+            yield path, _amount_fault(path, resource, value)
     for side, block in (("requests", size.requests), ("limits", size.limits)):
         for resource, value in block.items():
-            yield (side, resource), name_fault(resource) or quantity_fault(resource, value)
+            yield (side, resource), name_fault(resource) or _amount_fault((side, resource), resource, value)
     if (name := size.gpu_resource) is not None:
         no_device = f"{quote(name)} is not a device; use a name with a domain, such as amd.com/gpu"
         yield ("gpuResource",), name_fault(name) or (None if is_extended(name) else no_device)
+
+
+def _amount_fault(path: FieldPath, resource: str, value: str) -> str | None:
+    if value.strip().lower() != AUTO:
+        return quantity_fault(resource, value)
+    if spell_path(path) not in AUTOMATIC_FIELDS:
+        return f"{quote(value)} {ONLY_REQUESTS_ARE_AUTO}"
+    return None if value == AUTO else f"{quote(value)} is not a Kubernetes quantity; did you mean {AUTO}?"
 
 
 def _conflicts(size: ProfileSize) -> Iterator[_Fault]:

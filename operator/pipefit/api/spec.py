@@ -9,6 +9,7 @@ from pipefit.api.resource_checks import DOMAIN_PATTERN
 from pipefit.api.size import Size
 
 MAX_STEP_KEYS = 500
+MAX_KEY_LENGTH = 253
 MAX_SECONDS = 2**31 - 1
 
 ObjectName = Annotated[str, Field(max_length=253, pattern=f"^{DOMAIN_PATTERN}$")]
@@ -85,6 +86,15 @@ class SizedRunSpec(Model):
         None,
         description="What an edit does to a working attempt. AfterCurrent (the default) lets it finish; "
         "Replace stops it.",
+    )
+    measure: StrictBool | None = Field(
+        None, description="Whether to measure what steps use. Unset means yes."
+    )
+    usage_key: str | None = Field(
+        None,
+        min_length=1,
+        max_length=MAX_KEY_LENGTH,
+        description="The SizeHistory that the run adds to and `auto` reads. Unset means the pipeline's name.",
     )
     suspend: StrictBool = Field(False, description="Start no further steps until this is unset.")
     cancel: StrictBool = Field(False, description="Stop the attempt, and start no other while this is set.")

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from pipefit.api.model import AnyJson, StatusModel, Timestamp
 from pipefit.api.step_status import StepResources, StepStatus
+from pipefit.api.usage import RunUsage
 
 
 class Condition(StatusModel):
@@ -38,6 +39,11 @@ class SubmittedSize(StatusModel):
     resources: StepResources | None = Field(None, description="The size of their first try.")
     max_memory: str | None = Field(None, description="The most memory that oomRetry may give them.")
     shared_memory: str | None = Field(None, description="The size of /dev/shm, where the run sets it.")
+    auto: dict[str, int] = Field(
+        default_factory=dict,
+        description="For cpu or memory that is auto, how many measurements chose it. 0 is as compiled.",
+    )
+    price_per_hour: float | None = Field(None, description="That of their SizeProfile, where it has one.")
 
 
 class AttemptSummary(StatusModel):
@@ -76,6 +82,10 @@ class AttemptResults(StatusModel):
     default_parameters: dict[str, AnyJson] = Field(
         default_factory=dict, description="The values of the parameters that spec.parameters left alone."
     )
+    usage_key: str | None = Field(
+        None, description="The key of its SizeHistory. Unset if it is not measured."
+    )
+    usage: RunUsage | None = Field(None, description="What the attempt's steps requested, used and wasted.")
     conditions: list[Condition] = Field(
         default_factory=list, description="The state, for kubectl wait, Flux and Argo CD."
     )

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from pipefit.api.model import StatusModel, Timestamp
+from pipefit.api.usage import StepUsage
 
 
 class StepResources(StatusModel):
@@ -25,6 +26,7 @@ class StepStatus(StatusModel):
     pod_name: str | None = Field(None, description="The pod of the step's latest try.")
     container: str | None = Field(None, description="Its container in that pod. Unset means main.")
     resources: StepResources | None = Field(None, description="The size of the step's latest try.")
+    usage: StepUsage | None = Field(None, description="What that try used.")
     tries: int | None = Field(None, description="How often it was started. Unset means at most once.")
     oom_kills: list[str] = Field(
         default_factory=list, description="The memory limits at which its tries were killed, in order."

@@ -1,6 +1,7 @@
-"""Changes to a working Workflow, for what its controller's default retryStrategy would otherwise break.
+"""Changes to a working Workflow, for what could not be known when it was submitted.
 
-Nothing tells of such a default until Argo has merged it into the Workflow. Kubeflow Pipelines 2.17 ships one.
+One is the controller's default retryStrategy, which shows only once Argo has merged it into the Workflow.
+Kubeflow Pipelines 2.17 ships one. The other is a loop so wide that its counters could crowd out its nodes.
 """
 
 import math
@@ -15,9 +16,12 @@ from pipefit.kube.transport import Kube
 from pipefit.pipelines.argo.language.placeholders import UNKNOWN
 from pipefit.pipelines.argo.language.retries import with_default_strategy
 from pipefit.pipelines.argo.read.sites import tasks_of
+from pipefit.pipelines.argo.write.counters import has_counters, own_parameters
 from pipefit.pipelines.typecheck import listed, part
 from pipefit.results.argo.templates import spec_of
 
+# Argo fails a Workflow whose compressed nodes take it past 1 MiB.
+_MOST_MEASURED_BYTES = 2**17
 _TRY_OF_HANDLER = re.compile(r"\.onExit\(\d+\)$")
 
 
@@ -33,8 +37,14 @@ def amendments(workflow: Json) -> Json:
     values: Json = {}
     # oomRetry's strategy would switch the default off for its step, and a lost pod would fail the run.
     if default := part(spec, "templateDefaults", "retryStrategy") or part(spec, "retryStrategy"):
-        for index, template in enumerate(listed(spec, "templates")):
-            values |= _with_default(template, f"/spec/templates/{index}", default)
+        for pointer, template in _templates(spec):
+            changes = with_default_strategy(template, default, lambda _: UNKNOWN)
+            values |= {f"{pointer}/{field}": value for field, value in changes.items()}
+    if len(part(workflow, "status").get("compressedNodes") or "") > _MOST_MEASURED_BYTES:
+        measured = ((pointer, template) for pointer, template in _templates(spec) if has_counters(template))
+        values |= {
+            f"{pointer}/outputs/parameters": own_parameters(template) for pointer, template in measured
+        }
     # At a deadline Argo spares an exit handler by the end of its name, which a try's number hides.
     if deadline(workflow) < math.inf:
         for key, node in part(workflow, "status", "nodes").items():
@@ -50,9 +60,11 @@ def deadline(workflow: Json) -> float:
     return math.inf
 
 
-def _with_default(template: Json, pointer: str, default: Json) -> Iterator[tuple[str, object]]:
-    for field, value in with_default_strategy(template, default, lambda _: UNKNOWN).items():
-        yield f"{pointer}/{field}", value
-    for task, address in tasks_of(template):
-        if inline := task.get("inline"):
-            yield from _with_default(inline, "/".join(map(str, (pointer, *address, "inline"))), default)
+def _templates(spec: Json) -> Iterator[tuple[str, Json]]:
+    """Inline ones too, each with its JSON pointer."""
+    found = [(f"/spec/templates/{index}", one) for index, one in enumerate(listed(spec, "templates"))]
+    for pointer, template in found:
+        yield pointer, template
+        for task, address in tasks_of(template):
+            if inline := task.get("inline"):
+                found.append(("/".join(map(str, (pointer, *address, "inline"))), inline))

@@ -8,6 +8,7 @@ verdicts agree only where the same value is passed here.
 from contextlib import suppress
 from dataclasses import dataclass
 
+from pipefit.api.history import UNREADABLE
 from pipefit.api.model import Json
 from pipefit.api.references import Reference, References
 from pipefit.api.spec import SizedRunSpec
@@ -34,7 +35,8 @@ def preview(
 
     Raises Refusal where the run cannot be rendered, and ClusterError where its pipeline cannot be read.
     """
-    rendered = render_in(cluster, cluster.namespace, spec, references)
+    resolver = Resolver(spec, references.objects)
+    rendered = _render(cluster, cluster.namespace, resolver)
     claims, accounts = needed_names(rendered.steps)
     nodes = _readable(cluster, cluster.path("Node"))
     facts = ClusterFacts(
@@ -45,21 +47,36 @@ def preview(
         service_accounts=_existing(cluster, kinds.SERVICE_ACCOUNT, accounts),
         executor_resources=executor_resources,
     )
-    return Preview(rendered, check_fit(rendered.steps, facts))
+    while resolver.gives_way_to(verdict := check_fit(rendered.steps, facts)):
+        rendered = _render(cluster, cluster.namespace, resolver)
+    return Preview(rendered, verdict)
 
 
 def render_in(cluster: Cluster, namespace: str, spec: SizedRunSpec, references: References) -> Rendered:
     """The first half of `preview`: the run as the operator would render it in this namespace."""
+    return _render(cluster, namespace, Resolver(spec, references.objects))
+
+
+def _render(cluster: Cluster, namespace: str, resolver: Resolver) -> Rendered:
     limits = default_limits(_readable(cluster, cluster.path("LimitRange", namespace=namespace)))
-    resolver, rendered = Resolver(spec, references.objects), None
+    rendered = None
     # The message for an unknown profile lists the others.
     for profile in (resolver.profiles and _readable(cluster, cluster.path("SizeProfile"))) or ():
         resolver.objects.setdefault(Reference("SizeProfile", profile["metadata"]["name"]), profile)
     while rendered is None:
         for reference in resolver.wanted:
-            resolver.objects[reference] = cluster.read_reference(reference, namespace)
+            resolver.objects[reference] = _read(cluster, reference, namespace)
         rendered = resolver.render(limits)
     return rendered
+
+
+def _read(cluster: Cluster, reference: Reference, namespace: str) -> Json | None:
+    try:
+        return cluster.read_reference(reference, namespace)
+    except ForbiddenError:
+        if reference.kind != "SizeHistory":
+            raise
+        return {UNREADABLE: "you may not read SizeHistories, though the operator may"}
 
 
 def _readable(cluster: Cluster, path: str) -> list[Json] | None:

@@ -11,20 +11,16 @@ from typing import Literal, NamedTuple
 
 from pipefit.api.model import Json
 from pipefit.api.quantity import amount_of
-from pipefit.api.usage import Hours, RunUsage, StepTotals, UsageTotals
+from pipefit.api.usage import HOURS, WEIGHTS, Hours, RunUsage, StepTotals, UsageTotals
 from pipefit.client.run import Run
 from pipefit.client.step import parse_time
 
 By = Literal["step", "run", "namespace"]
 
 NAMED_BY = {"step": ("namespace", "key", "step"), "run": ("namespace", "run"), "namespace": ("namespace",)}
-# The fields of UsageTotals, by resource.
-HOURS = {"cpu": "cpu_hours", "memory": "memory_gib_hours", "gpu": "gpu_hours"}
 IDLE_PERCENT = 5
 OTHER_STEPS = "(other steps)"
 
-# For ranking without prices: roughly what an hour of each costs, as status.usage.steps is ranked.
-_WEIGHTS = {"cpu": 8, "memory": 1, "gpu": 500}
 # Status holds rounded figures, so this share of a request may be left over though all was measured.
 _ROUNDING = 0.005
 
@@ -213,7 +209,7 @@ def _worst_first(rows: list[UsageRow]) -> list[UsageRow]:
     """By money only if all waste has a price. Otherwise what has none would always come last."""
 
     def weight(row: UsageRow) -> float:
-        return sum((row.hours[resource].wasted or 0) * factor for resource, factor in _WEIGHTS.items())
+        return sum((row.hours[resource].wasted or 0) * factor for resource, factor in WEIGHTS.items())
 
     is_priced = all(row.wasted_cost is not None for row in rows if weight(row))
     return sorted(

@@ -5,10 +5,14 @@ from pipefit.backends.choice import Backends
 from pipefit.backends.protocol import Backend
 from pipefit.controllers.runs.cache import run_cache
 from pipefit.controllers.runs.cluster_reader import ClusterReader
+from pipefit.controllers.runs.histories import Histories
+from pipefit.controllers.runs.measuring import Measuring
 from pipefit.controllers.runs.pod_checks import PodChecks
 from pipefit.controllers.runs.prepare import Preparer
 from pipefit.controllers.runs.reconcile import RunReconciler
 from pipefit.controllers.settings import Settings
+from pipefit.monitoring.prometheus import Prometheus
+from pipefit.monitoring.sampler import Sampler
 from pipefit.runtime.controller import Controller, Reconcile
 from pipefit.runtime.manager import Manager, run_manager
 
@@ -28,7 +32,17 @@ def _runs(settings: Settings, manager: Manager, controller: Controller) -> Recon
     )
     reader = ClusterReader(manager, controller.dependencies, backends, settings.executor_resources)
     preparer = Preparer(reader, controller.dependencies, settings.allowed_service_accounts)
-    return RunReconciler(backends, preparer, PodChecks(manager.kube)).reconcile
+    return RunReconciler(
+        backends, preparer, PodChecks(manager.kube), _measuring(settings, manager, controller)
+    ).reconcile
+
+
+def _measuring(settings: Settings, manager: Manager, controller: Controller) -> Measuring:
+    if prometheus := Prometheus(settings.prometheus_url) if settings.prometheus_url else None:
+        manager.closing.push_async_callback(prometheus.close)
+    sampler = Sampler(manager.kube, prometheus, settings.sample_seconds, controller.queue.add)
+    manager.tasks.append(sampler.run)
+    return Measuring(sampler, Histories(manager.kube), settings.prices)
 
 
 def _kubeflow(settings: Settings, manager: Manager) -> Backend | None:

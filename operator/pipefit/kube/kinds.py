@@ -5,6 +5,7 @@ from pipefit.kube.kind import Kind
 
 SIZED_RUN = Kind("SizedRun", GROUP, VERSION)
 SIZE_PROFILE = Kind("SizeProfile", GROUP, VERSION, namespaced=False)
+SIZE_HISTORY = Kind("SizeHistory", GROUP, VERSION)
 WORKFLOW = Kind("Workflow", "argoproj.io", "v1alpha1")
 WORKFLOW_TEMPLATE = Kind("WorkflowTemplate", "argoproj.io", "v1alpha1")
 CLUSTER_WORKFLOW_TEMPLATE = Kind("ClusterWorkflowTemplate", "argoproj.io", "v1alpha1", namespaced=False)

@@ -26,6 +26,7 @@ from pipefit.lifecycle.facts import (
     Answer,
     Decision,
     Facts,
+    Measured,
     Observation,
     Obstacle,
     Prepared,
@@ -159,6 +160,8 @@ class _Machine:
             status, verb = self._steer(status, found)
             if verb:
                 status = self._mirror(status, self._ask(verb, status))
+        if isinstance(found, Observation) and found.outcome.tries and status.usage_key:
+            status = self._measure(status)
         status = self._check_pods(status)
         return status if state_of(status) is State.ACTIVE else without_condition(status, UPDATE_PENDING)
 
@@ -202,6 +205,15 @@ class _Machine:
         waiting = (step for step in outcome.steps if step["phase"] == Phase.PENDING and "startTime" in step)
         since = max((seconds_of(step["startTime"]) for step in waiting), default=0)
         return self._has_come(since + _WAIT_FOR_ROOM_SECONDS)
+
+    def _measure(self, status: SizedRunStatus) -> SizedRunStatus:
+        measured = self._ask(Verb.MEASURE, status)
+        assert isinstance(measured, Measured)
+        steps = [
+            step.replace(usage=usage) if (usage := measured.by_pod.get(step.pod_name or "")) else step
+            for step in status.steps
+        ]
+        return status.replace(usage=measured.usage, steps=steps)
 
     def _check_pods(self, status: SizedRunStatus) -> SizedRunStatus:
         """The first difference stays for the attempt."""

@@ -9,6 +9,7 @@ from pipefit.api.model import Json, StatusModel
 from pipefit.api.problems import Refusal
 from pipefit.api.reasons import Reason
 from pipefit.api.status import KubeflowStatus, LargestStep, SizedRunStatus, SubmittedSize
+from pipefit.api.usage import RunUsage, StepUsage
 from pipefit.results.outcome import Outcome
 
 
@@ -33,6 +34,7 @@ class Verb(Enum):
     CHECK_EDIT = auto()  # Whether the edited run can be sized and fits.
     DRY_RUN_EDIT = auto()  # The same, and whether its backend would take it.
     CHECK_PODS = auto()  # How a pod differs from its step, "" if none does, or None if none was seen.
+    MEASURE = auto()  # Measured. An ended attempt is added to its SizeHistory.
     STOP = auto()  # This and the next answer with an Observation, as OBSERVE does.
     SET_SUSPENDED = auto()
     EXPIRE = auto()  # Save the status, and remove the attempt's Workflow.
@@ -56,6 +58,7 @@ class Resolved(StatusModel):
     sizes: list[SubmittedSize] = []  # noqa: RUF012
     sizes_omitted: int | None = None
     default_parameters: Json = {}  # noqa: RUF012
+    usage_key: str | None = None
 
 
 class Prepared(NamedTuple):
@@ -82,11 +85,16 @@ class Observation:
     poll_in: float = math.inf
 
 
+class Measured(NamedTuple):
+    usage: RunUsage | None
+    by_pod: dict[str, StepUsage]
+
+
 class Unread:
     """In place of an Observation that would keep a cancel waiting, because there are many steps to read."""
 
 
-Answer = Observation | Unread | Prepared | KubeflowStatus | Obstacle | str | None
+Answer = Observation | Measured | Unread | Prepared | KubeflowStatus | Obstacle | str | None
 
 
 @dataclass(frozen=True)

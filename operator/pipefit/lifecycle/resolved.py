@@ -23,6 +23,7 @@ def resolve(
     steps: list[SizedStep],
     warnings: list[str],
     defaults: Json | None = None,
+    usage_key: str | None = None,
 ) -> Resolved:
     kept = [warning[:_LONGEST_WARNING] for warning in warnings[:_MOST_WARNINGS]]
     if len(warnings) > _MOST_WARNINGS:
@@ -36,6 +37,7 @@ def resolve(
         sizes=sizes,
         sizes_omitted=len(steps) - sum(len(size.steps) for size in sizes) or None,
         default_parameters=dict(_bounded(defaults or {})),
+        usage_key=usage_key,
     )
 
 
@@ -51,7 +53,9 @@ def _sizes(steps: list[SizedStep]) -> Iterable[SubmittedSize]:
     """The rarest first, so that a thousand equal steps do not crowd out the one that differs."""
     alike: dict[str, list[SizedStep]] = {}
     for step in steps:
-        alike.setdefault(repr((step.sized, step.max_memory, step.shared_memory)), []).append(step)
+        alike.setdefault(
+            repr((step.sized, step.max_memory, step.shared_memory, step.auto, step.price_per_hour)), []
+        ).append(step)
     room = _SIZES_BUDGET
     for text, group in sorted(alike.items(), key=lambda item: len(item[1])):
         room -= len(text)
@@ -63,4 +67,6 @@ def _sizes(steps: list[SizedStep]) -> Iterable[SubmittedSize]:
                 resources=resources,
                 max_memory=first.max_memory,
                 shared_memory=first.shared_memory,
+                auto=first.auto,
+                price_per_hour=first.price_per_hour,
             )

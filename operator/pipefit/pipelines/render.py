@@ -4,29 +4,46 @@ It does no I/O and changes nothing that it is given, so any thread may call it.
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 
-from pipefit.api.references import References
+from pipefit.api.model import Json
+from pipefit.api.problems import Refusal
+from pipefit.api.references import NotFound, References
 from pipefit.api.spec import SizedRunSpec
 from pipefit.pipelines.kubeflow.package import is_ir
 from pipefit.pipelines.rendered import Rendered
 from pipefit.pipelines.sources import read_source
-from pipefit.sizing.plan import make_plan
+from pipefit.sizing.plan import Plan, make_plan
 
 
 def render(
-    spec: SizedRunSpec, references: References, default_limits: Mapping[str, str] | None = None
+    spec: SizedRunSpec,
+    references: References,
+    default_limits: Mapping[str, str] | None = None,
+    unfit: frozenset[str] = frozenset(),
 ) -> Rendered:
     """Raises Refusal, or Unfetched for an object that `references` was never asked to look for.
 
-    `default_limits` are those of the namespace's LimitRanges.
+    `default_limits` are those of the namespace's LimitRanges. `unfit` are steps that must do without `auto`.
     """
     documents = read_source(spec.pipeline, references)
-    plan = make_plan(spec, references, default_limits)
+    plan = replace(make_plan(spec, references, default_limits), unfit=unfit)
+    try:
+        return _render(documents, spec, plan, references)
+    except Refusal as refusal:
+        if isinstance(refusal, NotFound) or not plan.is_automatic:
+            raise
+        # A new measurement must not stop a run that would start as compiled.
+        rendered = _render(documents, spec, replace(plan, gives_up=True), references)
+        return replace(rendered, warnings=[f"auto is not used, because of {refusal}", *rendered.warnings])
+
+
+def _render(documents: list[Json], spec: SizedRunSpec, plan: Plan, references: References) -> Rendered:
     # A command pays for importing only the format that it meets.
     if is_ir(documents):
         from pipefit.pipelines.kubeflow.render import render_ir
 
-        return render_ir(documents, spec, plan)
+        return render_ir(documents, spec, plan, references)
     from pipefit.pipelines.argo.render import render_workflow
 
     return render_workflow(documents, spec, plan, references)

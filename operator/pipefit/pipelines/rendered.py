@@ -34,6 +34,8 @@ class Rendered:
     # The values of the parameters that the run leaves alone.
     default_parameters: Json = field(default_factory=dict)
     is_scheduled: bool = False
+    # The key of its SizeHistory.
+    usage_key: str = ""
 
     def workflow(self, now: float, *, has_ttl: bool = False) -> Json:
         """The Workflow of an attempt that starts at `now`. `has_ttl` says that the run sets its own."""

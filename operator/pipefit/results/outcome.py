@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from pipefit.api.model import Json
 from pipefit.api.reasons import Phase, Reason
+from pipefit.results.usage.tries import Try
 
 
 @dataclass(frozen=True)
@@ -19,3 +20,5 @@ class Outcome:
     missing_results: str | None = None
     # No step is working, and at least one waits for a node or for quota.
     waiting_for_room: bool = False
+    # Every pod that has run, also those of the steps that were left out.
+    tries: list[Try] = field(default_factory=list)

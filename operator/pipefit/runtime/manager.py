@@ -5,7 +5,7 @@ import contextlib
 import gc
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,6 +62,8 @@ def run_manager(options: Options, wire: Callable[["Manager"], None]) -> None:
 class Manager:
     def __init__(self, options: Options, login: Login, closing: contextlib.AsyncExitStack) -> None:
         self.closing = closing
+        # They run beside the controllers for as long as the operator does.
+        self.tasks: list[Callable[[], Coroutine[None, None, None]]] = []
         self._options = options
         self._leadership = lease.Leadership(options.lease_namespace)
         self.kube = Kube(login, options.request_timeout, self._leadership.held)
@@ -103,6 +105,8 @@ class Manager:
         async with asyncio.TaskGroup() as group:
             for informer in self._informers:
                 group.create_task(informer.run())
+            for task in self.tasks:
+                group.create_task(task())
             group.create_task(self._events.send_forever(self._is_behind))
             if options.lease_namespace:
                 group.create_task(leadership.run(self._elections, self._start_over))

@@ -73,6 +73,9 @@ class Decision:
     tolerations: list[Json] = field(default_factory=list)
     # The memory, as request and limit, of each try that follows a kill. The last is oomRetry's ceiling.
     retry_memory: tuple[str, ...] = ()
+    # For each resource that is `auto`, how many measurements chose it.
+    auto: dict[str, int] = field(default_factory=dict)
+    price_per_hour: float | None = None
 
     @property
     def is_as_compiled(self) -> bool:
@@ -99,5 +102,13 @@ class Decision:
                 side_of(compiled, side)[resource] = "{{" + parameter + "}}"
         ceiling = self.retry_memory[-1] if self.retry_memory else None
         return SizedStep(
-            self.step.name, compiled, self.resources, self.decided_by, pod, ceiling, self.shared_memory
+            self.step.name,
+            compiled,
+            self.resources,
+            self.decided_by,
+            pod,
+            ceiling,
+            self.shared_memory,
+            auto=self.auto,
+            price_per_hour=self.price_per_hour,
         )

@@ -6,7 +6,7 @@ from fractions import Fraction
 from pipefit.api.problems import Problem, quote
 from pipefit.api.quantity import amount_of, format_quantity, parse_quantity
 from pipefit.api.reasons import Reason
-from pipefit.sizing.amounts import Amounts
+from pipefit.sizing.amounts import Amounts, exceeds
 from pipefit.sizing.compiled_step import CompiledStep, is_deferred
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.plan import Rank, SizeSettings
@@ -62,6 +62,15 @@ def plan_growth(
         if key not in amounts.values:
             amounts.put(key, start, ceiling.source)
     return (*sizes, ceiling.value)
+
+
+def through_compiled_limit(step: CompiledStep, start: str, sizes: tuple[str, ...]) -> tuple[str, ...]:
+    """The compiled limit may be the most that a node or a LimitRange allows, so no retry jumps over it."""
+    compiled = step.resources.limits.get("memory", "")
+    if sizes and exceeds(compiled, start) and exceeds(sizes[-1], compiled):
+        by_amount = {parse_quantity(size): size for size in (compiled, *sizes)}
+        return tuple(by_amount[amount] for amount in sorted(by_amount))
+    return sizes
 
 
 def _rounded(amount: Fraction) -> Fraction:

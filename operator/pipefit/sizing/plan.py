@@ -9,15 +9,17 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import NamedTuple
 
+from pipefit.api.history import Measurement, read_history
 from pipefit.api.model import Json
+from pipefit.api.names import history_name
 from pipefit.api.parsing import parse_profile
 from pipefit.api.problems import FieldPath, Problem, Refusal, quote, spell_path, suggest
 from pipefit.api.quantity import parse_quantity, quantity_text
 from pipefit.api.reasons import Reason
 from pipefit.api.references import NotFound, Reference, References
 from pipefit.api.resource_checks import must_equal_limit
-from pipefit.api.size import ProfileSize, Size
-from pipefit.api.spec import SizedRunSpec
+from pipefit.api.size import AUTO, ProfileSize, ProfileSpec, Size
+from pipefit.api.spec import MAX_KEY_LENGTH, SizedRunSpec
 from pipefit.sizing.findings import Findings
 
 
@@ -52,9 +54,15 @@ class Toleration(NamedTuple):
 class SizeSettings:
     """One size, or all the sizes that reach one step."""
 
-    # Keys: requests.NAME, limits.NAME, nodeSelector.LABEL, gpu, gpuResource, sharedMemory, maxMemory, factor.
+    # Keys: requests.NAME, limits.NAME, nodeSelector.LABEL, gpu, gpuResource, sharedMemory, maxMemory, factor
+    # and pricePerHour.
     settings: dict[str, Setting] = field(default_factory=dict)
     tolerations: list[Toleration] = field(default_factory=list)
+
+    @property
+    def automatic(self) -> list[str]:
+        requests = ((name, self.settings.get(f"requests.{name}")) for name in ("cpu", "memory"))
+        return [name for name, setting in requests if setting and setting.value == AUTO]
 
     def under(self, prefix: str) -> dict[str, Setting]:
         start = f"{prefix}."
@@ -69,6 +77,16 @@ class Plan:
     by_key: dict[str, SizeSettings]
     # The default limits of the namespace's LimitRanges.
     default_limits: Mapping[str, str]
+    usage_key: str = ""
+    # Each step's measurements, once the pipeline's name is known and if anything is `auto`.
+    history: Mapping[str, list[Measurement]] = field(default_factory=dict)
+    # The steps whose automatic size would be refused, or with `gives_up` all. They stay as compiled.
+    unfit: frozenset[str] = frozenset()
+    gives_up: bool = False
+
+    @property
+    def is_automatic(self) -> bool:
+        return any(asked.automatic for asked in (self.run_wide, *self.by_key.values()))
 
     @property
     def sets_anything(self) -> bool:
@@ -82,7 +100,20 @@ def make_plan(
         _settings(spec.resources or Size(), ("spec", "resources"), references),
         {key: _settings(size, ("spec", "steps", key), references) for key, size in spec.steps.items()},
         default_limits or {},
+        spec.usage_key or "",
     )
+
+
+def with_history(plan: Plan, pipeline_name: str, references: References, findings: Findings) -> Plan:
+    key, history = plan.usage_key or pipeline_name[:MAX_KEY_LENGTH] or "pipeline", {}
+    if plan.is_automatic:
+        record, warning = read_history(
+            name := history_name(key), references.get(Reference("SizeHistory", name))
+        )
+        history = {step.name: step.measurements for step in record.steps}
+        if warning:
+            findings.warn(warning)
+    return replace(plan, usage_key=key, history=history)
 
 
 def combine(sizes: Iterable[tuple[Rank, SizeSettings]], step: str, findings: Findings) -> SizeSettings:
@@ -116,7 +147,9 @@ def combine(sizes: Iterable[tuple[Rank, SizeSettings]], step: str, findings: Fin
 
 
 def _agree(key: str, one: str, other: str) -> bool:
-    if key == "gpuResource" or key.startswith("nodeSelector."):
+    if key == "pricePerHour":
+        return True  # A price changes no pod, so it is never worth a refusal.
+    if key == "gpuResource" or key.startswith("nodeSelector.") or AUTO in (one, other):
         return one == other
     return parse_quantity(one) == parse_quantity(other)
 
@@ -150,12 +183,15 @@ def _flatten(size: ProfileSize) -> Iterator[tuple[str, str | None, FieldPath]]:
         yield f"limits.{resource}", value, ("limits", resource)
     for label, value in size.node_selector.items():
         yield f"nodeSelector.{label}", value, ("nodeSelector", label)
+    if isinstance(size, ProfileSpec):
+        # Empty for none, so that a step does not keep the price of a profile that this one outranks.
+        yield "pricePerHour", "" if size.price_per_hour is None else repr(size.price_per_hour), ()
     if retry := size.oom_retry:
         yield "maxMemory", retry.max_memory, ("oomRetry", "maxMemory")
         yield "factor", quantity_text(retry.factor) if retry.factor else None, ("oomRetry", "factor")
 
 
-def _profile(name: str, path: FieldPath, references: References) -> ProfileSize:
+def _profile(name: str, path: FieldPath, references: References) -> ProfileSpec:
     found = references.get(reference := Reference("SizeProfile", name))
     if found is None:
         known = references.names(reference)

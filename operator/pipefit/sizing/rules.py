@@ -6,10 +6,11 @@ from dataclasses import replace
 from pipefit.api.problems import Problem, quote
 from pipefit.api.reasons import Reason
 from pipefit.sizing.amounts import Amounts, exceeds
+from pipefit.sizing.automatic import choose_sizes
 from pipefit.sizing.compiled_step import CompiledStep, Decision, Place
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.gpus import asks_for_gpu, gpu_keys, gpu_warnings
-from pipefit.sizing.growth import plan_growth
+from pipefit.sizing.growth import plan_growth, through_compiled_limit
 from pipefit.sizing.plan import Plan, Rank, SizeSettings, combine
 from pipefit.sizing.sized_step import UnsizedStep
 from pipefit.sizing.step_keys import StepIndex
@@ -56,7 +57,8 @@ def decide(
             sizes = [] if step.is_member else [(Rank.RUN, plan.run_wide if with_gpu else without_gpu)]
             sizes += [(rank, plan.by_key[key]) for rank, key in keys]
             combined[alike] = combine(sizes, step.name, findings)
-        if decided := reusable.get(case := (alike, step.likeness)):
+        has_history = step.name in plan.history and combined[alike].automatic
+        if decided := reusable.get(case := (alike, step.likeness, (has_history and step.name) or None)):
             decisions.append(replace(decided, step=step))
             continue
         count = findings.count
@@ -132,9 +134,23 @@ def _shared_memory_warnings(decision: Decision) -> Iterator[str]:
 
 
 def _decide_one(step: CompiledStep, asked: SizeSettings, plan: Plan, findings: Findings) -> Decision:
+    auto = dict.fromkeys(asked.automatic, 0)
+    if auto and (plan.gives_up or step.name in plan.unfit):
+        if not plan.gives_up:
+            findings.warn(
+                "its automatic size would not fit the namespace, so it starts as compiled", step.name
+            )
+        kept = {key: one for key, one in asked.settings.items() if key.removeprefix("requests.") not in auto}
+        asked = SizeSettings(kept, asked.tolerations)
+    elif auto:
+        asked, auto = choose_sizes(
+            step, asked, plan.history.get(step.name, ()), plan.default_limits, findings
+        )
     amounts = Amounts(step, findings)
     amounts.apply(asked, plan.default_limits)
     retry_memory = plan_growth(step, asked, amounts, plan.default_limits.get("memory"), findings)
+    if auto.get("memory"):
+        retry_memory = through_compiled_limit(step, amounts.values.get("limits.memory", ""), retry_memory)
     shared = asked.settings.get("sharedMemory")
     selector = asked.under("nodeSelector")
     decided_by = amounts.decided_by | {f"nodeSelector.{label}": s.source for label, s in selector.items()}
@@ -153,6 +169,8 @@ def _decide_one(step: CompiledStep, asked: SizeSettings, plan: Plan, findings: F
         {label: setting.value for label, setting in sorted(selector.items())},
         [toleration.manifest for toleration in asked.tolerations],
         retry_memory,
+        auto,
+        float(price.value) if (price := asked.settings.get("pricePerHour")) and price.value else None,
     )
     for warning in (*gpu_warnings(decision, asked), *_shared_memory_warnings(decision)):
         findings.warn(warning, step.name)

@@ -32,6 +32,9 @@ class SizedStep:
     shared_memory: str | None = None
     # What changes at pod level: the setting, its value before and after, and what decided that.
     pod_changes: tuple[tuple[str, str, str, str], ...] = ()
+    # For each resource that is `auto`, how many measurements chose it. With 0 it is as compiled.
+    auto: dict[str, int] = field(default_factory=dict)
+    price_per_hour: float | None = None
 
 
 class UnsizedStep(NamedTuple):

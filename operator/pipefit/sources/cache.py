@@ -28,10 +28,15 @@ _entries: LRUCache[bytes, tuple[dict[str, str], bytes, Rendered]] = LRUCache(32)
 _lock = threading.Lock()
 
 
-def render_cached(spec: SizedRunSpec, references: References, default_limits: Mapping[str, str]) -> Rendered:
+def render_cached(
+    spec: SizedRunSpec,
+    references: References,
+    default_limits: Mapping[str, str],
+    unfit: frozenset[str] = frozenset(),
+) -> Rendered:
     given = argument_texts(spec.parameters)
-    if not given or sum(map(len, given.values())) > _MAX_BYTES // 8:
-        return render(spec, references, default_limits)
+    if unfit or not given or sum(map(len, given.values())) > _MAX_BYTES // 8:
+        return render(spec, references, default_limits, unfit)
     inputs = [spec.model_dump(exclude={"parameters"}), sorted(given), default_limits, references]
     key = hashlib.sha256(ascii(inputs).encode()).digest()
     with _lock:

@@ -17,6 +17,7 @@ from pipefit.documents.limits import Unreadable
 from pipefit.documents.package import package_files
 from pipefit.pipelines.rendered import Rendered
 from pipefit.pipelines.sources import package_of, reference_of
+from pipefit.sizing.fit.verdict import Verdict
 from pipefit.sources.cache import render_cached
 
 _QUICKLY_UNPACKED = 2**18
@@ -25,6 +26,7 @@ _QUICKLY_UNPACKED = 2**18
 class Resolver:
     def __init__(self, spec: SizedRunSpec, known: Mapping[Reference, Json | None] | None = None) -> None:
         self._spec = spec
+        self._unfit: frozenset[str] = frozenset()
         self.objects = dict(known or {})
         self.profiles = sorted(
             {size.profile for size in (spec.resources, *spec.steps.values()) if size and size.profile}
@@ -36,10 +38,17 @@ class Resolver:
     def render(self, default_limits: Mapping[str, str]) -> Rendered | None:
         """None where more is wanted. Raises Refusal."""
         try:
-            return render_cached(self._spec, References(self.objects, complete=False), default_limits)
+            return render_cached(
+                self._spec, References(self.objects, complete=False), default_limits, self._unfit
+            )
         except Unfetched as unfetched:
             self.wanted = [unfetched.reference]
             return None
+
+    def gives_way_to(self, verdict: Verdict) -> bool:
+        """Whether to render again, without the automatic sizes that the fit check has refused."""
+        before, self._unfit, self.wanted = self._unfit, self._unfit | verdict.unfit_automatic, []
+        return self._unfit != before
 
     def length(self) -> int:
         """Roughly how many bytes of pipeline there are to size, so far. It takes no time itself."""

@@ -23,6 +23,8 @@ FOLDER = Path(__file__).parent
 class State:
     workflow: dict
     pods: dict
+    # What the metrics API and Prometheus had last answered, where the scenario asks them.
+    answers: dict | None = None
 
 
 @dataclass(frozen=True)

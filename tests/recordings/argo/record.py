@@ -4,7 +4,7 @@
 
 The default is all of them. PIPEFIT_E2E_ARGO_VERSION says which Argo it is. `strict` also needs a controller
 in Strict mode (PIPEFIT_E2E_STRICT_INSTANCE_ID), and `image-pull` an image on a server of yours that cannot be
-pulled (PIPEFIT_E2E_MISSING_IMAGE).
+pulled (PIPEFIT_E2E_MISSING_IMAGE). `sampled` needs metrics-server and PIPEFIT_E2E_PROMETHEUS.
 """
 
 import json
@@ -12,12 +12,17 @@ import sys
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pipefit.api.parsing import parse_spec
 from pipefit.api.references import References
+from pipefit.monitoring.metrics_api import metrics_path
+from pipefit.monitoring.prometheus import query
 from pipefit.pipelines.render import render
 from tests.e2e import cluster
 from tests.e2e.runs import PATIENCE, Runs
+from tests.e2e.usage.prometheus import ask, prometheus
 from tests.recordings.argo import FOLDER, changes
 from tests.recordings.argo.scenarios import SCENARIOS
 
@@ -30,6 +35,7 @@ class Take:
 
     def __init__(self, kube, namespace, manifest):
         self._kube, self._namespace, self._manifest = kube, namespace, manifest
+        self._answers = {}
         self._name = manifest["metadata"]["name"]
         self.start()
 
@@ -71,6 +77,21 @@ class Take:
         grace = "?gracePeriodSeconds=0" if at_once else ""
         self._kube.request("DELETE", self._kube.path(kind, name, self._namespace) + grace)
 
+    def sample(self, readings):
+        """Until metrics-server has had so many readings, and then Prometheus, as the operator asks them."""
+        times, path = set(), metrics_path(self._namespace)
+        with TemporaryDirectory() as folder, prometheus(self._kube, self._namespace, Path(folder)) as url:
+            while len(times) < readings:
+                self.wait(2)
+                answer = self._kube.request("GET", path)
+                if fresh := {pod["timestamp"] for pod in answer["items"]} - times:
+                    times |= fresh
+                    self._answers = {"metrics": answer}
+            self.wait(2)
+            self._answers = self._answers | {
+                "prometheus": ask(url, query(self._namespace, [self._name], 600))
+            }
+
     def running_pods(self):
         return [pod for pod in self.states[-1]["pods"].values() if pod["status"]["phase"] == "Running"]
 
@@ -82,7 +103,7 @@ class Take:
         for noise in ("managedFields", "resourceVersion", "generation"):
             workflow["metadata"].pop(noise, None)
         pods = {pod["metadata"]["name"]: _essentials(pod) for pod in self._kube.list("Pod", self._namespace)}
-        state = {"workflow": workflow, "pods": pods}
+        state = {"workflow": workflow, "pods": pods} | ({"answers": self._answers} if self._answers else {})
         if state not in self.states[-1:]:
             self.states.append(state)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tests.e2e.cluster import setting
 from tests.e2e.pipelines import HOLD, arguments, dag, inputs, step, task, workflow
+from tests.e2e.usage.pipelines import UNTIL_RELEASED, holding
 from tests.results.pipelines import RECORDED
 
 
@@ -50,6 +51,12 @@ def _suspend_between_steps(take):
     take.until_node("first", "Succeeded")
     take.wait(5)
     take.patch(suspend=None)
+
+
+def _sample(take):
+    take.until_node("train", "Running")
+    take.sample(3)
+    take.release()
 
 
 def _run_twice(take):
@@ -256,6 +263,31 @@ SCENARIOS = {
                 "argoproj.io/v1alpha1",
             ),
         ),
+    ),
+    "measured": Scenario(
+        workflow(
+            dag(
+                "main",
+                task("load"),
+                task("write", after=["load"]),
+                task("train", after=["write"]),
+                task("check", after=["train"]),
+            ),
+            holding("load", 200, "time.sleep(5)", {"memory": "1Gi", "cpu": "500m"}),
+            holding("write", 1, "open('/tmp/file', 'wb').writelines([data] * 300)", {"memory": "512Mi"}),
+            holding("train", 150, limits={"memory": "128Mi"}),
+            holding("check", 100, "sys.exit(3)"),
+        ),
+        run={"steps": {"train": {"oomRetry": {"maxMemory": "512Mi"}}}},
+    ),
+    # Argo gets it as written, so it has no counters. The GPU series are a stand-in's.
+    "sampled": Scenario(
+        workflow(
+            dag("main", task("train")),
+            holding("train", 200, UNTIL_RELEASED, {"memory": "1Gi", "nvidia.com/gpu": 1}),
+        ),
+        _sample,
+        needs="PROMETHEUS",
     ),
     # Skipped items cost no pod, and a long parameter in each of their messages takes the nodes over 1 MiB.
     "compressed": Scenario(

@@ -27,6 +27,12 @@
 - apiGroups: [""]
   resources: [pods]
   verbs: [get]
+- apiGroups: [metrics.k8s.io]
+  resources: [pods]
+  verbs: [list]
+- apiGroups: [pipefit.dev]
+  resources: [sizehistories]
+  verbs: [get, create, update]
 {{- if not .Values.namespaces }}
 - apiGroups: [""]
   resources: [nodes]

@@ -8,6 +8,8 @@
   "LOG_LEVEL" .Values.log.level
   "INSTANCE_ID" .Values.instanceId
   "EXECUTOR_RESOURCES" (ternary "" (toJson .Values.executorResources) (empty .Values.executorResources))
+  "PROMETHEUS_URL" .Values.prometheusUrl
+  "PRICES" .Values.prices
   "KUBEFLOW_ENDPOINT" .Values.kubeflow.endpoint
   "KUBEFLOW_METADATA_ADDRESS" .Values.kubeflow.metadataAddress
   "KUBEFLOW_NAMESPACE" .Values.kubeflow.namespace

@@ -9,7 +9,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [pipefit.dev]
-    resources: [sizedruns]
+    resources: [sizedruns, sizehistories]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -20,7 +20,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [pipefit.dev]
-    resources: [sizedruns, sizedruns/status, sizeprofiles]
+    resources: [sizedruns, sizedruns/status, sizeprofiles, sizehistories]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

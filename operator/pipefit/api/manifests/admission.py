@@ -11,6 +11,8 @@ from pipefit.api import quantity, resource_checks
 from pipefit.api.model import Json
 from pipefit.api.names import DEFAULT_GPU_RESOURCE, GROUP, VERSION
 from pipefit.api.parsing import SOURCE_FIELDS
+from pipefit.api.size import AUTO
+from pipefit.api.size_checks import AUTOMATIC_FIELDS, ONLY_REQUESTS_ARE_AUTO
 
 _NAME = f"sizes.{GROUP}"
 _QUANTITY = f"^{quantity.NUMBER_PATTERN}(?:{quantity.UNIT_PATTERN})?$"
@@ -66,6 +68,7 @@ _SHOWN = f"'\"' + (size(a.text) > {quantity.MAX_LENGTH} ? '...' : a.text.replace
 _NUMBER = f"a.text.find('{quantity.NUMBER_PATTERN}')"
 _LETTER = "a.text.find('[A-Za-z]').upperAscii()"
 _BYTES = "a.resource.matches('^(memory|ephemeral-storage|hugepages-.*)$')"
+_IS_AUTO = f"a.text == '{AUTO}'"
 _MULTIPLE = "a.text.matches('[kKMGTPE]i?$')"
 
 
@@ -91,12 +94,16 @@ def _grammar_fault() -> str:
     bad = f"{_SHOWN} + ' is not a Kubernetes quantity; "
     binary = f"{_NUMBER} + {_LETTER} + 'i?'"
     decimal = f"{_NUMBER} + {_LETTER}.replace('K', 'k')"
+    auto = f"a.text.matches('(?i)^ *{AUTO} *$')"
 
     def ends_in(unit: str) -> str:
         return f"a.text.matches('(?i)^ *{quantity.NUMBER_PATTERN} *{unit} *$')"
 
     return _first(
         (f"size(a.text) <= {quantity.MAX_LENGTH} && a.text.matches('{_QUANTITY}')", "''"),
+        (f"{auto} && !(a.field in {AUTOMATIC_FIELDS})", f"{_SHOWN} + ' {ONLY_REQUESTS_ARE_AUTO}'"),
+        (_IS_AUTO, "''"),
+        (auto, f"{bad}did you mean {AUTO}?'"),
         (ends_in("[kmgtp]ib?"), f"{bad}did you mean ' + {binary}"),
         (ends_in("[kmgtp]b?"), f"{bad}did you mean ' + {decimal} + ' or ' + {binary}"),
         (ends_in("(v?cpus?|cores?|gpus?)?"), f"{bad}did you mean ' + {_NUMBER} + '?'"),
@@ -110,7 +117,7 @@ def _value_fault() -> str:
     # isInteger is false for 1.0 and 1000m, which are whole.
     fractional = "quantity(a.text).asApproximateFloat() != double(int(quantity(a.text).asApproximateFloat()))"
     return _first(
-        (f"{_sign('a.text', repr('0'))} == 0", "''"),
+        (f"{_IS_AUTO} || {_sign('a.text', repr('0'))} == 0", "''"),
         ("a.text.startsWith('-')", f"{_SHOWN} + ' is negative; write an amount of 0 or more'"),
         (
             f"{_sign('a.text', repr('8Ei'))} >= 0",
@@ -149,6 +156,7 @@ def _conflict() -> str:
             f"a.field == 'gpu' && s.amounts.exists(b, b.field != 'gpu' && b.resource == {device})",
             f"{_SHOWN} + ' counts ' + {device} + ', also set in requests or limits; keep one of them'",
         ),
+        (_IS_AUTO, "''"),
         (
             f"{limited} && {_sign('a.text', limit)} > 0",
             f"{_SHOWN} + ' is above the limit \"' + {limit} + '\"; lower it or raise the limit'",

@@ -6,9 +6,10 @@ schema and can word its own messages.
 
 from pydantic import BaseModel
 
+from pipefit.api.history import HistorySpec, HistoryStatus
 from pipefit.api.model import Json
 from pipefit.api.names import GROUP, VERSION
-from pipefit.api.size import ProfileSize
+from pipefit.api.size import ProfileSpec
 from pipefit.api.spec import SizedRunSpec
 from pipefit.api.status import SizedRunStatus
 
@@ -17,7 +18,7 @@ _DROPPED = frozenset({"title", "default", "$defs", "$ref", "anyOf", "propertyNam
 
 
 def definitions() -> list[Json]:
-    return [_sized_run(), _size_profile()]
+    return [_sized_run(), _size_profile(), _size_history()]
 
 
 def _sized_run() -> Json:
@@ -55,9 +56,25 @@ def _size_profile() -> Json:
         _column("GPU resource", ".spec.gpuResource"),
         _column("Age", ".metadata.creationTimestamp", type="date"),
     ]
-    spec = _schema(ProfileSize, "The size that a run gets by naming this profile.")
+    spec = _schema(ProfileSpec, "The size that a run gets by naming this profile.")
     version = _version("A named size that an administrator keeps.", {"spec": spec}, columns)
     return _definition("SizeProfile", "szp", "Cluster", version)
+
+
+def _size_history() -> Json:
+    """Its status is no subresource, so that a saved copy can be applied again with its measurements."""
+    columns = [
+        _column("Key", ".spec.key"),
+        _column("Attempts", ".status.attempts", type="integer"),
+        _column("Last record", ".status.lastRecordTime", type="date"),
+        _column("Age", ".metadata.creationTimestamp", type="date"),
+    ]
+    properties = {
+        "spec": _schema(HistorySpec, "Whose history it is."),
+        "status": _schema(HistoryStatus, "The measurements of each step, and the size that they suggest."),
+    }
+    version = _version("What the steps of one pipeline have used. Deleting it forgets.", properties, columns)
+    return _definition("SizeHistory", "szh", "Namespaced", version, plural="sizehistories")
 
 
 def _column(name: str, path: str, **options: object) -> Json:
@@ -75,13 +92,14 @@ def _version(description: str, properties: Json, columns: list[Json]) -> Json:
     }
 
 
-def _definition(kind: str, short_name: str, scope: str, version: Json) -> Json:
+def _definition(kind: str, short_name: str, scope: str, version: Json, plural: str = "") -> Json:
     singular = kind.lower()
-    names = {"kind": kind, "singular": singular, "plural": f"{singular}s", "shortNames": [short_name]}
+    plural = plural or f"{singular}s"
+    names = {"kind": kind, "singular": singular, "plural": plural, "shortNames": [short_name]}
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{singular}s.{GROUP}"},
+        "metadata": {"name": f"{plural}.{GROUP}"},
         "spec": {"group": GROUP, "scope": scope, "names": names, "versions": [version]},
     }
 

@@ -50,6 +50,15 @@ def command(
     request_timeout: Annotated[
         float, _setting("request-timeout", "Seconds to wait for the answer to a request.", min=0.1)
     ] = 30,
+    prometheus_url: Annotated[
+        str | None, _setting("prometheus-url", "Where to ask for GPU figures, and for those of an outage.")
+    ] = None,
+    sample_seconds: Annotated[
+        float, _setting("sample-seconds", "How often to ask the metrics API about running steps.", min=0.1)
+    ] = 15,
+    prices: Annotated[
+        str | None, _setting("prices", "Of a core-, GiB- and GPU-hour: cpu=0.03,memory=0.004,gpu=2.5.")
+    ] = None,
     kubeflow_endpoint: Annotated[
         str | None, _setting("kubeflow-endpoint", "The URL of the Kubeflow Pipelines API server.")
     ] = None,
@@ -66,12 +75,16 @@ def command(
     """Run the controller."""
     from pipefit.controllers.main import run_operator
     from pipefit.controllers.settings import Settings
+    from pipefit.results.usage.totals import parse_prices
     from pipefit.runtime.log_format import configure_logging
 
-    if kubeflow_endpoint and not kubeflow_endpoint.startswith(("http://", "https://")):
-        raise Failure(
-            f"--kubeflow-endpoint: {kubeflow_endpoint} is not a URL; begin it with http:// or https://"
-        )
+    for name, url in (("kubeflow-endpoint", kubeflow_endpoint), ("prometheus-url", prometheus_url)):
+        if url and not url.startswith(("http://", "https://")):
+            raise Failure(f"--{name}: {url} is not a URL; begin it with http:// or https://")
+    try:
+        price_of = parse_prices(prices)
+    except ValueError as error:
+        raise Failure(f"--prices: {error}") from error
     configure_logging(log_level, as_json=log_format == "json")
     run_operator(
         Settings(
@@ -86,6 +99,9 @@ def command(
             executor_resources=executor_from(executor_resources),
             watch_timeout=watch_timeout,
             request_timeout=request_timeout,
+            prometheus_url=prometheus_url,
+            sample_seconds=sample_seconds,
+            prices=price_of,
             kubeflow_endpoint=kubeflow_endpoint,
             kubeflow_token_file=kubeflow_token_file,
             kubeflow_namespace=kubeflow_namespace,

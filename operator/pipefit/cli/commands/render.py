@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 import typer
 
 from pipefit.api.model import Json
-from pipefit.api.problems import suggest
+from pipefit.api.names import history_name
+from pipefit.api.problems import listing, quote, suggest
 from pipefit.api.spec import SizedRunSpec
-from pipefit.cli.manifests.bundle import Bundle, Manifest, read_bundle
+from pipefit.cli.manifests.bundle import Bundle, Finding, Manifest, read_bundle
 from pipefit.cli.manifests.checking import Outcome, check_run
 from pipefit.cli.manifests.object_checks import is_run
 from pipefit.cli.options.flags import Files, flag
@@ -34,8 +35,8 @@ def command(
     findings = list(bundle.faults)
     runs = [] if findings else _choose(bundle, name)
     outcomes = {run: check_run(run, bundle, bundle.packages_beside(run) or bundle.packages) for run in runs}
-    for outcome in outcomes.values():
-        findings += outcome.findings
+    for run, outcome in outcomes.items():
+        findings += [*outcome.findings, *_without_history(run, outcome.rendered)]
         findings += [
             found.adding("If the cluster has it, add a copy to these files") for found in outcome.absences
         ]
@@ -49,6 +50,19 @@ def command(
         output = output or "yaml"
         documents = [found for run, outcome in outcomes.items() for found in _documents(run, outcome, output)]
         print_documents(documents, output)
+
+
+def _without_history(run: Manifest, rendered: Rendered | None) -> list[Finding]:
+    """Not among a run's warnings: it is how every pipeline begins, and `validate --strict` must pass."""
+    if not rendered or not (
+        names := [quote(step.name) for step in rendered.steps if 0 in step.auto.values()]
+    ):
+        return []
+    text = (
+        f"no history for {listing(names)}, so auto is as compiled; to see what the operator would choose, "
+        f"add the output of `kubectl get szh {history_name(rendered.usage_key)} -o yaml` to these files"
+    )
+    return [run.finding(("spec",), text, is_error=False)]
 
 
 def _choose(bundle: Bundle, name: str | None) -> list[Manifest]:

@@ -12,7 +12,7 @@ from pipefit.cli.manifests.bundle import Finding, Manifest
 from pipefit.client.manifests import is_name
 from pipefit.sizing.fit.facts import mapping
 
-_KINDS = ("SizedRun", "SizeProfile")
+_KINDS = ("SizedRun", "SizeProfile", "SizeHistory")
 _FIELDS = ("apiVersion", "kind", "metadata", "spec", "status")
 _METADATA_FIELDS = (
     *("name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences"),
@@ -29,7 +29,7 @@ def is_ours(manifest: Manifest) -> bool:
 
 
 def is_run(manifest: Manifest) -> bool:
-    return is_ours(manifest) and manifest.kind != "SizeProfile"
+    return is_ours(manifest) and manifest.kind not in _KINDS[1:]
 
 
 def object_findings(manifest: Manifest) -> Iterator[Finding]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from pipefit.api.problems import counted
 from pipefit.pipelines.rendered import Rendered
 from pipefit.sizing.compiled_step import SIDES, side_of
 from pipefit.sizing.fit.facts import mapping, mappings
@@ -21,12 +22,15 @@ def change_rows(rendered: Rendered) -> Iterator[tuple[str, ...]]:
 
 def _rows(step: SizedStep) -> Iterator[tuple[str, str, str, str]]:
     compiled, sized = _flat(step.compiled), _flat(step.sized)
-    keys = dict.fromkeys((*sized, *compiled, *step.decided_by))
+    keys = dict.fromkeys((*sized, *compiled, *step.decided_by, *(f"requests.{name}" for name in step.auto)))
     for key in sorted(keys, key=lambda key: (not key.startswith("requests."), not key.startswith("limits."))):
         before = compiled.get(key, _NOTHING)
         after = sized.get(key) or _beyond_resources(step, key) or _NOTHING
         # What changes with no setting behind it is a repair, such as a GPU's name.
-        yield key, before, after, step.decided_by.get(key, "the pipeline" if before == after else "pipefit")
+        source = step.decided_by.get(key, "the pipeline" if before == after else "pipefit")
+        if (count := step.auto.get(key.removeprefix("requests."))) is not None:
+            source += f" (auto: {counted(count, 'measurement') if count else 'no history'})"
+        yield key, before, after, source
 
 
 def _flat(resources: Resources) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+from pipefit.api.history import UNREADABLE
 from pipefit.api.model import Json
 from pipefit.api.reasons import Reason
 from pipefit.api.references import Reference
@@ -55,6 +56,8 @@ class ClusterReader:
             return await self._backends.for_uploads().fetch(key.namespace, reference)
         if not is_object_name(reference.name):
             return None  # Nothing can have this name, and the API server would not say so plainly.
+        if kind == kinds.SIZE_HISTORY:
+            return await self._history(kind.path(key.namespace, reference.name), since)
         # The message for an unknown profile lists all the others.
         self._dependencies.add(key, kind, "" if kind == kinds.SIZE_PROFILE else reference.name)
         try:
@@ -66,6 +69,17 @@ class ClusterReader:
                 raise Waiting(reason, message) from error
             if error.kind_is_missing:
                 raise Waiting(reason, f"the cluster has no {kind.name} CRD; install it") from error
+            raise
+
+    async def _history(self, path: str, since: float) -> Json | None:
+        """No run waits for one, or is woken by one."""
+        try:
+            return await self._lookups.get(path, since)
+        except ApiError as error:
+            if error.status == 403:
+                return {UNREADABLE: "the operator may not read SizeHistories; let it get sizehistories"}
+            if error.kind_is_missing:
+                return {UNREADABLE: "the cluster has no SizeHistory CRD; install it"}
             raise
 
     def profiles(self) -> dict[Reference, Json]:

@@ -71,29 +71,31 @@ class Preparer:
 
     async def _prepare(self, key: Key, run: StoredSizedRun, since: float) -> Submission:
         spec = parse_spec(run.spec)
-        resolver, rendered = Resolver(spec), None
+        resolver = Resolver(spec)
         if resolver.profiles:
             resolver.objects |= self._reader.profiles()
         limits = default_limits(self._reader.limit_ranges(key))
         try:
-            while rendered is None:
+            while True:
                 for reference in resolver.wanted:
                     resolver.objects[reference] = await self._reader.fetch(key, reference, since)
                 seconds = resolver.length() * _SECONDS_PER_BYTE
-                rendered = await compute(seconds, partial(_render, key, resolver, limits))
+                if rendered := await compute(seconds, partial(_render, key, resolver, limits)):
+                    verdict = check_fit(rendered.steps, await self._reader.facts(key, rendered.steps, since))
+                    if not resolver.gives_way_to(verdict):
+                        break
         except NotFound as missing:
             # No watch reports an upload.
             raise Waiting(missing.reason, str(missing)) if spec.pipeline.kubeflow_ref else missing from None
         if self._allowed_accounts:
             _check_accounts(spec, rendered, References(resolver.objects), self._allowed_accounts)
-        verdict = check_fit(rendered.steps, await self._reader.facts(key, rendered.steps, since))
         if verdict.problems:
             raise Refusal(*verdict.problems)
         warnings = [*rendered.warnings, *verdict.warnings]
         digest, defaults = resolver.digest(), rendered.default_parameters
-        return Submission(
-            spec, rendered, resolve(run.definition_hash, digest, rendered.steps, warnings, defaults)
-        )
+        usage_key = None if spec.measure is False else rendered.usage_key
+        resolved = resolve(run.definition_hash, digest, rendered.steps, warnings, defaults, usage_key)
+        return Submission(spec, rendered, resolved)
 
 
 def _render(key: Key, resolver: Resolver, limits: Mapping[str, str]) -> Rendered | None:

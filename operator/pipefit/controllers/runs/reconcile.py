@@ -11,6 +11,7 @@ from pipefit.api.reasons import Reason
 from pipefit.api.status import SizedRunStatus
 from pipefit.backends.choice import Backends
 from pipefit.backends.protocol import Attempt, Submission
+from pipefit.controllers.runs.measuring import Measuring
 from pipefit.controllers.runs.pod_checks import PodChecks
 from pipefit.controllers.runs.prepare import Preparer
 from pipefit.controllers.runs.status import save_status
@@ -32,12 +33,14 @@ class RunReconciler:
     backends: Backends
     preparer: Preparer
     pods: PodChecks
+    measuring: Measuring
 
     async def reconcile(self, request: Request) -> Result:
         if request.body:
             return await _Reconcile(self, request).run_to_end()
         self.preparer.forget(request.key)
         self.pods.forget(request.key)
+        self.measuring.forget(request.key)
         for backend in self.backends.all:
             await backend.release(request.key, None)
         return Result()
@@ -48,6 +51,7 @@ class _Reconcile:
 
     def __init__(self, parts: RunReconciler, request: Request) -> None:
         self._backends, self._preparer, self._pods = parts.backends, parts.preparer, parts.pods
+        self._measuring = parts.measuring
         self._request, self._key = request, request.key
         self._run = StoredSizedRun(request.body)
         self._is_new_spec = not self._run.is_answered
@@ -75,6 +79,8 @@ class _Reconcile:
             self._preparer.forget(self._key)
         if state_of(status) is State.ENDED:
             self._pods.forget(self._key)
+        if state_of(status) is not State.ACTIVE or not status.steps:
+            self._measuring.forget(self._key)
         return Result(decision.requeue_in, decision.retry)
 
     async def _perform(self, action: Action, status: SizedRunStatus) -> Answer:
@@ -99,6 +105,13 @@ class _Reconcile:
                     await backends.for_submission(edit).dry_run(following, edit)
             case Verb.CHECK_PODS:
                 return await self._pods.check(key, status)
+            case Verb.MEASURE:
+                *_, latest = (
+                    answer
+                    for asked, answer in self._facts.answers.items()
+                    if asked.attempt == action.attempt and isinstance(answer, Observation)
+                )
+                return await self._measuring.measure(key, run, status, latest.outcome.tries)
             case Verb.STOP:
                 await backends.for_attempt(attempt).stop(attempt)
                 return await self._observe_again(attempt, stopped=True)

@@ -1,6 +1,7 @@
 """The one place that writes a run's status, and only when it has changed."""
 
 import time
+from functools import lru_cache
 
 from prometheus_client import Counter
 
@@ -8,6 +9,7 @@ from pipefit.api.model import Json
 from pipefit.api.reasons import Phase
 from pipefit.api.status import SizedRunStatus
 from pipefit.api.step_status import StepStatus
+from pipefit.api.usage import HOURS, RunUsage
 from pipefit.kube.errors import ApiError
 from pipefit.lifecycle.conditions import completed
 from pipefit.lifecycle.events import NORMAL_REASONS, events_between
@@ -16,6 +18,12 @@ from pipefit.results.bounds import STEPS_BUDGET, bound_steps
 from pipefit.runtime.request import Request
 
 _OOM_RETRIES = Counter("pipefit_oom_retries", "Tries that followed an out-of-memory kill.")
+_HOURS = {
+    part: Counter(
+        f"pipefit_{part}_hours", f"Core-, GiB- and GPU-hours that steps {part}.", ["namespace", "resource"]
+    )
+    for part in ("requested", "used", "wasted")
+}
 # What is left for steps where a huge inline pipeline takes nearly all that etcd allows an object.
 # The results of the attempt before go first.
 _SHRINKING_BUDGETS = (STEPS_BUDGET, 32_000, 0, None)
@@ -45,11 +53,32 @@ async def save_status(request: Request, run: StoredSizedRun, status: SizedRunSta
     if before.attempt <= status.attempt:
         counted = _oom_retries(before) if before.attempt == status.attempt else 0
         _OOM_RETRIES.inc(max(_oom_retries(status) - counted, 0))
+    if before.attempt == status.attempt:
+        _count_hours(run.namespace, before.usage, status.usage)
+    elif before.attempt < status.attempt:
+        if status.previous_results:
+            _count_hours(run.namespace, before.usage, status.previous_results.usage)
+        _count_hours(run.namespace, None, status.usage)
     return StoredSizedRun(request.body)
 
 
 def _stored(status: SizedRunStatus) -> Json:
     return {name: value for name, value in status.manifest().items() if value}
+
+
+def _count_hours(namespace: str, before: RunUsage | None, after: RunUsage | None) -> None:
+    for (resource, part), counter in _hours_of(namespace).items():
+        old, new = (
+            getattr(getattr(usage, HOURS[resource], None), part, None) or 0 for usage in (before, after)
+        )
+        if new > old:
+            counter.inc(new - old)
+
+
+@lru_cache(maxsize=1024)
+def _hours_of(namespace: str) -> dict[tuple[str, str], Counter]:
+    """They begin at 0 with a namespace's first run, since increase() misses a series' first value."""
+    return {(name, part): one.labels(namespace, name) for name in HOURS for part, one in _HOURS.items()}
 
 
 def _oom_retries(status: SizedRunStatus) -> int:

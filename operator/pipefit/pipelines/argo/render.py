@@ -19,6 +19,7 @@ from pipefit.pipelines.argo.read.libraries import Libraries, Library, join_specs
 from pipefit.pipelines.argo.read.typos import check_input_artifacts, check_placement
 from pipefit.pipelines.argo.write.caching import is_from_kubeflow, set_cache
 from pipefit.pipelines.argo.write.capture import add_captures
+from pipefit.pipelines.argo.write.counters import add_counters, remove_counters
 from pipefit.pipelines.argo.write.metadata import fresh_metadata, fresh_workflow_metadata
 from pipefit.pipelines.argo.write.pod_metadata import keep_pod_metadata
 from pipefit.pipelines.argo.write.respelling import respell
@@ -28,12 +29,14 @@ from pipefit.pipelines.rendered import Rendered
 from pipefit.pipelines.typecheck import broken, listed, part
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.parameters import argument_texts
-from pipefit.sizing.plan import Plan
+from pipefit.sizing.plan import Plan, with_history
 
 # etcd takes 1.5 MiB by default, which must also hold the object's metadata and status.
 MAX_WORKFLOW_BYTES = 1_400_000
 # Above this Argo compresses the status, and fails the Workflow if that does not help.
 _ARGO_BYTES = 2**20
+# Of each template. Counters must leave room for the status, or measuring could fail a run.
+_COUNTER_BYTES = 700
 _MAX_TEMPLATES_IN_FULL_CRD = 200
 _KUBEFLOW_V2_TEMPLATES = ("system-container-impl", "system-container-driver", "system-dag-driver")
 
@@ -59,8 +62,12 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
     check_placement(tree, findings)
     if is_cron := document["kind"] == "CronWorkflow":
         findings.warn("the CronWorkflow runs once, when it is submitted; its schedule is not used")
+    plan = with_history(plan, _name_of(metadata), references, findings)
     sized = size_steps(tree, plan, findings)
-    inline_all = through_kubeflow or bool(run.capture)
+    measures = run.measure is not False
+    # A template that stays a reference cannot be given counters, and `auto` would never learn its size.
+    must_measure = measures and plan.is_automatic
+    inline_all = through_kubeflow or bool(run.capture) or must_measure
     keep_pod_metadata(tree, sized, inline_all=inline_all)
     if run.cache is not None:
         set_cache(sized, run.cache, kubeflow=through_kubeflow or is_from_kubeflow(metadata))
@@ -72,11 +79,20 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
     # The run's values are left out, so that they cannot be taken for uses of an artifact.
     for warning in add_captures({"spec": workflow["spec"] | {"arguments": None}}, run.capture):
         findings.warn(warning)
-    may_refer = library and library.is_usable_by_argo and not (through_kubeflow or writer.changes_any_step)
-    if may_refer and sized.spec == filled and orjson.dumps(workflow) == uncaptured:
+    may_refer = library and library.is_usable_by_argo and not (through_kubeflow or must_measure)
+    if (
+        may_refer
+        and not writer.changes_any_step
+        and sized.spec == filled
+        and orjson.dumps(workflow) == uncaptured
+    ):
         workflow = _workflow(metadata, with_arguments(written, _differences(compiled, filled) | given))
     else:
-        _check_size(stored_size(orjson.dumps(workflow)), len(workflow["spec"]["templates"]), findings)
+        remove_counters(workflow["spec"])
+        length = stored_size(orjson.dumps(workflow))
+        _check_size(length, count := len(workflow["spec"]["templates"]), findings)
+        if measures and length + count * _COUNTER_BYTES <= _ARGO_BYTES // 2:
+            add_counters(workflow["spec"], through_kubeflow=through_kubeflow, despite_cache=must_measure)
     respell(workflow["spec"])
     defaults = default_parameters(tree, given)
     return Rendered(
@@ -89,6 +105,7 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
         unsized=sized.unsized,
         default_parameters=defaults,
         is_scheduled=is_cron or any(b"scheduledTime" in text for text in (uncaptured, *tree.texts.values())),
+        usage_key=plan.usage_key,
     )
 
 
@@ -97,6 +114,11 @@ def _workflow(metadata: Json, spec: Json) -> Json:
     header = {"apiVersion": "argoproj.io/v1alpha1", "kind": "Workflow", "metadata": fresh_metadata(metadata)}
     copy: Json = orjson.loads(orjson.dumps(header | {"spec": spec}))
     return copy
+
+
+def _name_of(metadata: Json) -> str:
+    """An exported Workflow has both names, and only `generateName` is the same in every run."""
+    return str(metadata.get("generateName") or metadata.get("name") or "").rstrip("-")
 
 
 def _library_of(spec: Json, run: SizedRunSpec, libraries: Libraries) -> Library | None:

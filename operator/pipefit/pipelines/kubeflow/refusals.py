@@ -40,7 +40,13 @@ def without_oom_retry(plan: Plan, findings: Findings) -> Plan:
             message = f"KFP v2 can retry a step only with the same memory; {way_out}, and set memory instead"
             field = ceiling.field if ceiling.from_profile else ceiling.field[:-1]
             findings.refuse(Problem(Reason.UNSUPPORTED, message, field))
-        return replace(asked, settings={k: s for k, s in asked.settings.items() if s is not ceiling})
+        if auto := "memory" in asked.automatic and asked.settings["requests.memory"]:
+            message = (
+                "memory: auto needs oomRetry, and KFP v2 can retry a step only with the same memory; write "
+                "an amount, such as the one from `pipefit suggest`"
+            )
+            findings.refuse(Problem(Reason.UNSUPPORTED, message, auto.field))
+        return replace(asked, settings={k: s for k, s in asked.settings.items() if s not in (ceiling, auto)})
 
     return replace(plan, run_wide=strip(plan.run_wide), by_key={k: strip(w) for k, w in plan.by_key.items()})
 

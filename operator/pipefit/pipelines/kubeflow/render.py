@@ -1,6 +1,7 @@
 """A KFP v2 package and a run's sizes, to the IR that is submitted."""
 
 from pipefit.api.model import Json
+from pipefit.api.references import References
 from pipefit.api.spec import SizedRunSpec
 from pipefit.pipelines.kubeflow.calls import Call, build_calls
 from pipefit.pipelines.kubeflow.package import find_irs, find_platforms
@@ -15,7 +16,7 @@ from pipefit.pipelines.typecheck import broken, part
 from pipefit.sizing.compiled_step import CompiledStep, Decision
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.gpus import HIDING_VARIABLE, hides_gpus
-from pipefit.sizing.plan import Plan
+from pipefit.sizing.plan import Plan, with_history
 from pipefit.sizing.rules import decide
 from pipefit.sizing.sized_step import SizedStep, UnsizedStep
 
@@ -30,12 +31,13 @@ _PASSED_THROUGH = {
 }
 
 
-def render_ir(documents: list[Json], spec: SizedRunSpec, plan: Plan) -> Rendered:
+def render_ir(documents: list[Json], spec: SizedRunSpec, plan: Plan, references: References) -> Rendered:
     ir, platform = _one_pipeline(documents)
     check_shape(ir, platform)
     findings = Findings()
     findings.refuse(*spec_refusals(spec))
     plan = without_oom_retry(plan, findings)
+    plan = with_history(plan, part(ir, "pipelineInfo").get("name") or "", references, findings)
     if any(document.get("runtimeConfig") for document in documents):
         findings.warn("the file's runtimeConfig is not used; give its values in spec.parameters")
     declared = part(ir, "root", "inputDefinitions", "parameters")
@@ -84,6 +86,7 @@ def render_ir(documents: list[Json], spec: SizedRunSpec, plan: Plan) -> Rendered
         through_kubeflow=True,
         unsized=list(unsized.values()),
         default_parameters={name: value for name, value in defaults.items() if value is not None},
+        usage_key=plan.usage_key,
     )
 
 

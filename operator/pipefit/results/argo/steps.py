@@ -1,19 +1,23 @@
 """The entries of status.steps for a Workflow, complete and not yet bounded."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from pipefit.api.model import Json
 from pipefit.pipelines.argo.read.calls import DISPLAY_NAMES, ORIGINAL_NAME
 from pipefit.pipelines.argo.write.caching import is_from_kubeflow
 from pipefit.pipelines.typecheck import part
 from pipefit.results.argo import values
+from pipefit.results.argo.counters import read_counters, running_seconds
 from pipefit.results.argo.templates import Templates
 from pipefit.results.argo.tree import Place, Step, find_steps, is_memoized, template_name
 from pipefit.results.argo.waits import steady_message
 from pipefit.results.pod_check import changed_amounts
 from pipefit.results.step_names import without_items
+from pipefit.results.usage.tries import Try
 
+# The key under which an entry carries its pods until `take_tries`, through whatever renames or drops it.
+TRIES = "_tries"
 NO_LIMIT = "no limit"
 UNKNOWN_SIZE = "an unknown size"
 STILL_PENDING = "it was still pending after its pendingTimeout"
@@ -33,6 +37,12 @@ _CREATED_AGAIN = {"lastRetry.status": "Pending", "lastRetry.message": "", "lastR
 def read_steps(workflow: Json, nodes: dict[str, Json], pods: PodLookup | None = None) -> list[Json]:
     reader = _Reader(workflow, pods)
     return [reader.entry(step) for step in find_steps(nodes, workflow["metadata"]["name"])]
+
+
+def take_tries(steps: list[Json]) -> list[Try]:
+    """Removes them from the entries. A cache hit would only repeat the counters of an earlier pod."""
+    carried = [(step, step.pop(TRIES, ())) for step in steps]
+    return [Try(step["name"], *one) for step, tries in carried if not step.get("cached") for one in tries]
 
 
 def killed_for_memory(message: str, container: str = "main") -> bool:
@@ -84,7 +94,11 @@ class _Reader:
         is_member = step.tries[-1] is not pod
         container = step.tries[-1].task if is_member else "main"
         fields: Json = {"podName": self._templates.pod_name(pod.node), "container": is_member and container}
-        if template is None or ("containerSet" in template and not is_member):
+        if "containerSet" in (template or {}) and not is_member:
+            template = None
+        if not is_member:
+            fields[TRIES] = list(self._tries(step, template))
+        if template is None:
             return fields
         kills = []
         for index, place in enumerate(step.tries):
@@ -95,6 +109,20 @@ class _Reader:
                 unsaid = NO_LIMIT if is_known else UNKNOWN_SIZE
                 kills.append(fields["resources"].get("limits", {}).get("memory", unsaid))
         return fields | {"oomKills": kills}
+
+    def _tries(self, step: Step, template: Json | None) -> Iterator[tuple[object, ...]]:
+        """The fields of a Try but the step's name, for each pod that got as far as running."""
+        for index, place in enumerate(step.tries):
+            node, phase = place.node, _phase(place.node)
+            has_run = phase in ("Running", "Succeeded") or (phase == "Failed" and node.get("hostNodeName"))
+            if node.get("type") == "Pod" and has_run:
+                resources = self._resources(step, index, template, "main")[0] if template else {}
+                state = (
+                    "Killed" if phase == "Failed" and killed_for_memory(node.get("message", "")) else phase
+                )
+                seconds = None if phase == "Running" else running_seconds(node, resources)
+                pod = self._templates.pod_name(node) if template else ""
+                yield pod, state, resources, seconds, read_counters(node)
 
     def _resources(self, step: Step, index: int, template: Json, container: str) -> tuple[Json, bool]:
         """Those of one try, and whether all are known. No node tells that a pod was created twice."""

@@ -10,6 +10,7 @@ import re
 
 from pipefit.api.model import Json
 from pipefit.pipelines.argo.write.capture import METRICS, NOT_WRITTEN
+from pipefit.pipelines.argo.write.counters import COUNTERS
 from pipefit.results.argo.templates import parameter_values
 
 _PLACEHOLDER = re.compile(r"{{\s*([\w.-]+)\s*}}")
@@ -37,7 +38,9 @@ def read_outputs(node: Json, prefixes: list[str], repository: Json) -> Json:
     reported = node.get("outputs") or {}
     # A parameter's `default` is no result, unlike an input's.
     written = [
-        item for item in reported.get("parameters") or () if item.get("value") not in (None, NOT_WRITTEN)
+        item
+        for item in reported.get("parameters") or ()
+        if item.get("value") not in (None, NOT_WRITTEN) and item["name"] not in COUNTERS
     ]
     values = parameter_values(written)
     metrics = _read_metrics(values.get(METRICS))

@@ -12,7 +12,7 @@ from pipefit.api.timestamps import seconds_of
 from pipefit.results.argo import explanations
 from pipefit.results.argo.explanations import Explanation, brief
 from pipefit.results.argo.nodes import UnreadableNodes, read_nodes
-from pipefit.results.argo.steps import NEVER_STARTED, PodLookup, read_steps
+from pipefit.results.argo.steps import NEVER_STARTED, PodLookup, read_steps, take_tries
 from pipefit.results.argo.templates import spec_of
 from pipefit.results.bounds import bound_steps
 from pipefit.results.outcome import Outcome
@@ -52,6 +52,7 @@ def read_workflow(
         message = f"Argo holds the Workflow back: {brief(status['message'])}"
         return Outcome(Phase.SUBMITTED, Reason.WAITING_FOR_ARGO, message)
     steps, missing = _read_steps(workflow, refine or list, pods)
+    tries = take_tries(steps)
     if spec_of(workflow).get("activeDeadlineSeconds") == 0:
         steps = [step | _TERMINATED if explanations.ran_out_of_time(step) else step for step in steps]
     if phase is Phase.RUNNING:
@@ -71,6 +72,7 @@ def read_workflow(
         steps_omitted=omitted,
         missing_results=missing,
         waiting_for_room=phase is Phase.RUNNING and explanations.waits_for_room(steps),
+        tries=tries,
     )
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import orjson
 
 from pipefit.api.model import Json
+from pipefit.results.argo.steps import TRIES
 from pipefit.results.argo.templates import parameter_values
 from pipefit.results.argo.tree import Place, template_name
 from pipefit.results.step_names import join_name, natural_order
@@ -107,7 +108,9 @@ def _state(parts: _Parts) -> Json | None:
         return times | {"phase": "Succeeded", "cached": True}
     if body:
         sized = "system-container-impl" in body.get("template", "")
-        return _of_pod(body) | {key: body.get(key) for key in ("resources", "oomKills", "artifacts") if sized}
+        return _of_pod(body) | {
+            key: body.get(key) for key in ("resources", "oomKills", "artifacts", TRIES) if sized
+        }
     if driver.get("phase") == "Skipped":
         return _of_pod(driver)
     stuck = driver.get("message") if driver.get("phase") == "Pending" else None

@@ -34,6 +34,8 @@ _IF_NO_EXECUTOR = (
 class Verdict:
     problems: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    # The refused steps whose size is `auto`.
+    unfit_automatic: frozenset[str] = frozenset()
 
 
 def default_limits(ranges: Iterable[Json] | None) -> dict[str, str]:
@@ -65,7 +67,10 @@ def check_fit(steps: Sequence[SizedStep], facts: ClusterFacts) -> Verdict:
     warnings = [word(finding, found[finding]) for finding in cautions[:MOST_FINDINGS]]
     if len(cautions) > MOST_FINDINGS or judge.unplaceable >= MOST_UNPLACEABLE:
         warnings.append("there may be more warnings of fit than are shown")
-    return Verdict(problems, warnings + list(_unchecked(facts, bool(claims), bool(accounts))))
+    unfit = frozenset(
+        step.name for _, finding in refusals for step in found[finding] if any(step.auto.values())
+    )
+    return Verdict(problems, warnings + list(_unchecked(facts, bool(claims), bool(accounts))), unfit)
 
 
 class _Judge:

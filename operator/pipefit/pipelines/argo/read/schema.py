@@ -40,6 +40,7 @@ _POD_SETTINGS: dict[str, Shape] = {
         {"name": TEXT, "emptyDir": {"sizeLimit": _SCALAR}, "ephemeral": {"volumeClaimTemplate": _CLAIM}}
     ],
 }
+_OUTPUTS: dict[str, Shape] = {"parameters": [{"name": TEXT}], "artifacts": [{"artifactGC": _ACCOUNT}]}
 _TEMPLATE: dict[str, Shape] = {}
 _TASK: dict[str, Shape] = {**_HOOK, "name": TEXT, "inline": _TEMPLATE, "onExit": TEXT, "hooks": {"*": _HOOK}}
 _TEMPLATE |= {
@@ -48,7 +49,7 @@ _TEMPLATE |= {
     "metadata": _METADATA,
     "annotations": {},
     "inputs": _PARAMETERS,
-    "outputs": {"artifacts": [{"artifactGC": _ACCOUNT}]},
+    "outputs": _OUTPUTS,
     "container": _CONTAINER,
     "script": _CONTAINER,
     "containerSet": {"containers": [_CONTAINER], "volumeMounts": [{"name": TEXT}]},

@@ -1,0 +1,1 @@
+"""What steps used: the figures of each try, the hours of a run, and the record that outlives it."""

@@ -1,0 +1,67 @@
+"""`auto`, turned into ordinary settings for one step, from that step's measurements."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from pipefit.api.history import Measurement
+from pipefit.api.quantity import amount_of, format_quantity, parse_quantity
+from pipefit.sizing.compiled_step import CompiledStep
+from pipefit.sizing.findings import Findings
+from pipefit.sizing.plan import Setting, SizeSettings
+from pipefit.sizing.recommending import highest_peak, suggest_size
+
+_CEILING_FACTOR = 4
+
+
+def choose_sizes(
+    step: CompiledStep,
+    asked: SizeSettings,
+    measurements: Sequence[Measurement],
+    default_limits: Mapping[str, str],
+    findings: Findings,
+) -> tuple[SizeSettings, dict[str, int]]:
+    """The settings with amounts for `auto`, and how many measurements chose each."""
+    settings, counts, suggested = dict(asked.settings), {}, suggest_size(measurements)
+    for resource in asked.automatic:
+        auto, own_limit = settings.pop(f"requests.{resource}"), settings.get(f"limits.{resource}")
+        amount, counts[resource] = suggested.get(resource, (None, 0))
+        chosen = amount_of(amount)
+        keeps_limit = resource == "cpu" or bool(own_limit and own_limit.strength >= auto.strength)
+        if not keeps_limit and (step.is_member or step.cannot_grow):
+            # A tight limit is safe only where a kill is followed by a larger try.
+            findings.warn("it cannot grow after a kill, so memory: auto leaves its limit alone", step.name)
+            keeps_limit = True
+        if not keeps_limit:
+            settings |= _growing_memory(step, settings, auto, chosen, highest_peak(measurements))
+        elif chosen:
+            inherited = step.resources.limits.get(resource) or default_limits.get(resource)
+            limit = own_limit.value if own_limit else inherited
+            if limit and amount_of(limit) is None:
+                text = f"its {resource} limit is known only at run time, so auto leaves the request alone"
+                findings.warn(text, step.name)
+                counts[resource] = 0
+            else:
+                request = min(chosen, amount_of(limit) or chosen)
+                settings[f"requests.{resource}"] = replace(auto, value=format_quantity(request, resource))
+    return SizeSettings(settings, asked.tolerations), counts
+
+
+def _growing_memory(
+    step: CompiledStep, settings: dict[str, Setting], auto: Setting, chosen: Fraction | None, highest: int
+) -> dict[str, Setting]:
+    compiled = amount_of(step.resources.limits.get("memory"))
+    changes = {}
+    if chosen:
+        if ceiling := settings.get("maxMemory"):
+            chosen = min(chosen, parse_quantity(ceiling.value))
+        compiled = compiled or amount_of(step.resources.requests.get("memory"))
+        changes = dict.fromkeys(("requests.memory", "limits.memory"), chosen)
+    elif "limits.memory" in settings:
+        compiled = amount_of(settings["limits.memory"].value)
+    # With no history, a step that has no limit starts as compiled, and there is no kill to grow from.
+    is_known = chosen or amount_of(step.resources.requests.get("memory", 0)) is not None
+    if "maxMemory" not in settings and is_known and (start := max(chosen or 0, compiled or 0)):
+        # The rule leaves a rare hungry try to oomRetry, which must then be able to reach it.
+        changes["maxMemory"] = Fraction(max(_CEILING_FACTOR * start, 2 * highest))
+    return {key: replace(auto, value=format_quantity(amount, "memory")) for key, amount in changes.items()}
