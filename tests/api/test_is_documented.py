@@ -10,10 +10,12 @@ from pipefit.api.size import Size, Toleration
 from pipefit.api.spec import SizedRunSpec
 from pipefit.api.status import Condition, SizedRunStatus
 from pipefit.api.step_status import StepStatus
+from pipefit.api.usage import Hours, RunUsage, UsageTotals
 from tests.harness.programs import ROOT
 
 API_PAGE = (ROOT / "docs/api.md").read_text()
 SECTIONS = {"Spec": SizedRunSpec, "A size": Size, "Status": SizedRunStatus, "A step": StepStatus}
+SECTIONS |= {"Usage": RunUsage, "Hours": Hours}
 KUBERNETES_OWN = (Toleration, Condition)
 
 
@@ -24,13 +26,14 @@ def models_in(annotation):
         yield from models_in(inner)
 
 
-def field_paths(model):
+def field_paths(model, inherited=()):
     """Down to the models whose fields are another section's, or Kubernetes' to explain."""
-    for field in model.model_fields.values():
+    for field in (field for name, field in model.model_fields.items() if name not in inherited):
         yield field.alias
         for inner in models_in(field.annotation):
             if not any(issubclass(listed, inner) for listed in (*SECTIONS.values(), *KUBERNETES_OWN)):
-                yield from (f"{field.alias}.{path}" for path in field_paths(inner))
+                shared = UsageTotals.model_fields if issubclass(inner, UsageTotals) else ()
+                yield from (f"{field.alias}.{path}" for path in field_paths(inner, shared))
 
 
 def test_every_reason_is_on_the_troubleshooting_page():

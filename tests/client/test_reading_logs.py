@@ -9,6 +9,10 @@ from pipefit.client.logs import LogLine, follow_logs, read_logs
 from tests.results.readings import run_of
 
 EXECUTOR_LINE = 'time=2026-01-01T00:00:00.884Z level=INFO msg="sub-process exited" argo=true error=<nil>'
+ABSENT_COUNTER = (
+    'time=2026-01-01T00:00:00.354Z level=ERROR msg="cannot save parameter, does not exist" argo=true '
+    'src=/sys/fs/cgroup/cpu.stat error="open /sys/fs/cgroup/cpu.stat: no such file or directory"'
+)
 
 
 class StandInKubelet:
@@ -30,6 +34,7 @@ class StandInKubelet:
                 raise UnreachableError("connection reset")
             yield f"2026-01-01T00:00:0{second}.000000000Z line {second}".encode()
             yield f"2026-01-01T00:00:0{second}.500000000Z {EXECUTOR_LINE}".encode()
+            yield f"2026-01-01T00:00:0{second}.600000000Z {ABSENT_COUNTER}".encode()
 
 
 def test_following_resumes_after_a_cut_and_repeats_no_line(monkeypatch):
@@ -44,6 +49,10 @@ def test_following_resumes_after_a_cut_and_repeats_no_line(monkeypatch):
 def test_a_tail_counts_only_the_steps_own_lines(tail, seconds):
     lines = follow_logs(StandInKubelet([1, 2, 3], [3, 4]), [run_of("single")], "train", tail)
     assert [line.text for line in lines] == [f"line {second}" for second in seconds]
+
+
+def test_the_executors_error_about_a_file_of_the_steps_own_is_kept():
+    assert not logs._EXECUTOR_LINE.match(ABSENT_COUNTER.replace("/sys/fs/cgroup", "/tmp"))
 
 
 def test_a_container_set_is_read_member_by_member():

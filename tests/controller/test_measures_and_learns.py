@@ -26,6 +26,7 @@ def test_a_run_shows_its_usage_and_the_next_one_is_sized_by_it(runs, operator):
     argo.show(has_node("write", "Succeeded"))
     assert runs.wait("Running")["usage"]["tries"] == 2
     assert learnt(runs) is None
+    assert operator.metric("pipefit_used_hours_total", namespace=runs.namespace) == 0
     argo.finish()
     status = runs.wait("Failed")
     assert [step["usage"]["peakMemory"] for step in status["steps"]] == ["230Mi", "321Mi", "170Mi", "121Mi"]
@@ -92,10 +93,8 @@ def test_a_size_that_the_quota_would_refuse_gives_way_to_the_compiled_one(runs):
         "134Mi",
         "1Gi",
     ]
-    assert (
-        status["warnings"][0]
-        == 'step "b": its automatic size would not fit the namespace, so it starts as compiled'
-    )
+    assert status["warnings"][0] == 'step "b": its automatic size might never fit, so it starts as compiled'
+    assert {size["maxMemory"] for size in status["sizes"]} == {"4Gi"}
     preview = dry_run(runs.kube.kubeconfig, runs.namespace, runs.get(), None)
     assert (preview.verdict.problems, preview.rendered.warnings) == ([], status["warnings"][:1])
 

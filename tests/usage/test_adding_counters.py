@@ -57,6 +57,8 @@ def test_a_workflow_that_was_rendered_before_gets_them_once_or_loses_them():
         ('{{=toJson(tasks["each"]["outputs"])}}', False),
         ("{{=toJson(tasks.each)}}", False),
         ("{{=toJson(tasks)}}", False),
+        ("{{=toJson(\n\ttasks.each.outputs.parameters)}}", False),
+        ("{{=sprig.dig('each', 'outputs', '', tasks)}}", False),
         ("{{tasks.each.outputs.parameters.score}}", True),
         ("{{=tasks['each'].outputs.parameters['score']}}", True),
         ("{{tasks.each.outputs.result}} of all tasks", True),

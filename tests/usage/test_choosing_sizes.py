@@ -7,7 +7,8 @@ from pipefit.api.parsing import parse_spec
 from pipefit.api.problems import Refusal
 from pipefit.api.resource_checks import is_object_name
 from pipefit.sizing.sized_step import Resources
-from tests.sizing.workflows import INPUTS, dag, refusal, rendered, step, templates, workflow
+from tests.fit.objects import node, verdict
+from tests.sizing.workflows import INPUTS, dag, library, refusal, rendered, step, templates, workflow
 from tests.usage.histories import history
 
 COMPILED = {"requests": {"cpu": "4", "memory": "1Gi"}, "limits": {"memory": "1Gi"}}
@@ -55,7 +56,7 @@ def test_without_history_a_step_gets_no_limit_that_it_did_not_have():
         ({"resources": AUTO | {"oomRetry": {"maxMemory": "128Mi"}}}, "128Mi", "128Mi", None),
         ({"resources": AUTO | {"limits": {"memory": "2Gi"}}}, "134Mi", "2Gi", None),
         ({"resources": AUTO, "steps": {"train": {"memory": "512Mi"}}}, "512Mi", "1Gi", None),
-        ({"resources": {"limits": {"memory": "8Gi"}}, "steps": {"train": AUTO}}, "134Mi", "134Mi", "4Gi"),
+        ({"resources": {"limits": {"memory": "8Gi"}}, "steps": {"train": AUTO}}, "134Mi", "134Mi", "32Gi"),
         ({"resources": AUTO, "usageKey": "other"}, "1Gi", "1Gi", "4Gi"),
     ],
 )
@@ -75,6 +76,21 @@ def test_a_profile_can_say_auto_and_have_a_price():
     assert (sized.sized.limits, sized.price_per_hour) == ({"memory": "134Mi"}, 2)
     outranked, _ = train([profile, free], resources={"profile": "lean"}, steps={"train": {"profile": "free"}})
     assert outranked.price_per_hour is None
+
+
+def test_a_limit_ranges_default_counts_as_the_compiled_limit():
+    sized, result = train(template=step("train"), resources=AUTO, default_limits={"memory": "3Gi"})
+    assert (sized.sized.limits, sized.max_memory) == ({"memory": "134Mi"}, "12Gi")
+    assert "'3Gi'" in templates(result.documents[0])["train"]["podSpecPatch"]
+
+
+@pytest.mark.parametrize(
+    ("peak", "allocatable", "unfit"),
+    [("12Gi", "32Gi", False), ("12Gi", "15Gi", True), ("100Mi", "100Mi", False)],
+)
+def test_a_size_is_not_raised_to_nearly_all_of_a_node(peak, allocatable, unfit):
+    sized, _ = train([history(train=peak)], resources=AUTO)
+    assert bool(verdict(sized, nodes=[node(memory=allocatable)]).unfit_automatic) == unfit
 
 
 def test_cpu_stays_within_its_limit():
@@ -98,7 +114,13 @@ def test_a_measurement_never_makes_a_run_invalid():
 
 
 @pytest.mark.parametrize(
-    "status", [{"steps": 3}, {"steps": [{"name": "train", "measurements": [{"peakMemory": "lots"}]}]}, "text"]
+    "status",
+    [
+        {"steps": 3},
+        {"steps": [{"name": "train", "measurements": [{"peakMemory": "lots"}]}]},
+        "text",
+        history(train="2Ei")["status"],
+    ],
 )
 def test_a_damaged_history_is_empty_with_a_warning(status):
     sized, result = train([history() | {"status": status}], resources=AUTO)
@@ -109,6 +131,8 @@ def test_a_damaged_history_is_empty_with_a_warning(status):
 def test_the_key_survives_an_export_and_any_key_has_a_name():
     exported = workflow(step("train")) | {"metadata": {"name": "churn-x7k2p", "generateName": "churn-"}}
     assert rendered(exported).usage_key == "churn"
+    referring = workflow(name="run-1", workflowTemplateRef={"name": "shared"})
+    assert rendered(referring, [library("shared", step("train"))]).usage_key == "shared"
     keys = ["churn", "Churn", "churn ", "模型", "a" * 200, "a" * 201, "-", "a/../b"]
     names = set(map(history_name, keys))
     assert len(names) == len(keys)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from pipefit.api.history import MAX_HISTORY_BYTES, HistoryStatus
+from pipefit.api.quantity import parse_quantity
 from pipefit.api.status import SubmittedSize
 from pipefit.api.timestamps import seconds_of
 from pipefit.results.argo.counters import read_counters, running_seconds
@@ -53,6 +54,13 @@ def test_a_duration_is_that_of_the_real_container():
         )
     waited = {"startedAt": "2026-01-01T00:00:00Z", "finishedAt": "2026-01-02T00:00:00Z"}
     assert running_seconds(waited | {"resourcesDuration": {"nvidia.com/gpu": 120, "memory": 1}}, SIZE) == 60
+
+
+def test_a_duration_survives_the_overflow_of_argos_sum():
+    """By Argo's formula for 64Gi and 8 cores over 40 hours, in which the memory wraps around."""
+    node = {"startedAt": "2026-01-01T00:00:00Z", "finishedAt": "2026-01-03T00:00:00Z"}
+    node["resourcesDuration"] = {"cpu": 1_166_400, "memory": -81_406_020}
+    assert running_seconds(node, {"requests": {"cpu": "8", "memory": "64Gi"}}) == 40 * 3600
 
 
 def test_cgroup_v2s_files_are_read_as_the_kernel_documents_them():
@@ -120,6 +128,30 @@ def test_a_history_has_each_succeeded_or_killed_try_once():
         {"memory": "128Mi"},
         "239Mi",
     )
+
+
+def suggestion(tries):
+    history = with_records(HistoryStatus(), [record_of("uid", 1, used_by(tries, {}))], 0)
+    return parse_quantity(history.steps[0].suggested["memory"]) / GI
+
+
+def test_the_order_of_a_loops_items_is_not_taken_for_a_change():
+    small = [hour(f"each({index})", peak=GI // 4) for index in range(10, 30)]
+    assert 6 < suggestion([*(hour(f"each({index})", peak=6 * GI) for index in range(10)), *small]) < 7
+    assert suggestion([hour("each(0)", "Killed", size={"limits": {"memory": "4Gi"}}), *small]) == 5
+
+
+def test_page_cache_without_a_limit_does_not_become_the_size():
+    streaming = Try(
+        "train", "pod", "Succeeded", {"requests": {"memory": "1Gi"}}, 60, Counters(50 * GI, int(49.8 * GI))
+    )
+    assert suggestion([streaming]) == 1
+
+
+def test_a_cost_that_would_leave_out_priced_steps_is_unknown():
+    used, sizes = used_by([hour(), hour("other")], {}), [SubmittedSize(steps=["train"], price_per_hour=8)]
+    assert run_usage(used, sizes, {"cpu": 1}).cost == 12
+    assert run_usage(used, sizes, {"cpu": 1}, sizes_omitted=1).cost is None
 
 
 def test_a_wide_loop_is_thinned_and_keeps_its_largest_item():

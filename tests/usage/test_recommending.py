@@ -55,9 +55,10 @@ def test_a_history_that_says_nothing_is_refused(history):
 def test_a_kill_teaches_a_floor():
     usual, killed = [{"peak_memory": "100Mi"}] * 50, {"peak_memory": "400Mi", "basis": "Killed"}
     assert suggested(*usual) == {"memory": "134Mi"}
-    assert suggested(*usual, killed) == {"memory": "800Mi"}
+    assert suggested(*usual, killed) == {"memory": "500Mi"}
     assert suggested(*usual, killed, {"peak_memory": "410Mi"}) == {"memory": "500Mi"}
-    assert suggested(killed, *usual) == {"memory": "134Mi"}
+    assert suggested(*usual, killed, *usual[:2]) == {"memory": "500Mi"}
+    assert suggested(*usual, killed, *usual[:3]) == {"memory": "134Mi"}
 
 
 def test_samples_get_a_wider_margin_and_page_cache_never_raises_a_limit():

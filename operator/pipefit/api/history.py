@@ -11,10 +11,12 @@ from pipefit.api.quantity import parse_quantity
 MAX_HISTORY_BYTES = 256 * 1024
 # The only field of what stands for a SizeHistory that could not be read. It says why.
 UNREADABLE = "unreadable"
+_LARGEST = 2**50
 
 
 def _checked(text: str) -> str:
-    parse_quantity(text)
+    if parse_quantity(text) > _LARGEST:
+        raise ValueError("no step uses so much")
     return text
 
 
@@ -26,7 +28,7 @@ class Measurement(StatusModel):
     basis: Literal["UpperBound", "Sampled", "Killed"] | None = Field(
         None, description="Unset means exact. With Killed, peakMemory is the limit that was too small."
     )
-    limit: _Quantity | None = Field(None, description="Beside an upper bound, the limit that was enough.")
+    limit: _Quantity | None = Field(None, description="Beside an upper bound, the memory that was enough.")
     seconds: int = Field(1, ge=1, le=2**31, description="How long it ran.")
     cpu: _Quantity | None = Field(None, description="The mean number of cores that it used.")
 

@@ -19,8 +19,11 @@ _MOST_STREAMS = 20
 _RETRY_SECONDS = 1
 
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[-+][\d:]+)")
-# Argo's executor writes into the step's log: a few lines, and one for each output. Its warnings are kept.
-_EXECUTOR_LINE = re.compile(r"time=\S+ level=(?i:info|debug) msg=.* argo=true\b")
+# Argo's executor writes into the step's log: a few lines, and one for each output. Its warnings are kept,
+# but for those about the counters of the other cgroup version.
+_EXECUTOR_LINE = re.compile(
+    r"time=\S+ level=(?:(?i:info|debug) |\w+ (?=.*open /sys/fs/cgroup/\S+ no such file))msg=.* argo=true\b"
+)
 _MOST_EXECUTOR_LINES = 500
 
 

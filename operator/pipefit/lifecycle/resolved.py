@@ -56,7 +56,8 @@ def _sizes(steps: list[SizedStep]) -> Iterable[SubmittedSize]:
         alike.setdefault(
             repr((step.sized, step.max_memory, step.shared_memory, step.auto, step.price_per_hour)), []
         ).append(step)
-    room = _SIZES_BUDGET
+    # With `auto` nearly every step has a size of its own.
+    room = _SIZES_BUDGET * (8 if any(step.auto for step in steps) else 1)
     for text, group in sorted(alike.items(), key=lambda item: len(item[1])):
         room -= len(text)
         if names := [step.name for step in group if (room := room - len(step.name) - 3) >= 0]:

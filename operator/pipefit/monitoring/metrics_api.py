@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pipefit.api.model import Json
-from pipefit.api.quantity import parse_quantity
+from pipefit.api.quantity import amount_of
 from pipefit.api.timestamps import seconds_of
 from pipefit.kube.kind import Kind
 
@@ -29,11 +29,12 @@ def readings_in(answer: Json) -> Iterator[Reading]:
     for pod in answer.get("items") or ():
         for container in pod.get("containers") or ():
             # A container that has just ended is reported with nothing in it.
-            if container["name"] == "main" and (memory := parse_quantity(container["usage"]["memory"])):
+            memory, cpu = (amount_of(container.get("usage", {}).get(name)) for name in ("memory", "cpu"))
+            if container["name"] == "main" and memory and cpu is not None:
                 yield Reading(
                     pod["metadata"].get("labels", {}).get(_WORKFLOW_LABEL, ""),
                     pod["metadata"]["name"],
                     seconds_of(pod["timestamp"]),
                     int(memory),
-                    float(parse_quantity(container["usage"]["cpu"])),
+                    float(cpu),
                 )

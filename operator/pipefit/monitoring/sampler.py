@@ -9,9 +9,10 @@ import logging
 import math
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from pipefit.api.resource_checks import is_extended
 from pipefit.kube.errors import ApiError
 from pipefit.kube.transport import Kube
 from pipefit.monitoring.metrics_api import Reading, metrics_path, readings_in
@@ -89,10 +90,10 @@ class Sampler:
     def forget(self, key: Key) -> None:
         self._attempts.pop(key, None)
 
-    async def samples(self, key: Key, tries: Iterable[Try], *, are_final: bool) -> Mapping[str, Samples]:
+    async def samples(self, key: Key, tries: Sequence[Try], *, are_final: bool) -> Mapping[str, Samples]:
         """For a run that is followed. `are_final` waits briefly for whatever Prometheus can add."""
         attempt, before = self._attempts[key], self._attempts[key].running
-        if are_final and self._prometheus:
+        if are_final and self._prometheus and any(map(_may_lack_figures, tries)):
             await self._ask("Prometheus", key.namespace, [attempt], self._query, _LAST_QUERY_SECONDS)
         attempt.running = {
             one.pod: before.get(one.pod, time.time()) for one in tries if one.state == "Running" and one.pod
@@ -163,6 +164,10 @@ class Sampler:
         for pod, found in (await self._prometheus.read(namespace, attempts, seconds)).items():
             if workflow := workflow_of(pod, attempts):
                 attempts[workflow].add(pod, found)
+
+
+def _may_lack_figures(one: Try) -> bool:
+    return not one.counters.peak or any(map(is_extended, one.resources.get("limits", ())))
 
 
 _Read = Callable[[str, dict[str, _Attempt]], Awaitable[None]]

@@ -32,11 +32,11 @@ def choose_sizes(
             # A tight limit is safe only where a kill is followed by a larger try.
             findings.warn("it cannot grow after a kill, so memory: auto leaves its limit alone", step.name)
             keeps_limit = True
+        inherited = step.resources.limits.get(resource) or default_limits.get(resource)
+        limit = own_limit.value if own_limit else inherited
         if not keeps_limit:
-            settings |= _growing_memory(step, settings, auto, chosen, highest_peak(measurements))
+            settings |= _growing_memory(step, limit, settings, auto, chosen, highest_peak(measurements))
         elif chosen:
-            inherited = step.resources.limits.get(resource) or default_limits.get(resource)
-            limit = own_limit.value if own_limit else inherited
             if limit and amount_of(limit) is None:
                 text = f"its {resource} limit is known only at run time, so auto leaves the request alone"
                 findings.warn(text, step.name)
@@ -48,19 +48,22 @@ def choose_sizes(
 
 
 def _growing_memory(
-    step: CompiledStep, settings: dict[str, Setting], auto: Setting, chosen: Fraction | None, highest: int
+    step: CompiledStep,
+    limit: str | None,
+    settings: dict[str, Setting],
+    auto: Setting,
+    chosen: Fraction | None,
+    highest: int,
 ) -> dict[str, Setting]:
-    compiled = amount_of(step.resources.limits.get("memory"))
+    compiled, request = amount_of(limit), step.resources.requests.get("memory")
     changes = {}
     if chosen:
         if ceiling := settings.get("maxMemory"):
             chosen = min(chosen, parse_quantity(ceiling.value))
-        compiled = compiled or amount_of(step.resources.requests.get("memory"))
+        compiled = compiled or amount_of(request)
         changes = dict.fromkeys(("requests.memory", "limits.memory"), chosen)
-    elif "limits.memory" in settings:
-        compiled = amount_of(settings["limits.memory"].value)
-    # With no history, a step that has no limit starts as compiled, and there is no kill to grow from.
-    is_known = chosen or amount_of(step.resources.requests.get("memory", 0)) is not None
+    # With no history it must start as compiled, and oomRetry would fill in a missing request or limit.
+    is_known = chosen or amount_of(request or step.resources.limits.get("memory"))
     if "maxMemory" not in settings and is_known and (start := max(chosen or 0, compiled or 0)):
         # The rule leaves a rare hungry try to oomRetry, which must then be able to reach it.
         changes["maxMemory"] = Fraction(max(_CEILING_FACTOR * start, 2 * highest))

@@ -64,9 +64,8 @@ def plan_growth(
     return (*sizes, ceiling.value)
 
 
-def through_compiled_limit(step: CompiledStep, start: str, sizes: tuple[str, ...]) -> tuple[str, ...]:
+def through_compiled_limit(compiled: str, start: str, sizes: tuple[str, ...]) -> tuple[str, ...]:
     """The compiled limit may be the most that a node or a LimitRange allows, so no retry jumps over it."""
-    compiled = step.resources.limits.get("memory", "")
     if sizes and exceeds(compiled, start) and exceeds(sizes[-1], compiled):
         by_amount = {parse_quantity(size): size for size in (compiled, *sizes)}
         return tuple(by_amount[amount] for amount in sorted(by_amount))

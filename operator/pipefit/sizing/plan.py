@@ -80,8 +80,9 @@ class Plan:
     usage_key: str = ""
     # Each step's measurements, once the pipeline's name is known and if anything is `auto`.
     history: Mapping[str, list[Measurement]] = field(default_factory=dict)
-    # The steps whose automatic size would be refused, or with `gives_up` all. They stay as compiled.
+    # The steps whose automatic size might never fit, which start as if they had no history.
     unfit: frozenset[str] = frozenset()
+    # `auto` is ignored altogether.
     gives_up: bool = False
 
     @property

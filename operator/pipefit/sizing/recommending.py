@@ -25,7 +25,7 @@ _KILL_WEIGHT = 2
 _RISEN, _RISING, _FALLEN = 3, 4, 5
 # A sample of a growing step was seen to be two thirds of its peak.
 ABOVE_SAMPLES = 1.5
-_ABOVE_KILL, _ABOVE_FINAL_KILL = 1.25, 2
+_ABOVE_KILL = 1.25
 _ABOVE_CPU, _LEAST_CPU = Fraction(115, 100), Fraction(5, 100)
 
 
@@ -115,9 +115,10 @@ def _memory(measurements: list[Measurement]) -> float:
     for index, one in enumerate(latest):
         if one.basis == "Killed":
             limit = _bytes(one.peak_memory)
-            # Without a later try that got further, nothing says how much was missing.
-            got_further = any(o.basis != "Killed" and _bytes(o.peak_memory) >= limit for o in latest[index:])
-            size = max(size, limit * (_ABOVE_KILL if got_further else _ABOVE_FINAL_KILL))
+            # A leak that has been mended must not hold the size up.
+            later = [_bytes(other.peak_memory) for other in latest[index:] if other.basis != "Killed"]
+            if len(later) < _RISEN or max(later) > limit / 2:
+                size = max(size, limit * _ABOVE_KILL)
     return max(size, _LEAST_MARGIN)
 
 

@@ -135,22 +135,20 @@ def _shared_memory_warnings(decision: Decision) -> Iterator[str]:
 
 def _decide_one(step: CompiledStep, asked: SizeSettings, plan: Plan, findings: Findings) -> Decision:
     auto = dict.fromkeys(asked.automatic, 0)
-    if auto and (plan.gives_up or step.name in plan.unfit):
-        if not plan.gives_up:
-            findings.warn(
-                "its automatic size would not fit the namespace, so it starts as compiled", step.name
-            )
+    if auto and plan.gives_up:
         kept = {key: one for key, one in asked.settings.items() if key.removeprefix("requests.") not in auto}
         asked = SizeSettings(kept, asked.tolerations)
     elif auto:
-        asked, auto = choose_sizes(
-            step, asked, plan.history.get(step.name, ()), plan.default_limits, findings
-        )
+        if is_unfit := step.name in plan.unfit:
+            findings.warn("its automatic size might never fit, so it starts as compiled", step.name)
+        measurements = () if is_unfit else plan.history.get(step.name, ())
+        asked, auto = choose_sizes(step, asked, measurements, plan.default_limits, findings)
     amounts = Amounts(step, findings)
     amounts.apply(asked, plan.default_limits)
     retry_memory = plan_growth(step, asked, amounts, plan.default_limits.get("memory"), findings)
     if auto.get("memory"):
-        retry_memory = through_compiled_limit(step, amounts.values.get("limits.memory", ""), retry_memory)
+        compiled = step.resources.limits.get("memory") or plan.default_limits.get("memory", "")
+        retry_memory = through_compiled_limit(compiled, amounts.values.get("limits.memory", ""), retry_memory)
     shared = asked.settings.get("sharedMemory")
     selector = asked.under("nodeSelector")
     decided_by = amounts.decided_by | {f"nodeSelector.{label}": s.source for label, s in selector.items()}

@@ -99,3 +99,21 @@ def test_a_step_over_its_memory_limit_is_named(single_user, serve):
     status = runs.wait("Failed")
     assert status["reason"] == "OOMKilled"
     assert status["message"].endswith("at 200Mi; raise spec.steps.misbehave.memory and its limits.memory")
+
+
+def test_a_v2_task_is_sampled_and_its_drivers_are_not_counted(kube, single_user, serve):
+    if not kube.get("APIService", "v1beta1.metrics.k8s.io"):
+        pytest.skip("the cluster does not serve metrics.k8s.io")
+    runs, key = serve(single_user), unique("sampled")
+    runs.submit(packages.v2("trouble"), parameters={"how": "sleep"}, resources={"cpu": "auto"}, usageKey=key)
+    status = runs.until(lambda status: steps(status)["misbehave"]["usage"])
+    assert steps(status)["misbehave"]["usage"]["memoryBasis"] == "Sampled"
+    runs.edit(cancel=True)
+    (task,) = runs.wait("Cancelled")["usage"]["steps"]
+    assert (task["name"], task["tries"], task["memoryBasis"]) == ("misbehave", 1, "Sampled")
+
+
+def test_a_v1_step_has_counters_where_kubeflows_cache_is_off(single_user, serve):
+    runs = serve(single_user)
+    runs.submit(packages.v1(), kubeflow={}, cache=False)
+    assert steps(runs.wait())["score"]["usage"]["memoryBasis"] == "Exact"

@@ -45,7 +45,9 @@ class Measuring:
             used = used_by(tries, samples)
             shown = {step.pod_name for step in status.steps}
             by_pod = {one.of.pod: usage for one in used if one.of.pod in shown and (usage := one.usage())}
-            measured = Measured(run_usage(used, status.sizes, self._prices) if used else None, by_pod)
+            measured = Measured(
+                run_usage(used, status.sizes, self._prices, status.sizes_omitted) if used else None, by_pod
+            )
             return measured, record_of(run.uid, status.attempt, used) if has_ended else None
 
         measured, record = (

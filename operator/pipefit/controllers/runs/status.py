@@ -9,11 +9,11 @@ from pipefit.api.model import Json
 from pipefit.api.reasons import Phase
 from pipefit.api.status import SizedRunStatus
 from pipefit.api.step_status import StepStatus
-from pipefit.api.usage import HOURS, RunUsage
+from pipefit.api.usage import HOURS
 from pipefit.kube.errors import ApiError
 from pipefit.lifecycle.conditions import completed
 from pipefit.lifecycle.events import NORMAL_REASONS, events_between
-from pipefit.lifecycle.run import StoredSizedRun
+from pipefit.lifecycle.run import State, StoredSizedRun, state_of
 from pipefit.results.bounds import STEPS_BUDGET, bound_steps
 from pipefit.runtime.request import Request
 
@@ -47,18 +47,16 @@ async def save_status(request: Request, run: StoredSizedRun, status: SizedRunSta
             steps_omitted=(status.steps_omitted or 0) + omitted,
             previous_results=None,
         )
+        if budget == 0 and (usage := status.usage):
+            omitted = (usage.steps_omitted or 0) + len(usage.steps)
+            status = status.replace(usage=usage.replace(steps=[], steps_omitted=omitted))
     for reason, message in events_between(before, status):
         request.emit(reason, message, warning=reason not in NORMAL_REASONS)
     # An undone edit brings back results that were counted.
     if before.attempt <= status.attempt:
         counted = _oom_retries(before) if before.attempt == status.attempt else 0
         _OOM_RETRIES.inc(max(_oom_retries(status) - counted, 0))
-    if before.attempt == status.attempt:
-        _count_hours(run.namespace, before.usage, status.usage)
-    elif before.attempt < status.attempt:
-        if status.previous_results:
-            _count_hours(run.namespace, before.usage, status.previous_results.usage)
-        _count_hours(run.namespace, None, status.usage)
+        _count_hours(run.namespace, before, status)
     return StoredSizedRun(request.body)
 
 
@@ -66,13 +64,15 @@ def _stored(status: SizedRunStatus) -> Json:
     return {name: value for name, value in status.manifest().items() if value}
 
 
-def _count_hours(namespace: str, before: RunUsage | None, after: RunUsage | None) -> None:
-    for (resource, part), counter in _hours_of(namespace).items():
-        old, new = (
-            getattr(getattr(usage, HOURS[resource], None), part, None) or 0 for usage in (before, after)
-        )
-        if new > old:
-            counter.inc(new - old)
+def _count_hours(namespace: str, before: SizedRunStatus, after: SizedRunStatus) -> None:
+    """As an attempt ends, since its figures may still fall until then."""
+    is_next, had_ended = before.attempt < after.attempt, state_of(before) is State.ENDED
+    ended = [after.previous_results] if is_next and not had_ended else []
+    ended += [after] if state_of(after) is State.ENDED and (is_next or not had_ended) else []
+    counters = _hours_of(namespace)
+    for usage in (results.usage for results in ended if results and results.usage):
+        for (resource, part), counter in counters.items():
+            counter.inc(getattr(getattr(usage, HOURS[resource]), part, None) or 0)
 
 
 @lru_cache(maxsize=1024)

@@ -62,7 +62,7 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
     check_placement(tree, findings)
     if is_cron := document["kind"] == "CronWorkflow":
         findings.warn("the CronWorkflow runs once, when it is submitted; its schedule is not used")
-    plan = with_history(plan, _name_of(metadata), references, findings)
+    plan = with_history(plan, library.name if library else _name_of(metadata), references, findings)
     sized = size_steps(tree, plan, findings)
     measures = run.measure is not False
     # A template that stays a reference cannot be given counters, and `auto` would never learn its size.

@@ -10,8 +10,8 @@ from pipefit.pipelines.argo.write.counters import COUNTERS
 from pipefit.results.usage.tries import Counters
 from pipefit.sizing.devices import is_gpu
 
-# What Argo counts a container's memory in, and takes for that of one that requests none.
-_ARGO_UNIT = 100 * 2**20
+# What Argo counts each in, and what it takes for a container that requests none.
+_ARGO_UNITS = {"memory": (100 * 2**20, 100 * 2**20), "cpu": (1, 0.1)}
 _NONE = Counters()
 
 
@@ -39,7 +39,7 @@ def running_seconds(node: Json, resources: Json) -> int:
     """An ended pod's time without its wait for a node and an image, which the node's own times include.
 
     Argo adds up each container's request times its running time. Only the step has GPUs, so their sum is
-    exact. That of memory also has Argo's `wait`, which runs as long and is taken to request nothing.
+    exact. The others also have Argo's `wait`, which runs as long and is taken to request nothing.
     """
     estimates = []
     with suppress(KeyError, TypeError, ValueError):
@@ -49,7 +49,12 @@ def running_seconds(node: Json, resources: Json) -> int:
         device = next((name for name in asked if name in durations and is_gpu(name)), None)
         if device and (count := amount_of(asked[device])):
             estimates.append(durations[device] / count)
-        elif "memory" in durations:
-            memory = float(amount_of(asked.get("memory")) or _ARGO_UNIT)
-            estimates.append(durations["memory"] / (memory / _ARGO_UNIT + 1))
+        else:
+            # Argo's sum of thousandths of a byte overflows at about 2,400 GiB-hours.
+            overflows = (amount_of(asked.get("memory")) or 0) * 1000 * max(estimates, default=0) >= 2**63
+            if (name := "cpu" if overflows else "memory") in durations:
+                unit, default = _ARGO_UNITS[name]
+                estimates.append(
+                    durations[name] * unit / float((amount_of(asked.get(name)) or default) + default)
+                )
     return max(round(min(estimates, default=0)), 1)

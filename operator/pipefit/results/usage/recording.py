@@ -15,7 +15,7 @@ from pipefit.documents.limits import stored_size
 from pipefit.results.step_names import without_items
 from pipefit.results.usage.totals import requests_of
 from pipefit.results.usage.tries import Used, cores, mebibytes
-from pipefit.sizing.recommending import MOST_MEASUREMENTS, suggest_size
+from pipefit.sizing.recommending import ABOVE_SAMPLES, MOST_MEASUREMENTS, suggest_size
 
 # Far more than can be between a history's write and their own final status.
 _MOST_MARKS = 200
@@ -80,22 +80,36 @@ def _memory(one: Used) -> int | None:
 
 
 def _representative(tries: list[Used]) -> list[Used]:
-    """Of many, evenly spaced ones by size, with the largest, in their order."""
+    """Of many, evenly spaced ones by size, with the largest.
+
+    The rule reads a history as a series in time, and the order of a loop's items says nothing. So they are
+    shuffled, with those last that were killed, and the hungriest of these at the end.
+    """
     by_size = sorted(range(len(tries)), key=lambda index: -(_memory(tries[index]) or 0))
     stride = max(len(tries) / _MOST_OF_ONE_ATTEMPT, 1)
     kept = {by_size[int(rank * stride)] for rank in range(min(len(tries), _MOST_OF_ONE_ATTEMPT))}
-    return [tries[index] for index in sorted(kept)]
+    killed_at = {one.of.step: _memory(one) or 0 for one in tries if one.of.state == "Killed"}
+    return sorted(
+        (tries[index] for index in sorted(kept)),
+        key=lambda one: (killed_at.get(one.of.step, 0), hashlib.sha256(one.of.step.encode()).digest()),
+    )
 
 
 def _measurement(one: Used) -> Measurement:
     memory = mebibytes(_memory(one))
     if one.of.state == "Killed":
         return Measurement(peak_memory=memory, basis="Killed", seconds=one.seconds)
-    limit = amount_of(one.of.resources.get("limits", {}).get("memory"))
+    enough = None
+    if one.memory_basis is Basis.UPPER_BOUND:
+        limit, request = (
+            amount_of(one.of.resources.get(side, {}).get("memory")) for side in ("limits", "requests")
+        )
+        # Without a limit, page cache can fill the node.
+        enough = float(limit or max(request or 0, one.uncached * ABOVE_SAMPLES))
     return Measurement(
         peak_memory=memory,
         basis=None if one.memory_basis is Basis.EXACT else one.memory_basis and one.memory_basis.value,
-        limit=mebibytes(float(limit)) if limit and one.memory_basis is Basis.UPPER_BOUND else None,
+        limit=mebibytes(enough),
         seconds=one.seconds,
         cpu=cores(one.cpu),
     )

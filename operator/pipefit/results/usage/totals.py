@@ -55,14 +55,23 @@ class _Sums:
         return float(f"{self.figures[key]:.6g}") if key in self.figures else None
 
 
-def run_usage(used: Iterable[Used], sizes: Sequence[SubmittedSize], prices: Mapping[str, float]) -> RunUsage:
+def run_usage(
+    used: Iterable[Used],
+    sizes: Sequence[SubmittedSize],
+    prices: Mapping[str, float],
+    sizes_omitted: int | None = None,
+) -> RunUsage:
     hourly = {name: size.price_per_hour for size in sizes for name in size.steps}
     by_step: dict[str, list[Used]] = defaultdict(list)
     for one in used:
         by_step[without_items(one.of.step)].append(one)
+    has_hourly, is_partial = any(size.price_per_hour is not None for size in sizes), False
     total, ranked = _Sums(), []
     for name, tries in by_step.items():
-        sums, requests = _sum(tries, hourly.get(name), prices)
+        # A step that was left out of the sizes may have had a profile's price.
+        is_unknown = has_hourly and sizes_omitted and name not in hourly
+        sums, requests = _sum(tries, hourly.get(name), {} if is_unknown else prices)
+        is_partial |= bool(is_unknown)
         for key, value in sums.figures.items():
             total.figures[key] += value
         total.tries += sums.tries
@@ -73,7 +82,8 @@ def run_usage(used: Iterable[Used], sizes: Sequence[SubmittedSize], prices: Mapp
         ranked.append((-waste, name, sums, requests))
     ranked.sort(key=lambda entry: entry[:2])
     steps = [_step(name, by_step[name], sums, requests) for _, name, sums, requests in ranked[:_MOST_STEPS]]
-    return RunUsage(**total.fields(), steps=steps, steps_omitted=len(ranked) - len(steps) or None)
+    fields = total.fields() | (dict.fromkeys(("cost", "wasted_cost")) if is_partial else {})
+    return RunUsage(**fields, steps=steps, steps_omitted=len(ranked) - len(steps) or None)
 
 
 def requests_of(resources: Mapping[str, Any]) -> dict[str, str]:

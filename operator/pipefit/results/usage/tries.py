@@ -75,9 +75,14 @@ class Used(NamedTuple):
     def need(self) -> int | None:
         """The peak, less the page cache where samples tell the two apart."""
         if self.memory_basis is Basis.UPPER_BOUND and self.peak and self.samples.peak:
-            uncached = self.peak - (self.of.counters.left or 0) + _EXECUTOR_BYTES
-            return min(self.peak, max(round(self.samples.peak * ABOVE_SAMPLES), uncached))
+            return min(self.peak, max(round(self.samples.peak * ABOVE_SAMPLES), self.uncached))
         return self.peak
+
+    @property
+    def uncached(self) -> int:
+        """What it surely needed: the part of its peak that had been freed when it ended, or else a sample."""
+        freed = (self.peak or 0) - (self.of.counters.left or 0) + _EXECUTOR_BYTES
+        return max(freed, self.samples.peak or 0)
 
     def usage(self) -> StepUsage | None:
         samples = self.samples

@@ -11,7 +11,7 @@ from fractions import Fraction
 
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, listing
-from pipefit.api.quantity import format_quantity
+from pipefit.api.quantity import amount_of, format_quantity
 from pipefit.sizing.compiled_step import SIDES
 from pipefit.sizing.fit import limit_ranges, quotas
 from pipefit.sizing.fit.facts import ClusterFacts, account_names, claim_names, mapping, mappings, needed_names
@@ -24,6 +24,7 @@ MOST_FINDINGS = 10
 # Explaining a pod that fits nowhere reads every node, so only this many shapes are explained.
 MOST_UNPLACEABLE = 20
 
+_ROOM_ON_A_NODE = Fraction(5, 4)
 _IF_NO_EXECUTOR = (
     "unless Argo's executor.resources prevent that, its pod will be refused; "
     "pass them as --executor-resources to have this checked"
@@ -34,7 +35,7 @@ _IF_NO_EXECUTOR = (
 class Verdict:
     problems: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    # The refused steps whose size is `auto`.
+    # The steps whose automatic size is refused, or might find no node where the compiled one would.
     unfit_automatic: frozenset[str] = frozenset()
 
 
@@ -70,6 +71,7 @@ def check_fit(steps: Sequence[SizedStep], facts: ClusterFacts) -> Verdict:
     unfit = frozenset(
         step.name for _, finding in refusals for step in found[finding] if any(step.auto.values())
     )
+    unfit |= {step.name for step in steps if any(step.auto.values()) and judge.may_outgrow_nodes(step)}
     return Verdict(problems, warnings + list(_unchecked(facts, bool(claims), bool(accounts))), unfit)
 
 
@@ -94,6 +96,20 @@ class _Judge:
         if shape not in self._by_shape:
             self._by_shape[shape] = list(dict.fromkeys(self._judge(step.pod, own, step.max_memory)))
         return self._by_shape[shape]
+
+    def may_outgrow_nodes(self, step: SizedStep) -> bool:
+        """A node is never empty, and a step that waits for ever is never measured again."""
+        if not self._nodes:
+            return False
+        before, after = (one.limits | one.requests for one in (step.compiled, step.sized))
+        raised = {
+            name: format_quantity(amount * _ROOM_ON_A_NODE, name)
+            for name, count in step.auto.items()
+            if count and (amount := amount_of(after.get(name)) or 0) > (amount_of(before.get(name)) or 0)
+        }
+        own = own_container(step.name, step.pod)
+        pod = build_pod(_resized(step.pod, own, raised), own, self._executor, self._defaults)
+        return bool(raised and self._nodes.obstacle(pod))
 
     def _judge(self, spec: Json, own: str, max_memory: str | None) -> Iterator[Finding]:
         pod = build_pod(spec, own, self._executor, self._defaults)
@@ -127,11 +143,7 @@ class _Judge:
 
     def _at_ceiling(self, spec: Json, own: str, max_memory: str) -> Iterator[Finding]:
         """A retry that outgrows the namespace would wait or fail hours in, though the first try fits."""
-        containers = [
-            _with_memory(container, max_memory) if container.get("name") == own else container
-            for container in mappings(spec.get("containers"))
-        ]
-        pod = build_pod(spec | {"containers": containers}, own, self._executor, self._defaults)
+        pod = build_pod(_resized(spec, own, {"memory": max_memory}), own, self._executor, self._defaults)
         if finding := next(iter(self._refusals(pod)), None) or self._obstacle(pod):
             way_out = "a retry that large could not run, so lower maxMemory"
             yield replace(
@@ -139,11 +151,13 @@ class _Judge:
             )
 
 
-def _with_memory(container: Json, memory: str) -> Json:
-    resources = mapping(container.get("resources"))
-    return container | {
-        "resources": {side: mapping(resources.get(side)) | {"memory": memory} for side in SIDES}
-    }
+def _resized(spec: Json, own: str, amounts: dict[str, str]) -> Json:
+    def resized(container: Json) -> Json:
+        resources = mapping(container.get("resources"))
+        return container | {"resources": {side: mapping(resources.get(side)) | amounts for side in SIDES}}
+
+    containers = mappings(spec.get("containers"))
+    return spec | {"containers": [resized(one) if one.get("name") == own else one for one in containers]}
 
 
 def _missing_objects(

@@ -35,6 +35,7 @@ _FOREIGN_CGROUP = re.compile(
 _SHARED = ("podSpecPatch", "nodeSelector", "templateDefaults")
 _KUBEFLOW_CACHE = "pipelines.kubeflow.org/"
 _MEMBER = r"""(?:\??\.[\w-]+|\[\\?['"][\w-]+\\?['"]\])"""
+_AFTER_A_VALUE = re.compile(r" *(?:[)\[|,]|}})")
 _MENTION = re.compile(rf"(?<![\w.-])(?:tasks|steps)(?![\w-]|\":)({_MEMBER}{{0,4}})")
 
 
@@ -82,11 +83,11 @@ def _tasks_read_whole(template: Json) -> Iterator[Json]:
     """`{{tasks.loop.outputs.parameters}}` hands on every output of the task, added ones too."""
     if not (tasks := [task for task, _ in tasks_of(template)]):
         return
-    text, read = orjson.dumps(template).decode(), set()
+    text, read = re.sub(r"\\[nrt]", " ", orjson.dumps(template).decode()), set()
     for mention in _MENTION.finditer(text):
         path = re.findall(r"[\w-]+", mention[1])
         # The bare word may be prose, unless it is passed to a function or indexed.
-        if not path and (text[mention.start() - 1] == "(" or text[mention.end()] == "["):
+        if not path and _AFTER_A_VALUE.match(text, mention.end()):
             read |= {task.get("name") for task in tasks}
         elif path and path[1:] == ["outputs", "parameters"][: len(path) - 1]:
             read.add(path[0])
