@@ -10,6 +10,7 @@ from pipefit.api.status import SubmittedSize
 from pipefit.api.timestamps import seconds_of
 from pipefit.results.argo.counters import read_counters, running_seconds
 from pipefit.results.argo.workflow import read_workflow
+from pipefit.results.bounds import bound_steps, pods_with_room_for_usage
 from pipefit.results.usage.recording import record_of, with_records
 from pipefit.results.usage.totals import parse_prices, run_usage
 from pipefit.results.usage.tries import Counters, Samples, Try, used_by
@@ -78,6 +79,14 @@ def test_cgroup_v2s_files_are_read_as_the_kernel_documents_them():
 @pytest.mark.parametrize("scenario", ["memoized", "unschedulable", "over-quota"])
 def test_a_cache_hit_or_a_wait_is_no_try(scenario):
     assert read_workflow(load(scenario).first(lambda workflow: workflow["status"]["nodes"])).tries == []
+
+
+def test_in_a_full_status_usage_goes_first_to_the_steps_outside_loops():
+    entries = [{"name": f"each({n})", "podName": f"pod-{n}", "message": "x" * 200} for n in range(2000)]
+    full, _ = bound_steps([*entries, {"name": "train", "podName": "train"}])
+    assert "train" in pods_with_room_for_usage(full)
+    assert 128 <= len(pods_with_room_for_usage(full)) < 140
+    assert len(pods_with_room_for_usage(entries[:500])) == 500
 
 
 def test_hours_count_killed_tries_as_waste_and_the_unmeasured_as_neither():

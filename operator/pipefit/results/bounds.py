@@ -20,6 +20,7 @@ STEPS_BUDGET = 256 * 1024
 TRUNCATION_MARK = "...[truncated]"
 
 _WORKING_ITEMS_BUDGET = 24 * 1024
+_USAGE_BUDGET, _USAGE_BYTES = 16 * 1024, 128
 _MAX_STEP_BYTES = 32 * 1024
 _MAX_KEY_LENGTH = 256
 _MAPS = ("inputs", "outputs", "metrics", "nonFiniteMetrics", "artifacts", "properties")
@@ -67,6 +68,13 @@ def thin_loops(steps: Sequence[Json]) -> list[Json]:
     totals = accumulate(map(_size, items))
     dropped = {id(step) for step, total in zip(items, totals, strict=True) if total > _WORKING_ITEMS_BUDGET}
     return [step for step in steps if id(step) not in dropped]
+
+
+def pods_with_room_for_usage(steps: Sequence[Json]) -> set[str]:
+    """Those of the bounded `steps` whose entries can take their usage too. A loop's items come last."""
+    room = STEPS_BUDGET + _USAGE_BUDGET - len(orjson.dumps(steps))
+    with_pods = sorted((step for step in steps if "podName" in step), key=_rank)
+    return {step["podName"] for step in with_pods[: room // _USAGE_BYTES]}
 
 
 def _holds_gpus(step: Json) -> bool:

@@ -10,9 +10,11 @@ from pipefit.controllers.runs.histories import Histories
 from pipefit.lifecycle.facts import Measured
 from pipefit.lifecycle.run import State, StoredSizedRun, state_of
 from pipefit.monitoring.sampler import Sampler
+from pipefit.results.bounds import pods_with_room_for_usage
+from pipefit.results.outcome import Outcome
 from pipefit.results.usage.recording import Record, record_of
 from pipefit.results.usage.totals import run_usage
-from pipefit.results.usage.tries import Samples, Try, used_by
+from pipefit.results.usage.tries import Samples, used_by
 from pipefit.runtime.cache import Key
 from pipefit.runtime.compute import compute
 
@@ -30,20 +32,20 @@ class Measuring:
         self._sampler.forget(key)
 
     async def measure(
-        self, key: Key, run: StoredSizedRun, status: SizedRunStatus, tries: list[Try]
+        self, key: Key, run: StoredSizedRun, status: SizedRunStatus, outcome: Outcome
     ) -> Measured:
         def saved() -> dict[str, Samples]:
             steps = run.status.steps if run.status.attempt == status.attempt else ()
             return {one.pod_name: Samples.shown_in(one.usage) for one in steps if one.pod_name and one.usage}
 
-        has_ended = state_of(status) is State.ENDED
+        tries, has_ended = outcome.tries, state_of(status) is State.ENDED
         started = seconds_of(status.start_time) if status.start_time else time.time()
         self._sampler.follow(key, status.workflow_name or "", started, saved)
         samples = await self._sampler.samples(key, tries, are_final=has_ended)
 
         def work() -> tuple[Measured, Record | None]:
             used = used_by(tries, samples)
-            shown = {step.pod_name for step in status.steps}
+            shown = pods_with_room_for_usage(outcome.steps)
             by_pod = {one.of.pod: usage for one in used if one.of.pod in shown and (usage := one.usage())}
             measured = Measured(
                 run_usage(used, status.sizes, self._prices, status.sizes_omitted) if used else None, by_pod

@@ -111,7 +111,7 @@ class _Reconcile:
                     for asked, answer in self._facts.answers.items()
                     if asked.attempt == action.attempt and isinstance(answer, Observation)
                 )
-                return await self._measuring.measure(key, run, status, latest.outcome.tries)
+                return await self._measuring.measure(key, run, status, latest.outcome)
             case Verb.STOP:
                 await backends.for_attempt(attempt).stop(attempt)
                 return await self._observe_again(attempt, stopped=True)
