@@ -23,7 +23,7 @@ from pipefit.runtime.cache import Key
 logger = logging.getLogger(__name__)
 
 _SHOWN_FOR_SECONDS = 60
-# Requests to a source that hangs must not use up the connections that runs need.
+# Requests to a source that hangs must not pile up at the API server.
 _AT_ONCE, _TIMEOUT_SECONDS = 4, 10
 _LAST_QUERY_SECONDS = 2
 _PAUSE_INTERVALS = 4
