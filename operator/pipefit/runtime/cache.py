@@ -72,12 +72,9 @@ class ObjectCache(Generic[Summary]):
         owner_of: Callable[[Json], str | None] = controller_of,
         selector: str | None = None,
         metadata_only: bool = False,
-        page_size: int = 20,
     ) -> None:
         """`idle_until` is the time until which an object needs nothing unless it changes."""
         self.kind, self.selector, self.metadata_only = kind, selector, metadata_only
-        # A page is parsed whole, and one object may be 1.5 MiB.
-        self.page_size = 500 if metadata_only else page_size
         # The namespaces (None for all) of which it holds what the API server holds.
         self.synced: set[str | None] = set()
         # Each gets the entry before and after a change. None stands for absent.

@@ -28,6 +28,8 @@ from pipefit.runtime.cache import Key, ObjectCache, key_of
 
 logger = logging.getLogger(__name__)
 
+# A page is parsed whole, and one object may be 1.5 MiB.
+_PAGE_OF_OBJECTS, _PAGE_OF_METADATA = 20, 500
 _UNAVAILABLE = {403: "forbidden", 404: "its CRD is not installed"}
 _PAUSE_SECONDS = {401: 1, 403: 10, 404: 2}
 
@@ -150,7 +152,7 @@ class Informer:
 
     def _settings(self) -> kopf.OperatorSettings:
         kind, settings = self.cache.kind, kopf.OperatorSettings()
-        settings.watching.chunk_size = self.cache.page_size
+        settings.watching.chunk_size = _PAGE_OF_METADATA if self.cache.metadata_only else _PAGE_OF_OBJECTS
         settings.watching.server_timeout = self._timeout
         settings.watching.client_timeout = self._timeout * 1.25
         settings.networking.request_timeout = self._timeout * 2

@@ -54,7 +54,7 @@ def workflow_cache() -> ObjectCache[Progress]:
             workflow["metadata"].get("annotations", {}).get(RUN_NAME_ANNOTATION, workflow["metadata"]["name"])
         )
 
-    return ObjectCache(WORKFLOW, progress, owner_of=run_of, selector=UNSAVED_LABEL, page_size=5)
+    return ObjectCache(WORKFLOW, progress, owner_of=run_of, selector=UNSAVED_LABEL)
 
 
 def coalescing_seconds(before: Progress, after: Progress) -> float:
