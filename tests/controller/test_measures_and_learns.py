@@ -1,4 +1,7 @@
+import base64
+import gzip
 import json
+import random
 
 from pipefit import Client
 from tests.controller.argo_stand_in import has_node, recorded_pipeline
@@ -123,3 +126,17 @@ def test_without_the_new_rights_runs_go_on_and_a_message_names_them(bare_control
     argo.finish()
     assert own_runs.wait("Failed")["usage"]["steps"][0]["cost"] == 6
     assert "let the operator get, create and update sizehistories" in operator.output()
+
+
+def test_a_working_workflow_with_very_many_nodes_loses_its_counters(runs):
+    argo = runs.start("measured")
+    status = argo.recording.first(has_node("load", "Running"))["status"]
+    nodes = status.pop("nodes")
+    # Text that does not compress stands in for thousands of nodes.
+    next(iter(nodes.values()))["padding"] = random.Random(0).randbytes(150_000).hex()
+    packed = base64.b64encode(gzip.compress(json.dumps(nodes).encode())).decode()
+    assert "/sys/fs/cgroup" in json.dumps(runs.workflows()[0]["spec"])
+    argo.set_status(status | {"compressedNodes": packed})
+    runs.wait_for_workflow(
+        runs.wait("Running"), lambda found: "/sys/fs/cgroup" not in json.dumps(found["spec"])
+    )

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from pipefit.backends.amendments import amendments
+from pipefit.backends.amendments import without_counters
 from pipefit.pipelines.argo.write.counters import COUNTERS
 from tests.sizing.workflows import INPUTS, container, dag, library, sized, step, task, templates, workflow
 
@@ -117,7 +117,7 @@ def test_counters_never_crowd_out_the_status():
     assert measured(workflow(dag("main", *names), *map(step, names))) == set()
 
     def amended(packed_bytes):
-        return amendments(sized(PLAIN) | {"status": {"compressedNodes": "x" * packed_bytes}})
+        return without_counters(sized(PLAIN) | {"status": {"compressedNodes": "x" * packed_bytes}})
 
     assert amended(100_000) == {}
     assert amended(200_000) == {"/spec/templates/1/outputs/parameters": OWN["parameters"]}

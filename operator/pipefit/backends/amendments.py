@@ -19,6 +19,7 @@ from pipefit.pipelines.argo.read.sites import tasks_of
 from pipefit.pipelines.argo.write.counters import has_counters, own_parameters
 from pipefit.pipelines.typecheck import listed, part
 from pipefit.results.argo.templates import spec_of
+from pipefit.runtime.compute import in_slow_lane
 
 # Argo fails a Workflow whose compressed nodes take it past 1 MiB.
 _MOST_MEASURED_BYTES = 2**17
@@ -26,7 +27,10 @@ _TRY_OF_HANDLER = re.compile(r"\.onExit\(\d+\)$")
 
 
 async def amend(kube: Kube, workflow: Json) -> None:
-    if part(workflow, "status").get("phase") == "Running" and (values := amendments(workflow)):
+    if part(workflow, "status").get("phase") != "Running":
+        return
+    # The counters can wait, and a write of so large a Workflow would hold up the small ones.
+    if values := amendments(workflow) | (without_counters(workflow) if in_slow_lane.get() else {}):
         metadata = workflow["metadata"]
         await kube.set_fields(WORKFLOW.path(metadata["namespace"], metadata["name"]), values)
 
@@ -40,17 +44,20 @@ def amendments(workflow: Json) -> Json:
         for pointer, template in _templates(spec):
             changes = with_default_strategy(template, default, lambda _: UNKNOWN)
             values |= {f"{pointer}/{field}": value for field, value in changes.items()}
-    if len(part(workflow, "status").get("compressedNodes") or "") > _MOST_MEASURED_BYTES:
-        measured = ((pointer, template) for pointer, template in _templates(spec) if has_counters(template))
-        values |= {
-            f"{pointer}/outputs/parameters": own_parameters(template) for pointer, template in measured
-        }
     # At a deadline Argo spares an exit handler by the end of its name, which a try's number hides.
     if deadline(workflow) < math.inf:
         for key, node in part(workflow, "status", "nodes").items():
             if _TRY_OF_HANDLER.search(name := node.get("displayName", "")) and not node.get("finishedAt"):
                 values[f"/status/nodes/{key}/displayName"] = f"{name}.onExit"
     return values
+
+
+def without_counters(workflow: Json) -> Json:
+    """Likewise, for one that has many nodes."""
+    if len(part(workflow, "status").get("compressedNodes") or "") <= _MOST_MEASURED_BYTES:
+        return {}
+    measured = (pair for pair in _templates(workflow["spec"]) if has_counters(pair[1]))
+    return {f"{pointer}/outputs/parameters": own_parameters(template) for pointer, template in measured}
 
 
 def deadline(workflow: Json) -> float:

@@ -6,6 +6,7 @@ only then are steps left out: those that say least about the run. Every cut is l
 """
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -38,10 +39,17 @@ _GENEROUS, _TIGHT, _BARE = _Limits(4096, 200), _Limits(256, 50), _Limits(128, 8)
 
 def bound_steps(steps: Sequence[Json], budget_bytes: int = STEPS_BUDGET) -> tuple[list[Json], int]:
     """The steps that fit, in their order, and how many were left out. `steps` is not changed."""
-    generous = [_cut_to_fit(step, min(budget_bytes, _MAX_STEP_BYTES)) for step in steps]
-    sizes = [_size(step) for step in generous]
-    if sum(sizes) <= budget_bytes:
-        return generous, 0
+
+    @cache
+    def generous(index: int) -> Json:
+        """Only on demand: most items of a wide loop are never looked at."""
+        return _cut_to_fit(steps[index], min(budget_bytes, _MAX_STEP_BYTES))
+
+    def fit(indexes: Sequence[int], room: int) -> bool:
+        return all(total <= room for total in accumulate(_size(generous(index)) for index in indexes))
+
+    if fit(range(len(steps)), budget_bytes):
+        return list(map(generous, range(len(steps)))), 0
     ranks: dict[int, list[int]] = {}
     for index, step in enumerate(steps):
         ranks.setdefault(_rank(step), []).append(index)
@@ -49,9 +57,9 @@ def bound_steps(steps: Sequence[Json], budget_bytes: int = STEPS_BUDGET) -> tupl
     room = budget_bytes
     for _, indexes in sorted(ranks.items()):
         # A loop's thousands of items must not cost the few steps around it their long values.
-        roomy = sum(sizes[index] for index in indexes) <= room // 2
+        roomy = fit(indexes, room // 2)
         for index in indexes:
-            step = generous[index] if roomy else _cut(generous[index], _TIGHT)
+            step = generous(index) if roomy else _cut(generous(index), _TIGHT)
             if (size := _size(step)) > room:
                 break
             kept[index], room = step, room - size

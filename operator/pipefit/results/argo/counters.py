@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 
 from pipefit.api.model import Json
 from pipefit.api.quantity import amount_of
@@ -47,14 +48,17 @@ def running_seconds(node: Json, resources: Json) -> int:
     if durations := node.get("resourcesDuration"):
         asked = resources.get("limits", {}) | resources.get("requests", {})
         device = next((name for name in asked if name in durations and is_gpu(name)), None)
-        if device and (count := amount_of(asked[device])):
+        if device and (count := _amount(asked[device])):
             estimates.append(durations[device] / count)
         else:
             # Argo's sum of thousandths of a byte overflows at about 2,400 GiB-hours.
-            overflows = (amount_of(asked.get("memory")) or 0) * 1000 * max(estimates, default=0) >= 2**63
+            overflows = _amount(asked.get("memory")) * 1000 * max(estimates, default=0) >= 2**63
             if (name := "cpu" if overflows else "memory") in durations:
                 unit, default = _ARGO_UNITS[name]
-                estimates.append(
-                    durations[name] * unit / float((amount_of(asked.get(name)) or default) + default)
-                )
+                estimates.append(durations[name] * unit / ((_amount(asked.get(name)) or default) + default))
     return max(round(min(estimates, default=0)), 1)
+
+
+@lru_cache(maxsize=256)
+def _amount(quantity: str | None) -> float:
+    return float(amount_of(quantity) or 0)

@@ -1,7 +1,7 @@
 """The entries of status.steps for a Workflow, complete and not yet bounded."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from pipefit.api.model import Json
 from pipefit.pipelines.argo.read.calls import DISPLAY_NAMES, ORIGINAL_NAME
@@ -96,33 +96,22 @@ class _Reader:
         fields: Json = {"podName": self._templates.pod_name(pod.node), "container": is_member and container}
         if "containerSet" in (template or {}) and not is_member:
             template = None
-        if not is_member:
-            fields[TRIES] = list(self._tries(step, template))
-        if template is None:
-            return fields
-        kills = []
+        kills, tries = [], []
         for index, place in enumerate(step.tries):
-            killed = killed_for_memory(place.node.get("message", ""), container)
-            if killed or index == len(step.tries) - 1:
-                fields["resources"], is_known = self._resources(step, index, template, container)
-            if killed:
-                unsaid = NO_LIMIT if is_known else UNKNOWN_SIZE
-                kills.append(fields["resources"].get("limits", {}).get("memory", unsaid))
-        return fields | {"oomKills": kills}
-
-    def _tries(self, step: Step, template: Json | None) -> Iterator[tuple[object, ...]]:
-        """The fields of a Try but the step's name, for each pod that got as far as running."""
-        for index, place in enumerate(step.tries):
-            node, phase = place.node, _phase(place.node)
-            has_run = phase in ("Running", "Succeeded") or (phase == "Failed" and node.get("hostNodeName"))
-            if node.get("type") == "Pod" and has_run:
-                resources = self._resources(step, index, template, "main")[0] if template else {}
-                state = (
-                    "Killed" if phase == "Failed" and killed_for_memory(node.get("message", "")) else phase
+            node, is_last = place.node, index == len(step.tries) - 1
+            killed = killed_for_memory(node.get("message", ""), container)
+            resources, is_known = (
+                self._resources(step, index, template, container) if template else ({}, False)
+            )
+            if killed and template:
+                kills.append(
+                    resources.get("limits", {}).get("memory", NO_LIMIT if is_known else UNKNOWN_SIZE)
                 )
-                seconds = None if phase == "Running" else running_seconds(node, resources)
-                pod = self._templates.pod_name(node) if template else ""
-                yield pod, state, resources, seconds, read_counters(node)
+            if state := _state_of_pod(node, killed):
+                name = fields["podName"] if is_last else self._templates.pod_name(node)
+                seconds = None if state == "Running" else running_seconds(node, resources)
+                tries.append((name if template else "", state, resources, seconds, read_counters(node)))
+        return fields | {"resources": resources, "oomKills": kills, TRIES: tries}
 
     def _resources(self, step: Step, index: int, template: Json, container: str) -> tuple[Json, bool]:
         """Those of one try, and whether all are known. No node tells that a pod was created twice."""
@@ -140,6 +129,15 @@ class _Reader:
             return had[0], True
         agreed = {side: dict(once[side].items() & twice.get(side, {}).items()) for side in once}
         return {side: amounts for side, amounts in agreed.items() if amounts}, False
+
+
+def _state_of_pod(node: Json, killed: bool) -> str | None:
+    """That of its Try, or None if no pod of its own got as far as running."""
+    if node.get("type") != "Pod":
+        return None
+    if (phase := _phase(node)) == "Failed":
+        return node.get("hostNodeName") and ("Killed" if killed else phase)
+    return phase if phase in ("Running", "Succeeded") else None
 
 
 def _pod_of(place: Place) -> Place | None:

@@ -36,12 +36,12 @@ _SHARED = ("podSpecPatch", "nodeSelector", "templateDefaults")
 _KUBEFLOW_CACHE = "pipelines.kubeflow.org/"
 _MEMBER = r"""(?:\??\.[\w-]+|\[\\?['"][\w-]+\\?['"]\])"""
 _AFTER_A_VALUE = re.compile(r" *(?:[)\[|,]|}})")
-_MENTION = re.compile(rf"(?<![\w.-])(?:tasks|steps)(?![\w-]|\":)({_MEMBER}{{0,4}})")
+_MENTION = re.compile(rf"(?:tasks|steps)(?<![\w.-].....)(?![\w-]|\":)({_MEMBER}{{0,4}})")
 
 
 def add_counters(spec: Json, *, through_kubeflow: bool, despite_cache: bool) -> None:
     """KFP v1's cache has a step's outputs in its key. `despite_cache` lets the step lose its hit."""
-    if _FOREIGN_CGROUP.search(orjson.dumps([spec.get(field) for field in _SHARED])):
+    if _has_foreign_cgroup([spec.get(field) for field in _SHARED]):
         return
     templates = list(with_inline_templates(listed(spec, "templates")))
     unmeasured = [task for template in templates for task in _tasks_read_whole(template)]
@@ -49,7 +49,7 @@ def add_counters(spec: Json, *, through_kubeflow: bool, despite_cache: bool) -> 
     if any("{{" in name for name in names):
         return
     inline = {id(task["inline"]) for task in unmeasured if task.get("inline")}
-    defaults = part(spec, "templateDefaults")
+    defaults, some_have_foreign = part(spec, "templateDefaults"), _has_foreign_cgroup(spec)
     for template in templates:
         if not template.keys() & {"container", "script"} or id(template) in inline:
             continue
@@ -59,7 +59,7 @@ def add_counters(spec: Json, *, through_kubeflow: bool, despite_cache: bool) -> 
             continue
         if not despite_cache and _may_be_cached(merged, through_kubeflow):
             continue
-        if not _FOREIGN_CGROUP.search(orjson.dumps(template)):
+        if not (some_have_foreign and _has_foreign_cgroup(template)):
             outputs = part(template, "outputs")
             template["outputs"] = outputs | {"parameters": [*own_parameters(template), *_PARAMETERS]}
 
@@ -77,6 +77,14 @@ def has_counters(template: Json) -> bool:
 
 def own_parameters(template: Json) -> list[Json]:
     return [one for one in listed(part(template, "outputs"), "parameters") if one.get("name") not in COUNTERS]
+
+
+def _has_foreign_cgroup(node: object) -> bool:
+    """Looking for the plain words first is many times quicker."""
+    text = orjson.dumps(node)
+    return any(word in text for word in (b"privileged", b"/sys", b"windows")) and bool(
+        _FOREIGN_CGROUP.search(text)
+    )
 
 
 def _tasks_read_whole(template: Json) -> Iterator[Json]:
