@@ -161,6 +161,4 @@ def test_auto_takes_a_history_from_the_files_and_says_where_there_is_none(pipefi
     ] in rows
     assert ["load", "requests.memory", "1Gi", "1Gi", "the pipeline (auto: no history)"] in rows
     assert 'no history for "load" and "featurise"' in result.err
-    assert (
-        pipefit("validate", "--strict", example, saved).out == "2 objects checked: 0 errors, 0 warnings\n"
-    )
+    assert pipefit("validate", "--strict", example, saved).out == "2 objects checked: 0 errors, 0 warnings\n"
