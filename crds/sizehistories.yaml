@@ -92,7 +92,7 @@ spec:
                             description: Unset means exact. With Killed, peakMemory is the limit that was too small.
                           limit:
                             type: string
-                            description: Beside an upper bound, the limit that was enough.
+                            description: Beside an upper bound, the memory that was enough.
                           seconds:
                             description: How long it ran.
                             maximum: 2147483648

@@ -124,11 +124,7 @@ def test_a_run_with_the_longest_name_is_submitted(runs):
 def test_the_readmes_run_is_submitted(runs):
     readme = (ROOT / "README.md").read_text()
     run = yaml.safe_load(readme.split("```yaml\n")[1].split("```")[0])
-    name = run["spec"]["pipeline"]["configMapRef"]["name"]
-    apply(
-        runs,
-        {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": {"p": TEMPLATED}},
-        run,
-    )
+    apply(runs, yaml.safe_load((ROOT / "examples/auto/pipeline.yaml").read_text()), run)
     status = runs.wait("Submitted", name=run["metadata"]["name"])
-    assert status["largestStep"] == {"cpu": "16", "memory": "32G", "gpu": "1"}
+    assert status["largestStep"] == {"cpu": "500m", "memory": "1Gi"}
+    assert [size["auto"] for size in status["sizes"]] == [{"cpu": 0, "memory": 0}]

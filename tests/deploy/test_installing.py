@@ -92,7 +92,7 @@ def test_kustomize_installs_a_restricted_pod_with_few_rights(cluster):
     assert ("list", "sizedruns") in added_to("view")
     assert {verb for verb, _ in added_to("view")} == {"get", "list", "watch"}
     assert ("create", "sizedruns") in added_to("edit")
-    assert {resource for _, resource in added_to("edit")} == {"sizedruns"}
+    assert {resource for _, resource in added_to("edit")} == {"sizedruns", "sizehistories"}
 
 
 def test_the_overlay_for_named_namespaces_has_only_roles():

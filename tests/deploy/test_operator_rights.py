@@ -4,7 +4,7 @@ import json
 import re
 
 from pipefit.api.names import KUBEFLOW_FINALIZER
-from tests.controller.argo_stand_in import ArgoStandIn, recorded_pipeline
+from tests.controller.argo_stand_in import ArgoStandIn, has_node, recorded_pipeline
 from tests.controller.runs import Runs
 from tests.deploy.manifests import CHART, kustomize, pod_of
 from tests.harness.cluster import SYSTEM_NAMESPACE
@@ -54,6 +54,7 @@ def test_it_uses_every_right_that_it_has_and_needs_no_other(bare_control_plane, 
         as_deployed(start_operator, bare_control_plane, pod_of(manifests), SYSTEM_NAMESPACE, proxy.server)
         # After a failed write it reads the run again.
         proxy.inject(".*", "/status$", 503, times=1)
+        runs.start("measured", "sampled").show(has_node("load", "Running"))
         runs.create("a", pipeline={"configMapRef": {"name": "absent"}})
         runs.create("b", pipeline={"workflowTemplateRef": {"name": "absent"}})
         runs.create("c", pipeline={"workflowTemplateRef": {"name": "absent", "clusterScope": True}})
@@ -70,9 +71,15 @@ def test_it_uses_every_right_that_it_has_and_needs_no_other(bare_control_plane, 
         kube.delete("SizedRun", "run", runs.namespace)
         kube.wait_gone("SizedRun", "run", runs.namespace)
 
+        # The first makes a SizeHistory, and the second adds to it.
+        for name in ("first", "second"):
+            runs.start("measured", name).finish()
+            runs.wait("Failed", name)
+
         rights = granted(manifests)
         eventually(lambda: used(proxy) == rights, describe=lambda: used(proxy) ^ rights)
         assert proxy.seen(".*", "", 403) == []
+        runs.kube.delete("SizedRun", "sampled", runs.namespace)
 
 
 def test_with_roles_only_it_serves_its_namespaces_and_says_what_it_cannot_read(
