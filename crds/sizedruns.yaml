@@ -186,14 +186,122 @@ spec:
                         maximum: 16
                         type: number
                         description: How much memory grows after each kill. Unset means 2.
+                      inPlace:
+                        type: boolean
+                        description: Whether to raise a running step's memory before it is killed. Unset means yes.
                     required:
                     - maxMemory
                     type: object
                     description: After an out-of-memory kill, run the step again with more memory.
+                  preemptionRetries:
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                    description: How often to run the step again after an eviction, a preemption or a lost node.
                   profile:
                     minLength: 1
                     type: string
                     description: The name of a SizeProfile to start from. Fields beside it win.
+                  fallback:
+                    description: Sizes to try in order, each laid over this one, when the step finds no room or has used up its preemptionRetries.
+                    items:
+                      properties:
+                        cpu:
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Short for requests.cpu: 16, 0.5, 500m or auto.'
+                        memory:
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Short for requests.memory: 32G, 1.5Gi or auto.'
+                        gpu:
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: A whole number of GPUs. 0 removes the GPU and hides the node's GPUs from the step.
+                        gpuResource:
+                          type: string
+                          description: The GPU's resource name. Unset means the one the step already uses, or nvidia.com/gpu.
+                        requests:
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: Resource requests, as in a Pod.
+                          maxProperties: 32
+                          type: object
+                        limits:
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: Resource limits, as in a Pod.
+                          maxProperties: 32
+                          type: object
+                        sharedMemory:
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: The size of /dev/shm, such as 8Gi.
+                        nodeSelector:
+                          additionalProperties:
+                            type: string
+                          description: Node labels, added to those that the step already selects.
+                          type: object
+                        tolerations:
+                          description: Tolerations, added to those that the step already has.
+                          items:
+                            properties:
+                              key:
+                                type: string
+                                description: The taint's key. Empty, with Exists, matches every taint.
+                              operator:
+                                enum:
+                                - Equal
+                                - Exists
+                                type: string
+                                description: Equal (the default) or Exists.
+                              value:
+                                type: string
+                                description: The taint's value, for Equal.
+                              effect:
+                                enum:
+                                - ""
+                                - NoSchedule
+                                - PreferNoSchedule
+                                - NoExecute
+                                type: string
+                                description: The taint's effect. Empty matches every effect.
+                              tolerationSeconds:
+                                type: integer
+                                description: How long a NoExecute taint is tolerated.
+                            type: object
+                          type: array
+                        oomRetry:
+                          properties:
+                            maxMemory:
+                              description: The most memory that a retry may get, such as 128Gi.
+                              x-kubernetes-preserve-unknown-fields: true
+                            factor:
+                              minimum: 1
+                              exclusiveMinimum: true
+                              maximum: 16
+                              type: number
+                              description: How much memory grows after each kill. Unset means 2.
+                            inPlace:
+                              type: boolean
+                              description: Whether to raise a running step's memory before it is killed. Unset means yes.
+                          required:
+                          - maxMemory
+                          type: object
+                          description: After an out-of-memory kill, run the step again with more memory.
+                        preemptionRetries:
+                          maximum: 100
+                          minimum: 0
+                          type: integer
+                          description: How often to run the step again after an eviction, a preemption or a lost node.
+                        profile:
+                          minLength: 1
+                          type: string
+                          description: The name of a SizeProfile to start from. Fields beside it win.
+                      type: object
+                    maxItems: 8
+                    type: array
+                  fallbackAfterSeconds:
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                    description: How long to wait for room before falling back. Unset means 600.
                 type: object
                 description: The size of every step.
               steps:
@@ -271,14 +379,122 @@ spec:
                           maximum: 16
                           type: number
                           description: How much memory grows after each kill. Unset means 2.
+                        inPlace:
+                          type: boolean
+                          description: Whether to raise a running step's memory before it is killed. Unset means yes.
                       required:
                       - maxMemory
                       type: object
                       description: After an out-of-memory kill, run the step again with more memory.
+                    preemptionRetries:
+                      maximum: 100
+                      minimum: 0
+                      type: integer
+                      description: How often to run the step again after an eviction, a preemption or a lost node.
                     profile:
                       minLength: 1
                       type: string
                       description: The name of a SizeProfile to start from. Fields beside it win.
+                    fallback:
+                      description: Sizes to try in order, each laid over this one, when the step finds no room or has used up its preemptionRetries.
+                      items:
+                        properties:
+                          cpu:
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: 'Short for requests.cpu: 16, 0.5, 500m or auto.'
+                          memory:
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: 'Short for requests.memory: 32G, 1.5Gi or auto.'
+                          gpu:
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: A whole number of GPUs. 0 removes the GPU and hides the node's GPUs from the step.
+                          gpuResource:
+                            type: string
+                            description: The GPU's resource name. Unset means the one the step already uses, or nvidia.com/gpu.
+                          requests:
+                            additionalProperties:
+                              x-kubernetes-preserve-unknown-fields: true
+                            description: Resource requests, as in a Pod.
+                            maxProperties: 32
+                            type: object
+                          limits:
+                            additionalProperties:
+                              x-kubernetes-preserve-unknown-fields: true
+                            description: Resource limits, as in a Pod.
+                            maxProperties: 32
+                            type: object
+                          sharedMemory:
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: The size of /dev/shm, such as 8Gi.
+                          nodeSelector:
+                            additionalProperties:
+                              type: string
+                            description: Node labels, added to those that the step already selects.
+                            type: object
+                          tolerations:
+                            description: Tolerations, added to those that the step already has.
+                            items:
+                              properties:
+                                key:
+                                  type: string
+                                  description: The taint's key. Empty, with Exists, matches every taint.
+                                operator:
+                                  enum:
+                                  - Equal
+                                  - Exists
+                                  type: string
+                                  description: Equal (the default) or Exists.
+                                value:
+                                  type: string
+                                  description: The taint's value, for Equal.
+                                effect:
+                                  enum:
+                                  - ""
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                                  type: string
+                                  description: The taint's effect. Empty matches every effect.
+                                tolerationSeconds:
+                                  type: integer
+                                  description: How long a NoExecute taint is tolerated.
+                              type: object
+                            type: array
+                          oomRetry:
+                            properties:
+                              maxMemory:
+                                description: The most memory that a retry may get, such as 128Gi.
+                                x-kubernetes-preserve-unknown-fields: true
+                              factor:
+                                minimum: 1
+                                exclusiveMinimum: true
+                                maximum: 16
+                                type: number
+                                description: How much memory grows after each kill. Unset means 2.
+                              inPlace:
+                                type: boolean
+                                description: Whether to raise a running step's memory before it is killed. Unset means yes.
+                            required:
+                            - maxMemory
+                            type: object
+                            description: After an out-of-memory kill, run the step again with more memory.
+                          preemptionRetries:
+                            maximum: 100
+                            minimum: 0
+                            type: integer
+                            description: How often to run the step again after an eviction, a preemption or a lost node.
+                          profile:
+                            minLength: 1
+                            type: string
+                            description: The name of a SizeProfile to start from. Fields beside it win.
+                        type: object
+                      maxItems: 8
+                      type: array
+                    fallbackAfterSeconds:
+                      maximum: 2147483647
+                      minimum: 0
+                      type: integer
+                      description: How long to wait for room before falling back. Unset means 600.
                   type: object
                 description: Sizes by template, task or display name, by path (inner/train) or by a glob of these. They win over resources, and exact keys win over globs.
                 maxProperties: 500
@@ -316,12 +532,22 @@ spec:
               rerunToken:
                 x-kubernetes-preserve-unknown-fields: true
                 description: Change it to run again with nothing else changed.
+              retryToken:
+                x-kubernetes-preserve-unknown-fields: true
+                description: Change it to carry a failed or cancelled run on, keeping its finished steps.
+              retryFrom:
+                description: Steps that run again when the run is carried on, although they have succeeded.
+                items:
+                  type: string
+                maxItems: 500
+                type: array
               updatePolicy:
                 enum:
                 - AfterCurrent
                 - Replace
+                - KeepProgress
                 type: string
-                description: What an edit does to a working attempt. AfterCurrent (the default) lets it finish; Replace stops it.
+                description: What an edit does to a working attempt. AfterCurrent (the default) lets it finish; Replace stops it; KeepProgress gives new sizes to the steps that have not started.
               measure:
                 type: boolean
                 description: Whether to measure what steps use. Unset means yes.
@@ -352,7 +578,7 @@ spec:
                 type: integer
               cause:
                 type: string
-                description: 'Why it was made: Created or Edit.'
+                description: 'Why it was made: Created, Edit, Retry or ArgoRetry.'
               phase:
                 description: Pending, Submitted, Running, Rejected, Succeeded, Failed or Cancelled.
                 type: string
@@ -389,6 +615,11 @@ spec:
               pipelineDigest:
                 type: string
                 description: The SHA-256 of the pipeline that was submitted, and of the templates it refers to.
+              partHashes:
+                additionalProperties:
+                  type: string
+                description: Digests of parts of the spec, which tell what an edit has changed.
+                type: object
               kubeflow:
                 properties:
                   runId:
@@ -443,6 +674,9 @@ spec:
                     maxMemory:
                       type: string
                       description: The most memory that oomRetry may give them.
+                    inPlace:
+                      type: boolean
+                      description: False where oomRetry may not grow a running pod.
                     sharedMemory:
                       type: string
                       description: The size of /dev/shm, where the run sets it.
@@ -667,6 +901,9 @@ spec:
                     cached:
                       type: boolean
                       description: Its results come from a cache, not from running it.
+                    keptFrom:
+                      type: integer
+                      description: The earlier attempt that ran it. It has not run again.
                     startTime:
                       format: date-time
                       type: string
@@ -734,6 +971,32 @@ spec:
                       items:
                         type: string
                       type: array
+                    growths:
+                      description: The memory limits to which it was raised while running, in order.
+                      items:
+                        type: string
+                      type: array
+                    preemptions:
+                      description: The causes for which its pods were taken away, in order.
+                      items:
+                        type: string
+                      type: array
+                    fallback:
+                      properties:
+                        position:
+                          description: Which entry of fallback it got, from 1.
+                          type: integer
+                        reason:
+                          description: 'Why the size before was given up: NoRoom, Preempted or CannotFit.'
+                          type: string
+                        message:
+                          description: The same, for people.
+                          type: string
+                      required:
+                      - position
+                      - reason
+                      type: object
+                      description: Set where it has one of its fallback sizes.
                     inputs:
                       additionalProperties:
                         type: string
@@ -792,7 +1055,7 @@ spec:
                       type: integer
                     cause:
                       type: string
-                      description: 'Why it was made: Created or Edit.'
+                      description: 'Why it was made: Created, Edit, Retry or ArgoRetry.'
                     phase:
                       description: Pending, Submitted, Running, Rejected, Succeeded, Failed or Cancelled.
                       type: string
@@ -829,6 +1092,11 @@ spec:
                     pipelineDigest:
                       type: string
                       description: The SHA-256 of the pipeline that was submitted, and of the templates it refers to.
+                    partHashes:
+                      additionalProperties:
+                        type: string
+                      description: Digests of parts of the spec, which tell what an edit has changed.
+                      type: object
                     kubeflow:
                       properties:
                         runId:
@@ -887,6 +1155,9 @@ spec:
                         maxMemory:
                           type: string
                           description: The most memory that oomRetry may give them.
+                        inPlace:
+                          type: boolean
+                          description: False where oomRetry may not grow a running pod.
                         sharedMemory:
                           type: string
                           description: The size of /dev/shm, where the run sets it.
@@ -1108,6 +1379,9 @@ spec:
                         cached:
                           type: boolean
                           description: Its results come from a cache, not from running it.
+                        keptFrom:
+                          type: integer
+                          description: The earlier attempt that ran it. It has not run again.
                         startTime:
                           format: date-time
                           type: string
@@ -1175,6 +1449,32 @@ spec:
                           items:
                             type: string
                           type: array
+                        growths:
+                          description: The memory limits to which it was raised while running, in order.
+                          items:
+                            type: string
+                          type: array
+                        preemptions:
+                          description: The causes for which its pods were taken away, in order.
+                          items:
+                            type: string
+                          type: array
+                        fallback:
+                          properties:
+                            position:
+                              description: Which entry of fallback it got, from 1.
+                              type: integer
+                            reason:
+                              description: 'Why the size before was given up: NoRoom, Preempted or CannotFit.'
+                              type: string
+                            message:
+                              description: The same, for people.
+                              type: string
+                          required:
+                          - position
+                          - reason
+                          type: object
+                          description: Set where it has one of its fallback sizes.
                         inputs:
                           additionalProperties:
                             type: string

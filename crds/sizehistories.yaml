@@ -93,6 +93,9 @@ spec:
                           limit:
                             type: string
                             description: Beside an upper bound, the memory that was enough.
+                          grownTo:
+                            type: string
+                            description: The limit to which it was raised while running.
                           seconds:
                             description: How long it ran.
                             maximum: 2147483648

@@ -26,7 +26,9 @@ DEFINING = {
     "rerunToken": "1",
 }
 CONTROLS = {"updatePolicy": "Replace", "suspend": True, "cancel": True, "workflowTTLSeconds": 0}
-CONTROLS |= {"measure": False, "usageKey": "other"}
+CONTROLS |= {"measure": False, "usageKey": "other", "retryFrom": ["train"]}
+RELEASED = dict(DEFINING)
+DEFINING |= {"retryToken": "1"}
 
 
 def test_every_field_is_either_defining_or_a_control():
@@ -55,7 +57,7 @@ def test_a_control_or_another_spelling_keeps_the_digest(same):
 def test_digests_and_names_never_change_between_releases():
     """If this fails, an upgrade would start stored runs again. Change the code, not these values."""
     assert definition_hash(BASE) == "fdb587abc29a1e4d"
-    assert definition_hash(BASE | DEFINING) == "d92d9fb11d2188cd"
+    assert definition_hash(BASE | RELEASED) == "d92d9fb11d2188cd"
     assert workflow_name("taxi", "0b7c1b5e-7a57-4c2f-9d0e-3f6f5d1c2a44", 2) == "taxi-eb037b90-2"
 
 

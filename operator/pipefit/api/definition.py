@@ -22,22 +22,39 @@ _DEFINING_FIELDS = (
     "capture",
     "activeDeadlineSeconds",
     "rerunToken",
+    "retryToken",
 )
+_SIZES, _TOKENS = ("resources", "steps"), ("rerunToken", "retryToken")
 
 
 def definition_hash(spec: Json) -> str:
     """Equal for specs that differ only in spelling: 1Gi and 1024Mi, cpu and requests.cpu, {} and absent."""
+    return _digest(_canonical(spec))
+
+
+def part_hashes(spec: Json) -> dict[str, str]:
+    """Of `sizes`, of each token, and of the `work` that all other fields define. An unset part has none."""
+    fields = _canonical(spec)
+    parts = {token: fields.pop(token, None) for token in _TOKENS}
+    parts["sizes"] = {name: fields.pop(name) for name in _SIZES if name in fields}
+    return {name: _digest(part) for name, part in (parts | {"work": fields}).items() if part}
+
+
+def _digest(part: object) -> str:
+    return hashlib.sha256(json.dumps(part, sort_keys=True, separators=(",", ":")).encode()).hexdigest()[:16]
+
+
+def _canonical(spec: Json) -> Json:
     fields = {name: spec.get(name) for name in _DEFINING_FIELDS}
     fields["pipeline"] = _source(spec.get("pipeline") or {})
     fields["parameters"] = {name: _value(value) for name, value in (spec.get("parameters") or {}).items()}
     fields["resources"] = _size(spec.get("resources") or {})
     fields["steps"] = {key: _size(size) for key, size in (spec.get("steps") or {}).items()}
     fields["capture"] = sorted(set(spec.get("capture") or []))
-    fields["rerunToken"] = _value(spec.get("rerunToken")) or None
+    fields |= {token: _value(spec.get(token)) or None for token in _TOKENS}
     # An empty `kubeflow` still chooses the backend.
     fields["kubeflow"] = None if spec.get("kubeflow") is None else [spec["kubeflow"]]
-    text = json.dumps(_present(fields), sort_keys=True, separators=(",", ":"))
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return _present(fields)
 
 
 def _present(fields: Json) -> Json:
@@ -70,4 +87,6 @@ def _size(size: Json) -> Json:
         canonical[name] = _amount(size.get(name))
     if retry := size.get("oomRetry"):
         canonical["oomRetry"] = [_amount(retry.get("maxMemory")), _amount(retry.get("factor", 2))]
+        canonical["oomRetry"] += ["never in place"] * (retry.get("inPlace") is False)
+    canonical["fallback"] = [_size(each or {}) for each in size.get("fallback") or ()]
     return _present(canonical)

@@ -29,6 +29,7 @@ class Measurement(StatusModel):
         None, description="Unset means exact. With Killed, peakMemory is the limit that was too small."
     )
     limit: _Quantity | None = Field(None, description="Beside an upper bound, the memory that was enough.")
+    grown_to: _Quantity | None = Field(None, description="The limit to which it was raised while running.")
     seconds: int = Field(1, ge=1, le=2**31, description="How long it ran.")
     cpu: _Quantity | None = Field(None, description="The mean number of cores that it used.")
 

@@ -23,6 +23,9 @@ class Cause(StrEnum):
 
     CREATED = "Created"
     EDIT = "Edit"
+    # These two carry on in the Workflow of the attempt before.
+    RETRY = "Retry"
+    ARGO_RETRY = "ArgoRetry"
 
 
 class Reason(StrEnum):
@@ -41,6 +44,8 @@ class Reason(StrEnum):
     UNSCHEDULABLE = "Unschedulable"
     IMAGE_PULL_BLOCKED = "ImagePullBlocked"
     RETRYING_AFTER_OOM = "RetryingAfterOOM"
+    RETRYING_AFTER_PREEMPTION = "RetryingAfterPreemption"
+    FALLING_BACK = "FallingBack"
     RUNNING = "Running"
     CANCELLING = "Cancelling"
 
@@ -57,6 +62,7 @@ class Reason(StrEnum):
     VIOLATES_LIMIT_RANGE = "ViolatesLimitRange"
     SERVICE_ACCOUNT_NOT_ALLOWED = "ServiceAccountNotAllowed"
     SUBMISSION_REFUSED = "SubmissionRefused"
+    CANNOT_RETRY = "CannotRetry"
     INTERNAL_ERROR = "InternalError"
 
     # Succeeded
@@ -65,6 +71,7 @@ class Reason(StrEnum):
     # Failed
     STEP_FAILED = "StepFailed"
     OOM_KILLED = "OOMKilled"
+    PREEMPTED = "Preempted"
     DEADLINE_EXCEEDED = "DeadlineExceeded"
     WORKFLOW_DELETED = "WorkflowDeleted"
     WORKFLOW_REFUSED = "WorkflowRefused"

@@ -2,12 +2,13 @@
 
 from typing import Literal
 
-from pydantic import Field, StrictFloat, StrictInt
+from pydantic import Field, StrictBool, StrictFloat, StrictInt
 
 from pipefit.api.model import Model, ScalarText
 
 # In place of a request for CPU or memory: take it from the pipeline's SizeHistory.
 AUTO = "auto"
+DEFAULT_FALLBACK_SECONDS = 600
 
 
 class Toleration(Model):
@@ -24,6 +25,9 @@ class OomRetry(Model):
     max_memory: ScalarText = Field(description="The most memory that a retry may get, such as 128Gi.")
     factor: StrictFloat | None = Field(
         None, gt=1, le=16, description="How much memory grows after each kill. Unset means 2."
+    )
+    in_place: StrictBool | None = Field(
+        None, description="Whether to raise a running step's memory before it is killed. Unset means yes."
     )
 
 
@@ -55,6 +59,12 @@ class ProfileSize(Model):
     oom_retry: OomRetry | None = Field(
         None, description="After an out-of-memory kill, run the step again with more memory."
     )
+    preemption_retries: StrictInt | None = Field(
+        None,
+        ge=0,
+        le=100,
+        description="How often to run the step again after an eviction, a preemption or a lost node.",
+    )
 
 
 class ProfileSpec(ProfileSize):
@@ -63,7 +73,22 @@ class ProfileSpec(ProfileSize):
     )
 
 
-class Size(ProfileSize):
+class FallbackSize(ProfileSize):
     profile: str | None = Field(
         None, min_length=1, description="The name of a SizeProfile to start from. Fields beside it win."
+    )
+
+
+class Size(FallbackSize):
+    fallback: list[FallbackSize] = Field(
+        default_factory=list,
+        max_length=8,
+        description="Sizes to try in order, each laid over this one, when the step finds no room or has "
+        "used up its preemptionRetries.",
+    )
+    fallback_after_seconds: StrictInt | None = Field(
+        None,
+        ge=0,
+        le=2**31 - 1,
+        description="How long to wait for room before falling back. Unset means 600.",
     )

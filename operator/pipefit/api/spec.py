@@ -82,10 +82,18 @@ class SizedRunSpec(Model):
     rerun_token: ScalarText | None = Field(
         None, description="Change it to run again with nothing else changed."
     )
-    update_policy: Literal["AfterCurrent", "Replace"] | None = Field(
+    retry_token: ScalarText | None = Field(
+        None, description="Change it to carry a failed or cancelled run on, keeping its finished steps."
+    )
+    retry_from: list[str] = Field(
+        default_factory=list,
+        max_length=MAX_STEP_KEYS,
+        description="Steps that run again when the run is carried on, although they have succeeded.",
+    )
+    update_policy: Literal["AfterCurrent", "Replace", "KeepProgress"] | None = Field(
         None,
         description="What an edit does to a working attempt. AfterCurrent (the default) lets it finish; "
-        "Replace stops it.",
+        "Replace stops it; KeepProgress gives new sizes to the steps that have not started.",
     )
     measure: StrictBool | None = Field(
         None, description="Whether to measure what steps use. Unset means yes."

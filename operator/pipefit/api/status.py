@@ -38,6 +38,7 @@ class SubmittedSize(StatusModel):
     steps: list[str] = Field(description="The steps of this size, by the paths that spec.steps uses.")
     resources: StepResources | None = Field(None, description="The size of their first try.")
     max_memory: str | None = Field(None, description="The most memory that oomRetry may give them.")
+    in_place: bool | None = Field(None, description="False where oomRetry may not grow a running pod.")
     shared_memory: str | None = Field(None, description="The size of /dev/shm, where the run sets it.")
     auto: dict[str, int] = Field(
         default_factory=dict,
@@ -48,7 +49,7 @@ class SubmittedSize(StatusModel):
 
 class AttemptSummary(StatusModel):
     attempt: int = Field(0, description="The attempt's number, from 1.")
-    cause: str | None = Field(None, description="Why it was made: Created or Edit.")
+    cause: str | None = Field(None, description="Why it was made: Created, Edit, Retry or ArgoRetry.")
     phase: str = Field(
         "", description="Pending, Submitted, Running, Rejected, Succeeded, Failed or Cancelled."
     )
@@ -62,6 +63,9 @@ class AttemptSummary(StatusModel):
     )
     pipeline_digest: str | None = Field(
         None, description="The SHA-256 of the pipeline that was submitted, and of the templates it refers to."
+    )
+    part_hashes: dict[str, str] = Field(
+        default_factory=dict, description="Digests of parts of the spec, which tell what an edit has changed."
     )
     kubeflow: KubeflowStatus | None = Field(
         None, description="Set where the attempt goes through Kubeflow Pipelines."

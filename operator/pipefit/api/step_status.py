@@ -11,6 +11,12 @@ class StepResources(StatusModel):
     limits: dict[str, str] = Field(default_factory=dict, description="The main container's limits.")
 
 
+class StepFallback(StatusModel):
+    position: int = Field(description="Which entry of fallback it got, from 1.")
+    reason: str = Field(description="Why the size before was given up: NoRoom, Preempted or CannotFit.")
+    message: str = Field("", description="The same, for people.")
+
+
 class StepStatus(StatusModel):
     name: str = Field(
         description="The step's path, unique within the attempt: train, inner/train or train(0:small)."
@@ -21,6 +27,7 @@ class StepStatus(StatusModel):
     phase: str | None = Field(None, description="Pending, Running, Succeeded, Failed or Skipped.")
     message: str | None = Field(None, description="Why the step waits, failed or was skipped.")
     cached: bool | None = Field(None, description="Its results come from a cache, not from running it.")
+    kept_from: int | None = Field(None, description="The earlier attempt that ran it. It has not run again.")
     start_time: Timestamp | None = Field(None, description="When the step's first try was created.")
     completion_time: Timestamp | None = Field(None, description="When the step ended.")
     pod_name: str | None = Field(None, description="The pod of the step's latest try.")
@@ -31,6 +38,13 @@ class StepStatus(StatusModel):
     oom_kills: list[str] = Field(
         default_factory=list, description="The memory limits at which its tries were killed, in order."
     )
+    growths: list[str] = Field(
+        default_factory=list, description="The memory limits to which it was raised while running, in order."
+    )
+    preemptions: list[str] = Field(
+        default_factory=list, description="The causes for which its pods were taken away, in order."
+    )
+    fallback: StepFallback | None = Field(None, description="Set where it has one of its fallback sizes.")
     inputs: dict[str, str] = Field(default_factory=dict, description="Input values by name.")
     outputs: dict[str, str] = Field(
         default_factory=dict, description="Output values by name, with a script's result and the exitCode."

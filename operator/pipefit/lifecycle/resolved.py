@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from pipefit.api.model import Json
 from pipefit.api.status import LargestStep, SubmittedSize
-from pipefit.api.step_status import StepResources
 from pipefit.lifecycle.facts import Resolved
 from pipefit.results.bounds import clip
 from pipefit.sizing.largest import largest_step
@@ -54,20 +53,21 @@ def _sizes(steps: list[SizedStep]) -> Iterable[SubmittedSize]:
     alike: dict[str, list[SizedStep]] = {}
     for step in steps:
         alike.setdefault(
-            repr((step.sized, step.max_memory, step.shared_memory, step.auto, step.price_per_hour)), []
+            repr(
+                (
+                    step.sized,
+                    step.max_memory,
+                    step.in_place,
+                    step.shared_memory,
+                    step.auto,
+                    step.price_per_hour,
+                )
+            ),
+            [],
         ).append(step)
     # With `auto` nearly every step has a size of its own.
     room = _SIZES_BUDGET * (8 if any(step.auto for step in steps) else 1)
     for text, group in sorted(alike.items(), key=lambda item: len(item[1])):
         room -= len(text)
         if names := [step.name for step in group if (room := room - len(step.name) - 3) >= 0]:
-            first = group[0]
-            resources = StepResources(requests=first.sized.requests, limits=first.sized.limits)
-            yield SubmittedSize(
-                steps=names,
-                resources=resources,
-                max_memory=first.max_memory,
-                shared_memory=first.shared_memory,
-                auto=first.auto,
-                price_per_hour=first.price_per_hour,
-            )
+            yield group[0].submitted(names)

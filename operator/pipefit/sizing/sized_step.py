@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pipefit.api.model import Json
+from pipefit.api.status import SubmittedSize
+from pipefit.api.step_status import StepResources
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,20 @@ class SizedStep:
     # For each resource that is `auto`, how many measurements chose it. With 0 it is as compiled.
     auto: dict[str, int] = field(default_factory=dict)
     price_per_hour: float | None = None
+    # oomRetry may raise its memory while it runs.
+    in_place: bool = True
+
+    def submitted(self, names: list[str]) -> SubmittedSize:
+        """Its entry in status.sizes, for all the steps of this size."""
+        return SubmittedSize(
+            steps=names,
+            resources=StepResources(requests=self.sized.requests, limits=self.sized.limits),
+            max_memory=self.max_memory,
+            in_place=None if self.in_place else False,
+            shared_memory=self.shared_memory,
+            auto=self.auto,
+            price_per_hour=self.price_per_hour,
+        )
 
 
 class UnsizedStep(NamedTuple):

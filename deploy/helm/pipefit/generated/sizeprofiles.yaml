@@ -113,10 +113,18 @@ spec:
                     maximum: 16
                     type: number
                     description: How much memory grows after each kill. Unset means 2.
+                  inPlace:
+                    type: boolean
+                    description: Whether to raise a running step's memory before it is killed. Unset means yes.
                 required:
                 - maxMemory
                 type: object
                 description: After an out-of-memory kill, run the step again with more memory.
+              preemptionRetries:
+                maximum: 100
+                minimum: 0
+                type: integer
+                description: How often to run the step again after an eviction, a preemption or a lost node.
               pricePerHour:
                 maximum: 1000000000.0
                 minimum: 0

@@ -1,9 +1,13 @@
-"""oomRetry, as a retryStrategy and a memory that Argo computes for each try.
+"""oomRetry and preemptionRetries, as a retryStrategy and a memory that Argo computes for each try.
 
 Argo does all of it, so a step grows even while the operator is down. It tells a try only its number and how
 the last one ended. Without a strategy of the step's own, every retry follows a kill, and the number picks the
 size. With one, a try that follows a kill gets the size for its number, and any other the first size. A try
 whose pod is created a second time is told of itself, not of the last one, and gets its number's size too.
+
+Argo has one count for all tries, so it could not keep preemptions apart from kills and bugs. A step that may
+be preempted therefore pauses after any failure. In that time the operator sets a preempted try back to
+Pending, and Argo counts nothing. Without the operator, Argo retries by the message alone.
 """
 
 import re
@@ -33,6 +37,25 @@ _COMBINED = re.compile(
 # A strategy without a limit must still give up on a step that no size can hold.
 _SPARE_TRIES_WITHOUT_LIMIT = 10
 
+# How the message of a try begins whose pod was taken away, from Argo or from the kubelet.
+PREEMPTION_SIGNS = (
+    "pod deleted",
+    "The node was low on resource",
+    "The node had condition",
+    "Pod was terminated in response to imminent node shutdown",
+    "Pod was rejected",
+    "Preempted in order to admit critical pod",
+)
+PAUSE = {"duration": "30s"}
+_PREEMPTED = "(" + " || ".join(f"lastRetry.message startsWith '{sign}'" for sign in PREEMPTION_SIGNS) + ")"
+_PAUSING = re.compile(
+    rf"{re.escape(_PREEMPTED)} && asInt\(retries\) < (\d+) \|\| "
+    r"\((?:false|(lastRetry.status == '\w+'|true) && asInt\(retries\) < (\d+)(?: && \((.*)\))?)\)",
+    re.DOTALL,
+)
+# Argo pauses only under a strategy that has a limit.
+_ENDLESS = 100_000
+
 
 def why_it_cannot_grow(own: Json | None, lookup: Lookup) -> str | None:
     if own is None:
@@ -58,12 +81,56 @@ def first_memory(value: str) -> str:
 
 
 def authors_strategy(strategy: Json | None) -> Json | None:
-    """The reverse of `growing_strategy`."""
+    """The reverse of `growing_strategy` and `pausing_strategy`."""
+    strategy, _ = without_pause(strategy)
     expression = (strategy or {}).get("expression") or ""
     if strategy is None or not (combined := _COMBINED.fullmatch(expression)):
         return None if expression == _KILLED else strategy
-    policy = next((name for name, condition in _POLICIES.items() if condition == combined[1]), None)
-    fields = strategy | {"retryPolicy": policy, "limit": combined[2], "expression": combined[3]}
+    return _restored(strategy, combined[1], combined[2], combined[3])
+
+
+def pausing_strategy(preemptions: int, inner: Json | None, lookup: Lookup) -> Json:
+    """`inner` is the strategy that the step would have without, and has passed `why_it_cannot_grow`."""
+    limit, otherwise = 0, "false"
+    if inner is not None:
+        limit = _ENDLESS if (written := _limit(inner, lookup)) is None else written
+        otherwise = f"{_POLICIES[_policy(inner, lookup)]} && asInt(retries) < {limit}"
+        otherwise += f" && ({inner['expression']})" if inner.get("expression") else ""
+    return (
+        {"backoff": PAUSE}
+        | (inner or {})
+        | {
+            "retryPolicy": "Always",
+            # One more, since there is no pause after the last try.
+            "limit": str(limit + preemptions + 1),
+            "expression": f"{_PREEMPTED} && asInt(retries) < {limit + preemptions} || ({otherwise})",
+        }
+    )
+
+
+def without_pause(strategy: Json | None) -> tuple[Json | None, int | None]:
+    """The arguments of `pausing_strategy`. Any other strategy is returned as it is, with None."""
+    if strategy is None or not (found := _PAUSING.fullmatch(strategy.get("expression") or "")):
+        return strategy, None
+    if found[2] is None:
+        return None, int(found[1])
+    inner = strategy | ({"backoff": None} if strategy.get("backoff") == PAUSE else {})
+    limit = None if int(found[3]) == _ENDLESS else found[3]
+    return _restored(inner, found[2], limit, found[4]), int(found[1]) - int(found[3])
+
+
+def with_bounded_index(patch: str) -> str:
+    """A podSpecPatch for a step that may have more tries than sizes."""
+    return re.sub(
+        rf"(\[(?:'[\w.+-]+', )*'[\w.+-]+'\]){re.escape(_BY_NUMBER)}",
+        lambda found: f"{found[1]}[min(asInt(retries), {found[1].count(',')})]",
+        patch,
+    )
+
+
+def _restored(strategy: Json, condition: str, limit: str | None, expression: str | None) -> Json:
+    policy = next((name for name, written in _POLICIES.items() if written == condition), None)
+    fields = strategy | {"retryPolicy": policy, "limit": limit, "expression": expression}
     return {field: value for field, value in fields.items() if value is not None}
 
 
@@ -94,14 +161,15 @@ def growing_strategy(sizes: int, own: Json | None, lookup: Lookup, *, by_number:
 
 def with_default_strategy(template: Json, default: Json, lookup: Lookup) -> Json:
     """The fields to change in a template that was sized without knowing of the controller's own strategy."""
-    strategy = template.get("retryStrategy") or {}
-    if strategy.get("expression") != _KILLED or why_it_cannot_grow(default, lookup):
+    inner, preemptions = without_pause(template.get("retryStrategy"))
+    is_ours = inner.get("expression") == _KILLED if inner else preemptions is not None
+    if not is_ours or why_it_cannot_grow(default, lookup):
         return {}
-    sizes, patch = int(strategy["limit"]), template.get("podSpecPatch") or ""
-    return {
-        "retryStrategy": growing_strategy(sizes, default, lookup, by_number=True),
-        # Not by the last try's message, which only Argo 3.7 gives to a patch.
-        "podSpecPatch": patch.replace(f"']{_BY_NUMBER}", f"'][min(asInt(retries), {sizes})]"),
+    strategy = growing_strategy(int(inner["limit"]), default, lookup, by_number=True) if inner else default
+    # Not by the last try's message, which only Argo 3.7 gives to a patch.
+    changes = {"podSpecPatch": with_bounded_index(template.get("podSpecPatch") or "")} if inner else {}
+    return changes | {
+        "retryStrategy": strategy if preemptions is None else pausing_strategy(preemptions, strategy, lookup)
     }
 
 

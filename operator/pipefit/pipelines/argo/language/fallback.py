@@ -1,0 +1,64 @@
+"""A step's fallback sizes, as they travel in an annotation of its template.
+
+All of them are sized and checked when the attempt is submitted. So falling back days later needs only the
+Workflow, whatever has become of the profiles and the pipeline.
+"""
+
+from contextlib import suppress
+
+from pipefit.api.model import Json, StatusModel
+from pipefit.api.names import GROUP
+from pipefit.api.status import SubmittedSize
+from pipefit.api.step_status import StepFallback
+from pipefit.pipelines.typecheck import part, replaced
+
+_ANNOTATION = f"{GROUP}/fallback"
+_CONTAINERS = ("container", "script")
+
+
+class Alternative(StatusModel):
+    # 0 is the step's own size, and 1 the first entry of `fallback`. One that can never fit is left out.
+    position: int
+    size: SubmittedSize
+    # Each field of the template in which any two alternatives differ, and always retryStrategy and
+    # podSpecPatch. None removes it. For `container` and `script`, the same for the fields inside.
+    fields: Json
+
+
+class Fallbacks(StatusModel):
+    after_seconds: int
+    alternatives: list[Alternative]
+    # The size that the template has now, unless that is the step's own.
+    chosen: StepFallback | None = None
+    # When it was chosen, in seconds since the epoch.
+    since: float = 0
+
+    @property
+    def position(self) -> int:
+        return self.chosen.position if self.chosen else 0
+
+    @property
+    def current(self) -> Alternative:
+        return next(one for one in self.alternatives if one.position == self.position)
+
+    @property
+    def following(self) -> Alternative | None:
+        return next((one for one in self.alternatives if one.position > self.position), None)
+
+
+def read_fallbacks(template: Json) -> Fallbacks | None:
+    if text := part(template, "metadata", "annotations").get(_ANNOTATION):
+        with suppress(ValueError, StopIteration):
+            found = Fallbacks.model_validate_json(text)
+            return found.current and found
+    return None
+
+
+def with_fallbacks(template: Json, fallbacks: Fallbacks | None) -> Json:
+    """The template at the current size of `fallbacks`. None removes the annotation."""
+    for field, value in fallbacks.current.fields.items() if fallbacks else ():
+        for path, inner in value.items() if field in _CONTAINERS else [(None, value)]:
+            template = replaced(template, (field, path) if path else (field,), inner)
+    # Argo would fill the placeholders in it.
+    text = fallbacks and fallbacks.model_dump_json(exclude_defaults=True).replace("{{", "{\\u007b")
+    return replaced(template, ("metadata", "annotations", _ANNOTATION), text)
