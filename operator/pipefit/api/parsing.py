@@ -9,9 +9,9 @@ from pipefit.api.model import Model
 from pipefit.api.problems import FieldPath, Problem, Refusal, quote, suggest
 from pipefit.api.quantity import quantity_text
 from pipefit.api.reasons import Reason
-from pipefit.api.size import ProfileSpec, Size
-from pipefit.api.size_checks import check_size
-from pipefit.api.spec import SizedRunSpec
+from pipefit.api.size import FallbackSize, ProfileSpec, Size
+from pipefit.api.size_checks import TOO_MANY_FALLBACKS, check_size
+from pipefit.api.spec import MAX_FALLBACK_SIZES, SizedRunSpec
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
@@ -60,11 +60,14 @@ def _without_nulls(raw: object, depth: int = 0) -> object:
     if not isinstance(raw, Mapping) or depth > 3:
         return raw
     # A null inside a parameter's value is data, so parameters are stripped at their top level only.
-    return {
+    kept = {
         key: _without_nulls(value, 3 if (depth, key) == (0, "parameters") else depth + 1)
         for key, value in raw.items()
         if value is not None
     }
+    if depth in (1, 2) and isinstance(entries := kept.get("fallback"), list):
+        kept["fallback"] = [_without_nulls(entry, 2) for entry in entries]
+    return kept
 
 
 def _source_problems(raw: object) -> Iterator[Problem]:
@@ -99,7 +102,16 @@ def _size_problems(raw: object) -> Iterator[Problem]:
     sizes: dict[FieldPath, object] = {("spec", "resources"): raw.get("resources")}
     if isinstance(steps := raw.get("steps"), Mapping):
         sizes |= {("spec", "steps", str(key)): size for key, size in steps.items()}
-    for field, size in sizes.items():
+    entries = {
+        (*field, "fallback", index): entry
+        for field, size in sizes.items()
+        if isinstance(size, Mapping) and isinstance(size.get("fallback"), list)
+        for index, entry in enumerate(size["fallback"])
+    }
+    if len(entries) > MAX_FALLBACK_SIZES:
+        message = f"it has {len(entries)} {TOO_MANY_FALLBACKS}"
+        yield Problem(Reason.INVALID_RESOURCES, message, ("spec", "steps"))
+    for field, size in (sizes | entries).items():
         if isinstance(size, Mapping):
             yield from check_size(_readable_part(size), field)
 
@@ -147,6 +159,8 @@ def _right_field(model: type[Model], path: FieldPath) -> str:
     name, known = str(path[-1]), _fields_at(model, path[:-1])
     if "steps" in known and name in _fields_at(Size, ()):
         return "put it under spec.resources, or under a key of spec.steps"
+    if "requests" in known and name in {*_fields_at(Size, ())} - {*_fields_at(FallbackSize, ())}:
+        return "put it directly under a run's spec.resources, or under a key of its spec.steps"
     if "requests" in known and name == "resources":
         return "write requests and limits here directly"
     return suggest(name, known, most=20)

@@ -9,6 +9,7 @@ from pipefit.api.model import Model, ScalarText
 # In place of a request for CPU or memory: take it from the pipeline's SizeHistory.
 AUTO = "auto"
 DEFAULT_FALLBACK_SECONDS = 600
+MAX_FALLBACK_ENTRIES = 8
 
 
 class Toleration(Model):
@@ -82,7 +83,7 @@ class FallbackSize(ProfileSize):
 class Size(FallbackSize):
     fallback: list[FallbackSize] = Field(
         default_factory=list,
-        max_length=8,
+        max_length=MAX_FALLBACK_ENTRIES,
         description="Sizes to try in order, each laid over this one, when the step finds no room or has "
         "used up its preemptionRetries.",
     )

@@ -16,9 +16,13 @@ from pipefit.api.resource_checks import (
     quantity_fault,
 )
 from pipefit.api.size import AUTO, ProfileSize
+from pipefit.api.spec import MAX_FALLBACK_SIZES
 
 AUTOMATIC_FIELDS = ["cpu", "memory", "requests.cpu", "requests.memory"]
 ONLY_REQUESTS_ARE_AUTO = "works only for cpu and memory, and not in limits; write an amount"
+TOO_MANY_FALLBACKS = (
+    f"fallback sizes, and a run may have {MAX_FALLBACK_SIZES}; let steps share a list through a glob"
+)
 
 _Fault = tuple[FieldPath, str | None]
 

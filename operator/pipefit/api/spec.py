@@ -9,6 +9,8 @@ from pipefit.api.resource_checks import DOMAIN_PATTERN
 from pipefit.api.size import Size
 
 MAX_STEP_KEYS = 500
+# In all of a run's lists together. The admission policy could not afford to check more.
+MAX_FALLBACK_SIZES = 500
 MAX_KEY_LENGTH = 253
 MAX_SECONDS = 2**31 - 1
 
@@ -113,3 +115,9 @@ class SizedRunSpec(Model):
         le=MAX_SECONDS,
         description="Remove the Workflow this long after it ends. The SizedRun and its results stay.",
     )
+
+    @property
+    def profiles(self) -> list[str]:
+        """The SizeProfiles that it names, in fallback entries too."""
+        own = filter(None, (self.resources, *self.steps.values()))
+        return sorted({one.profile for size in own for one in (size, *size.fallback) if one.profile})

@@ -3,6 +3,7 @@
 Every call may be repeated, or cut short by a crash. A call raises Waiting when it cannot answer now.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 from pipefit.api.model import Json
@@ -12,6 +13,7 @@ from pipefit.api.status import KubeflowStatus, SizedRunStatus
 from pipefit.lifecycle.facts import Observation, Resolved
 from pipefit.lifecycle.run import StoredSizedRun
 from pipefit.pipelines.rendered import Rendered
+from pipefit.revisions.resize import cannot_resize
 from pipefit.runtime.cache import Key
 
 
@@ -54,6 +56,18 @@ class Backend(Protocol):
 
     async def set_suspended(self, attempt: Attempt, suspended: bool) -> None: ...
 
+    async def resize(self, attempt: Attempt, submission: Submission) -> Observation | None:
+        """Give a working attempt the sizes of `submission`. Raises Refusal."""
+        raise cannot_resize("runs through Kubeflow Pipelines do not support that yet")
+
+    async def note_growths(self, attempt: Attempt, limits: Mapping[str, str]) -> Observation | None:
+        """The memory limits of these running pods have been raised."""
+        return None
+
+    async def take_over(self, attempt: Attempt) -> Observation | None:
+        """If the attempt before was set to work again behind the run's back, make that this attempt."""
+        return None
+
     async def expire(self, attempt: Attempt) -> None:
         """Remove the Workflow of an ended attempt, for workflowTTLSeconds. Absent already is fine."""
         ...
@@ -64,6 +78,10 @@ class Backend(Protocol):
 
     def started(self, run: StoredSizedRun) -> set[int]:
         """The attempts that it knows to exist, without asking."""
+        return set()
+
+    def restarted(self, run: StoredSizedRun) -> set[int]:
+        """Likewise, the ended attempts that seem to work again."""
         return set()
 
     async def release(self, key: Key, run: StoredSizedRun | None) -> None:

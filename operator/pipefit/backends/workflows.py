@@ -18,6 +18,13 @@ def name_of(attempt: Attempt) -> str:
     return names.workflow_name(attempt.run.name, attempt.run.uid, attempt.status.attempt)
 
 
+def attempt_in(workflow: Json) -> tuple[str, int]:
+    """The UID of its run, and the latest attempt that it has served."""
+    labels = workflow["metadata"].get("labels", {})
+    number = labels.get(names.ATTEMPT_LABEL, "")
+    return labels.get(names.RUN_UID_LABEL, ""), int(number) if number.isdecimal() else 0
+
+
 def ownership(attempt: Attempt) -> Json:
     run = attempt.run
     labels = {key: value for key, value in run.metadata.get("labels", {}).items() if not is_foreign_key(key)}

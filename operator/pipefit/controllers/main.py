@@ -1,10 +1,12 @@
 """The operator's parts, put together."""
 
-from pipefit.backends.argo.backend import ArgoBackend, coalescing_seconds, workflow_cache
+from pipefit.backends.argo.backend import ArgoBackend
+from pipefit.backends.argo.caches import coalescing_seconds, restarted_cache, workflow_cache
 from pipefit.backends.choice import Backends
 from pipefit.backends.protocol import Backend
 from pipefit.controllers.runs.cache import run_cache
 from pipefit.controllers.runs.cluster_reader import ClusterReader
+from pipefit.controllers.runs.growing import Growing
 from pipefit.controllers.runs.histories import Histories
 from pipefit.controllers.runs.measuring import Measuring
 from pipefit.controllers.runs.pod_checks import PodChecks
@@ -27,22 +29,23 @@ def run_operator(settings: Settings) -> None:
 def _runs(settings: Settings, manager: Manager, controller: Controller) -> Reconcile:
     workflows = manager.watch(workflow_cache(), required=True)
     controller.owns(workflows, coalescing_seconds)
+    controller.owns(restarted := manager.watch(restarted_cache()))
     backends = Backends(
-        ArgoBackend(manager.kube, workflows, settings.instance_id), _kubeflow(settings, manager)
+        ArgoBackend(manager.kube, workflows, restarted, settings.instance_id), _kubeflow(settings, manager)
     )
     reader = ClusterReader(manager, controller.dependencies, backends, settings.executor_resources)
     preparer = Preparer(reader, controller.dependencies, settings.allowed_service_accounts)
-    return RunReconciler(
-        backends, preparer, PodChecks(manager.kube), _measuring(settings, manager, controller)
-    ).reconcile
+    kube, sampler = manager.kube, _sampler(settings, manager, controller)
+    measuring = Measuring(sampler, Histories(kube), settings.prices)
+    return RunReconciler(backends, preparer, PodChecks(kube), measuring, Growing(kube, sampler)).reconcile
 
 
-def _measuring(settings: Settings, manager: Manager, controller: Controller) -> Measuring:
+def _sampler(settings: Settings, manager: Manager, controller: Controller) -> Sampler:
     if prometheus := Prometheus(settings.prometheus_url) if settings.prometheus_url else None:
         manager.closing.push_async_callback(prometheus.close)
     sampler = Sampler(manager.kube, prometheus, settings.sample_seconds, controller.queue.add)
     manager.tasks.append(sampler.run)
-    return Measuring(sampler, Histories(manager.kube), settings.prices)
+    return sampler
 
 
 def _kubeflow(settings: Settings, manager: Manager) -> Backend | None:

@@ -55,9 +55,15 @@ class Kube:
         patch = [{"op": "add", "path": pointer, "value": value} for pointer, value in values.items()]
         return await self._write("PATCH", path, patch, "application/json-patch+json")
 
-    async def delete(self, path: str) -> None:
+    async def merge_by_name(self, path: str, patch: Json) -> Json:
+        """For Kubernetes' own kinds, whose lists of containers and the like are merged and not replaced."""
+        return await self._write("PATCH", path, patch, "application/strategic-merge-patch+json")
+
+    async def delete(self, path: str, version: str | None = None) -> None:
+        """With a `version`, it is a conflict if the object has changed since."""
+        options = {"propagationPolicy": "Background", "preconditions": {"resourceVersion": version}}
         try:
-            await self._write("DELETE", path, {"propagationPolicy": "Background"}, accept="application/json")
+            await self._write("DELETE", path, options, accept="application/json")
         except ApiError as error:
             if error.status != 404:
                 raise

@@ -21,6 +21,7 @@ from pipefit.lifecycle.conditions import (
     with_condition,
     without_condition,
 )
+from pipefit.lifecycle.edits import Wish, cause_of, is_resize, last_started, wish_after
 from pipefit.lifecycle.facts import (
     Action,
     Answer,
@@ -34,7 +35,7 @@ from pipefit.lifecycle.facts import (
     Verb,
     Waiting,
 )
-from pipefit.lifecycle.run import State, StoredSizedRun, state_of
+from pipefit.lifecycle.run import State, StoredSizedRun, state_of, workflow_owners
 from pipefit.results.outcome import Outcome
 
 # No watch says when an admission policy or a Kubeflow server stops refusing.
@@ -84,18 +85,31 @@ class _Machine:
                         return status
                 # 3. An edit makes the next one, even an edit that was submitted and then taken back.
                 case State.ENDED:
-                    if status.attempt + 1 not in self.facts.started:
+                    following = statuses.next_attempt(status, Cause.EDIT)
+                    if following.attempt not in self.facts.started and not self._taken_over(following):
                         if run.cancel or not run.is_edited(status):
                             return status
                         if restored := statuses.undone(run, status):
                             return restored
+                        if wish_after(run, status) is Wish.NOTHING:
+                            return statuses.defined_by(run, status)
                     # In the same write as its end, so that nobody takes the old result for that of the edit.
                     for forgotten in status.history[statuses.HISTORY_LENGTH - 1 :]:
-                        if forgotten.start_time:
+                        if forgotten.start_time and forgotten in workflow_owners(status):
                             self._delete(status, forgotten, give_up=True)
-                    status = statuses.next_attempt(status, Cause.EDIT)
+                    status = following
+
+    def _taken_over(self, status: SizedRunStatus) -> Observation | None:
+        """Someone has used `argo retry`. That is this attempt, so no other starts beside it."""
+        before = last_started(status)
+        if not before or before.attempt not in self.facts.restarted:
+            return None
+        return found if isinstance(found := self._ask(Verb.TAKE_OVER, status), Observation) else None
 
     def _start(self, status: SizedRunStatus) -> SizedRunStatus:
+        if found := self._taken_over(status):
+            return statuses.submitted(status, found)
+        status = status.replace(cause=cause_of(self.run, status))
         may_exist = state_of(status) is State.RESERVED or status.attempt in self.facts.started
         if may_exist and (adopted := self._adopt(status)):
             return adopted
@@ -126,7 +140,7 @@ class _Machine:
         if run.suspend:
             return statuses.suspended_before_start(before, prepared.resolved)
         status = statuses.not_started(before, Phase.PENDING, Reason.SUBMITTING, "it is being submitted")
-        if prepared.needs_reservation:
+        if prepared.needs_reservation and status.cause != Cause.RETRY:
             if adopted := self._adopt(before):
                 return adopted
             reservation = self._ask(Verb.RESERVE, status)
@@ -136,22 +150,26 @@ class _Machine:
         answer = self._ask(Verb.SUBMIT, status)
         if isinstance(answer, Observation):
             return statuses.submitted(status, answer)
-        if prepared.needs_reservation and isinstance(answer, Waiting):
+        if status.kubeflow and isinstance(answer, Waiting):
             return self._waiting(status, answer)
         return self._held_back(before, answer)
 
     def _held_back(self, status: SizedRunStatus, obstacle: Answer) -> SizedRunStatus:
         assert isinstance(obstacle, Obstacle)
-        self.retry |= isinstance(obstacle, Waiting)
+        if isinstance(obstacle, Waiting):
+            self.retry |= obstacle.until == math.inf or self._has_come(obstacle.until)
         if obstacle.reason == Reason.SUBMISSION_REFUSED:
             self._requeue(_REFUSAL_RETRY_SECONDS)
         phase = Phase.PENDING if isinstance(obstacle, Waiting | NotFound) else Phase.REJECTED
         return statuses.not_started(status, phase, obstacle.reason, str(obstacle))
 
     def _follow(self, status: SizedRunStatus) -> SizedRunStatus:
-        found = self.facts.answers.get(Action(Verb.SUBMIT, status.attempt))
-        if not isinstance(found, Observation):
-            found = self._ask(Verb.OBSERVE, status)
+        starts = (
+            self.facts.answers.get(Action(verb, status.attempt)) for verb in (Verb.TAKE_OVER, Verb.SUBMIT)
+        )
+        found = next((one for one in starts if isinstance(one, Observation)), None) or self._ask(
+            Verb.OBSERVE, status
+        )
         if isinstance(found, Unread) and not isinstance(found := self._ask(Verb.STOP, status), Obstacle):
             self._requeue(0)
             return status.replace(reason=Reason.CANCELLING, message=statuses.STOPPING)
@@ -160,6 +178,14 @@ class _Machine:
             status, verb = self._steer(status, found)
             if verb:
                 status = self._mirror(status, self._ask(verb, status))
+            if (
+                verb is not Verb.STOP
+                and found.outcome.tries
+                and not status.kubeflow
+                and any(size.max_memory for size in status.sizes)
+            ):
+                grown = self._ask(Verb.GROW, status)
+                status = self._mirror(status, grown) if isinstance(grown, Observation) else status
         if isinstance(found, Observation) and found.outcome.tries and status.usage_key:
             status = self._measure(status)
         status = self._check_pods(status)
@@ -184,7 +210,14 @@ class _Machine:
         run = self.run
         if run.cancel or Action(Verb.STOP, status.attempt) in self.facts.answers:
             return status, Verb.STOP
-        if run.is_edited(status):
+        if run.is_edited(status) and is_resize(run, status):
+            if isinstance(resized := self._ask(Verb.RESIZE, status), Obstacle):
+                self.retry |= isinstance(resized, Waiting)
+                message = f"attempt {status.attempt} goes on at its old sizes: {resized}"
+                status = with_condition(status, UPDATE_PENDING, True, resized.reason, message)
+            else:
+                status = self._note_edit(self._mirror(status, resized))
+        elif run.is_edited(status):
             replace = not run.suspend and (run.replaces or self._only_waits(found.outcome))
             obstacle = self._ask(Verb.DRY_RUN_EDIT if replace else Verb.CHECK_EDIT, status)
             # A working attempt is never given up for an edit that could not start.
@@ -209,8 +242,19 @@ class _Machine:
     def _measure(self, status: SizedRunStatus) -> SizedRunStatus:
         measured = self._ask(Verb.MEASURE, status)
         assert isinstance(measured, Measured)
+        earlier = (
+            {step.name: step.usage for step in status.previous_results.steps}
+            if status.previous_results
+            else {}
+        )
         steps = [
-            step.replace(usage=usage) if (usage := measured.by_pod.get(step.pod_name or "")) else step
+            step.replace(usage=usage)
+            if (
+                usage := earlier.get(step.name)
+                if step.kept_from
+                else measured.by_pod.get(step.pod_name or "")
+            )
+            else step
             for step in status.steps
         ]
         return status.replace(usage=measured.usage, steps=steps)
@@ -230,8 +274,10 @@ class _Machine:
     def expire(self, status: SizedRunStatus) -> SizedRunStatus:
         """4. workflowTTLSeconds removes the Workflows of ended attempts."""
 
+        owners = {one.attempt for one in workflow_owners(status)}
+
         def is_removed(attempt: AttemptSummary) -> bool:
-            if not self._has_come(self.run.expiry(attempt)):
+            if attempt.attempt not in owners or not self._has_come(self.run.expiry(attempt)):
                 return False
             waits = self._ask(Verb.EXPIRE, status, attempt) is not None
             self.retry |= waits

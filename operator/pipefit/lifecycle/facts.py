@@ -16,8 +16,10 @@ from pipefit.results.outcome import Outcome
 class Waiting(Exception):
     """Nothing is wrong with the run, but it cannot go on yet. It is tried again with backoff."""
 
-    def __init__(self, reason: Reason, message: str) -> None:
+    def __init__(self, reason: Reason, message: str, until: float = math.inf) -> None:
         super().__init__(message)
+        # When the wait will be over, if that is known.
+        self.until = until
         self.reason = reason
 
 
@@ -30,13 +32,16 @@ class Verb(Enum):
     OBSERVE = auto()  # An Observation, or None if it is certain that the attempt does not exist.
     PREPARE = auto()  # Prepared.
     RESERVE = auto()  # The id under which the attempt will be submitted.
-    SUBMIT = auto()  # An Observation. A reserved attempt's status is saved first.
+    SUBMIT = auto()  # An Observation. The status of a retry or a reserved attempt is saved first.
     CHECK_EDIT = auto()  # Whether the edited run can be sized and fits.
     DRY_RUN_EDIT = auto()  # The same, and whether its backend would take it.
     CHECK_PODS = auto()  # How a pod differs from its step, "" if none does, or None if none was seen.
     MEASURE = auto()  # Measured. An ended attempt is added to its SizeHistory.
     STOP = auto()  # This and the next answer with an Observation, as OBSERVE does.
     SET_SUSPENDED = auto()
+    RESIZE = auto()  # An Observation, once the edited sizes are in the Workflow.
+    GROW = auto()  # An Observation, if a running step's memory has been raised.
+    TAKE_OVER = auto()  # An Observation, if the Workflow of the attempt before works again, now as this one.
     EXPIRE = auto()  # Save the status, and remove the attempt's Workflow.
     DELETE = auto()  # Remove all of the attempt.
     ABANDON = auto()  # Tell the user that DELETE has failed for good.
@@ -59,6 +64,7 @@ class Resolved(StatusModel):
     sizes_omitted: int | None = None
     default_parameters: Json = {}  # noqa: RUF012
     usage_key: str | None = None
+    part_hashes: dict[str, str] = {}  # noqa: RUF012
 
 
 class Prepared(NamedTuple):
@@ -75,6 +81,10 @@ class Observation:
     # One of these says what was submitted, to an operator that died before writing status.
     resolved: Resolved | None = None
     reservation: KubeflowStatus | None = None
+    # Retry or ArgoRetry, where the attempt carries on in the Workflow of another.
+    cause: str | None = None
+    # Its sizes have changed since it was submitted.
+    is_revised: bool = False
     # It has been told to stop, so that a failure is a cancellation.
     stopped: bool = False
     # The run's `suspend` is in force. None if someone has resumed it behind the run's back.
@@ -103,6 +113,8 @@ class Facts:
 
     # The attempts that a watch has shown to exist.
     started: frozenset[int] = frozenset()
+    # Those that were saved as ended, and whose Workflow a watch has shown to work again.
+    restarted: frozenset[int] = frozenset()
     answers: dict[Action, Answer] = field(default_factory=dict)
 
 

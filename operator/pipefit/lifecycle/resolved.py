@@ -6,9 +6,9 @@ from pipefit.api.model import Json
 from pipefit.api.status import LargestStep, SubmittedSize
 from pipefit.lifecycle.facts import Resolved
 from pipefit.results.bounds import clip
-from pipefit.sizing.largest import largest_step
+from pipefit.sizing.largest import largest_of, largest_step
 from pipefit.sizing.parameters import parameter_text
-from pipefit.sizing.sized_step import SizedStep
+from pipefit.sizing.sized_step import Resources, SizedStep
 
 _MOST_WARNINGS = 10
 _LONGEST_WARNING = 1000
@@ -38,6 +38,18 @@ def resolve(
         default_parameters=dict(_bounded(defaults or {})),
         usage_key=usage_key,
     )
+
+
+def with_sizes(resolved: Resolved, changed: list[SubmittedSize]) -> Resolved:
+    """For steps that have fallen back."""
+    names = {name for size in changed for name in size.steps}
+    others = (size.replace(steps=[n for n in size.steps if n not in names]) for size in resolved.sizes)
+    sizes = [
+        *{tuple(size.steps): size for size in changed}.values(),
+        *(size for size in others if size.steps),
+    ]
+    largest = largest_of(Resources(**size.resources.manifest()) for size in sizes if size.resources)
+    return resolved.replace(sizes=sizes, largest_step=LargestStep(**largest))
 
 
 def _bounded(parameters: Json) -> Iterable[tuple[str, object]]:

@@ -7,9 +7,9 @@ import math
 from enum import Enum, auto
 from functools import cached_property
 
-from pipefit.api.definition import definition_hash
+from pipefit.api.definition import definition_hash, part_hashes
 from pipefit.api.model import Json
-from pipefit.api.reasons import ENDED_PHASES
+from pipefit.api.reasons import ENDED_PHASES, Cause, Phase
 from pipefit.api.status import AttemptSummary, SizedRunStatus
 from pipefit.api.timestamps import seconds_of
 
@@ -32,6 +32,17 @@ def state_of(attempt: AttemptSummary) -> State:
     return State.RESERVED if attempt.kubeflow else State.UNSUBMITTED
 
 
+def workflow_owners(status: SizedRunStatus) -> list[AttemptSummary]:
+    """The attempts, less those whose Workflow a later one has carried on or is about to."""
+    owners, is_carried_on = list[AttemptSummary](), False
+    for attempt in (status, *status.history):
+        owners += [] if is_carried_on and attempt.start_time else [attempt]
+        carries_on = attempt.cause in (Cause.RETRY, Cause.ARGO_RETRY)
+        if attempt.start_time or attempt.phase == Phase.PENDING:
+            is_carried_on = carries_on
+    return owners
+
+
 class StoredSizedRun:
     def __init__(self, body: Json) -> None:
         self.metadata: Json = body["metadata"]
@@ -46,6 +57,7 @@ class StoredSizedRun:
         self.cancel = bool(self.spec.get("cancel"))
         self.suspend = bool(self.spec.get("suspend"))
         self.replaces = self.spec.get("updatePolicy") == "Replace"
+        self.keeps_progress = self.spec.get("updatePolicy") == "KeepProgress"
         self.workflow_ttl: int | None = self.spec.get("workflowTTLSeconds")
         # The status is about the spec as it is now.
         self.is_answered = self.status.observed_generation == self.generation
@@ -53,6 +65,10 @@ class StoredSizedRun:
     @cached_property
     def definition_hash(self) -> str:
         return definition_hash(self.spec)
+
+    @cached_property
+    def part_hashes(self) -> dict[str, str]:
+        return part_hashes(self.spec)
 
     def is_edited(self, status: SizedRunStatus) -> bool:
         return status.definition_hash != self.definition_hash
@@ -69,4 +85,4 @@ class StoredSizedRun:
         """Until when it needs nothing unless it is edited: 0 for a run that has not ended."""
         if self.deletion_time or state_of(self.status) is not State.ENDED or not self.is_answered:
             return 0
-        return min(map(self.expiry, (self.status, *self.status.history)))
+        return min(map(self.expiry, workflow_owners(self.status)))

@@ -61,12 +61,18 @@ def suspended_before_start(status: SizedRunStatus, resolved: Resolved) -> SizedR
 def cancelled_before_start(run: StoredSizedRun, status: SizedRunStatus, now: float) -> SizedRunStatus:
     message = "cancelled before it started; to run it, unset spec.cancel and change spec.rerunToken"
     status = not_started(status, Phase.CANCELLED, Reason.CANCELLED, message)
-    return status.replace(definition_hash=run.definition_hash, completion_time=timestamp(now))
+    return defined_by(run, status).replace(completion_time=timestamp(now))
+
+
+def defined_by(run: StoredSizedRun, status: SizedRunStatus) -> SizedRunStatus:
+    """The spec as it is now counts as answered by this attempt."""
+    return status.replace(definition_hash=run.definition_hash, part_hashes=run.part_hashes)
 
 
 def submitted(status: SizedRunStatus, found: Observation) -> SizedRunStatus:
+    cause = found.cause or (Cause.EDIT if status.history else status.cause)
     return status.replace(
-        **dict(found.resolved or ()), kubeflow=found.reservation, start_time=found.start_time
+        **dict(found.resolved or ()), cause=cause, kubeflow=found.reservation, start_time=found.start_time
     )
 
 
@@ -74,6 +80,8 @@ def apply_observation(
     run: StoredSizedRun, status: SizedRunStatus, found: Observation, now: float
 ) -> SizedRunStatus:
     outcome = found.outcome
+    if found.is_revised:
+        status = status.replace(**dict(found.resolved or ()))
     phase, reason, message, steps = outcome.phase, outcome.reason, outcome.message, outcome.steps
     works = phase not in ENDED_PHASES
     if found.stopped and phase == Phase.FAILED:
@@ -116,8 +124,12 @@ def _ended(status: SizedRunStatus, completion_time: str) -> SizedRunStatus:
 
 
 def _why_stopped(run: StoredSizedRun, status: SizedRunStatus) -> tuple[Reason, str]:
+    onward = "" if status.kubeflow else f", or carry on with `pipefit retry {run.name}`"
     if run.cancel:
-        return Reason.CANCELLED, "cancelled; to run again, unset spec.cancel and change spec.rerunToken"
+        return (
+            Reason.CANCELLED,
+            "cancelled; to run again, unset spec.cancel and change spec.rerunToken" + onward,
+        )
     if run.is_edited(status):
         return Reason.REPLACED, "stopped to make way for the edited run"
-    return Reason.CANCELLED, "stopped before it ended; change spec.rerunToken to run again"
+    return Reason.CANCELLED, "stopped before it ended; change spec.rerunToken to run again" + onward

@@ -19,6 +19,7 @@ from pipefit.monitoring.metrics_api import Reading, metrics_path, readings_in
 from pipefit.monitoring.prometheus import Prometheus, workflow_of
 from pipefit.results.usage.tries import Samples, Try
 from pipefit.runtime.cache import Key
+from pipefit.sizing.in_place import Headroom, Trend
 
 logger = logging.getLogger(__name__)
 
@@ -36,11 +37,13 @@ class _Pod:
     # The time of the latest reading, and the seconds that the mean of the CPU stands for.
     read_at: float = 0
     cpu_weight: float = 0
+    trend: Trend | None = None
 
     def add(self, reading: Reading, interval: float) -> None:
         if reading.time <= self.read_at:
             return
         passed = reading.time - self.read_at if self.read_at else interval
+        self.trend = Trend(reading.memory, (reading.memory - self.trend.memory) / passed if self.trend else 0)
         before = self.samples
         cpu = ((before.cpu or 0) * self.cpu_weight + reading.cpu * passed) / (self.cpu_weight + passed)
         self.read_at, self.cpu_weight = reading.time, self.cpu_weight + passed
@@ -57,6 +60,12 @@ class _Attempt:
     running: dict[str, float] = field(default_factory=dict)
     shown: dict[str, Samples] = field(default_factory=dict)
     shown_at: float = -math.inf
+    # The running pods that may grow.
+    room: Mapping[str, Headroom] = field(default_factory=dict)
+
+    def short_of_memory(self) -> dict[str, int]:
+        trends = ((name, pod.trend) for name in self.room if (pod := self.pods.get(name)) and pod.trend)
+        return {name: wanted for name, trend in trends if trend and (wanted := self.room[name].wanted(trend))}
 
     def add(self, pod: str, found: Samples) -> None:
         known = self.pods.setdefault(pod, _Pod(Samples()))
@@ -79,13 +88,23 @@ class Sampler:
         self, key: Key, workflow: str, started: float, saved: Callable[[], Mapping[str, Samples]]
     ) -> None:
         """`saved` gives what status already shows, by pod."""
-        if key not in self._attempts or self._attempts[key].workflow != workflow:
+        if key not in self._attempts or (self._attempts[key].workflow, self._attempts[key].started) != (
+            workflow,
+            started,
+        ):
             attempt = self._attempts[key] = _Attempt(workflow, started, shown=dict(saved()))
             for pod, samples in attempt.shown.items():
                 attempt.pods[pod] = _Pod(
                     samples, cpu_weight=(samples.cpu is not None and samples.seconds) or 0
                 )
                 attempt.running[pod] = time.time() - (samples.seconds or 0)
+
+    def short_of_memory(self, key: Key, room: Mapping[str, Headroom]) -> dict[str, int]:
+        """The limits that pods of a followed run should have. From now on, such a pod wakes the run."""
+        attempt = self._attempts[key]
+        attempt.room = room
+        attempt.running = {pod: time.time() for pod in room} | attempt.running
+        return attempt.short_of_memory()
 
     def forget(self, key: Key) -> None:
         self._attempts.pop(key, None)
@@ -132,6 +151,8 @@ class Sampler:
             await asyncio.gather(*(ask(*pair) for pair in working.items()))
 
     def _show(self, key: Key, attempt: _Attempt) -> None:
+        if attempt.short_of_memory():
+            self._wake(key)
         if time.monotonic() - attempt.shown_at >= _SHOWN_FOR_SECONDS:
             latest = {name: pod.samples for name, pod in attempt.pods.items()}
             if latest != attempt.shown:

@@ -13,21 +13,21 @@ from pipefit.api.spec import SizedRunSpec
 from pipefit.pipelines.kubeflow.package import is_ir
 from pipefit.pipelines.rendered import Rendered
 from pipefit.pipelines.sources import read_source
-from pipefit.sizing.plan import Plan, make_plan
+from pipefit.sizing.plan import Plan, Unfit, make_plan
 
 
 def render(
     spec: SizedRunSpec,
     references: References,
     default_limits: Mapping[str, str] | None = None,
-    unfit: frozenset[str] = frozenset(),
+    unfit: Unfit | None = None,
 ) -> Rendered:
     """Raises Refusal, or Unfetched for an object that `references` was never asked to look for.
 
-    `default_limits` are those of the namespace's LimitRanges. `unfit` are steps that must do without `auto`.
+    `default_limits` are those of the namespace's LimitRanges. `unfit` is what the fit check has ruled out.
     """
     documents = read_source(spec.pipeline, references)
-    plan = replace(make_plan(spec, references, default_limits), unfit=unfit)
+    plan = replace(make_plan(spec, references, default_limits), unfit=unfit or {})
     try:
         return _render(documents, spec, plan, references)
     except Refusal as refusal:

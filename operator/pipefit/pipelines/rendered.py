@@ -36,6 +36,8 @@ class Rendered:
     is_scheduled: bool = False
     # The key of its SizeHistory.
     usage_key: str = ""
+    # Argo only: the specs of the WorkflowTemplates that it may refer to, by scope, as in `namespaced/NAME`.
+    libraries: dict[str, Json] = field(default_factory=dict)
 
     def workflow(self, now: float, *, has_ttl: bool = False) -> Json:
         """The Workflow of an attempt that starts at `now`. `has_ttl` says that the run sets its own."""

@@ -26,7 +26,7 @@ _MAX_STEP_BYTES = 32 * 1024
 _MAX_KEY_LENGTH = 256
 _MAPS = ("inputs", "outputs", "metrics", "nonFiniteMetrics", "artifacts", "properties")
 _TEXTS = ("message", "displayName")
-_LISTS = ("after", "oomKills")
+_LISTS = ("after", "oomKills", "growths", "preemptions")
 
 
 class _Limits(NamedTuple):
@@ -105,7 +105,7 @@ def _rank(step: Json) -> int:
     phase = step.get("phase")
     if phase == "Failed":
         return 0
-    if step.get("oomKills") or not is_loop_item(step["name"]):
+    if step.keys() & {"oomKills", "growths", "preemptions"} or not is_loop_item(step["name"]):
         return 1
     return {"Running": 2, "Succeeded": 3}.get(str(phase), 4)
 

@@ -20,5 +20,7 @@ class Outcome:
     missing_results: str | None = None
     # No step is working, and at least one waits for a node or for quota.
     waiting_for_room: bool = False
+    # Some step waits for room, or has failed in this attempt, also among those that were left out.
+    has_trouble: bool = False
     # Every pod that has run, also those of the steps that were left out.
     tries: list[Try] = field(default_factory=list)

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from pipefit.api.model import Json
 from pipefit.api.problems import listing
 from pipefit.api.status import SubmittedSize
+from pipefit.pipelines.argo.language.merging import named
+from pipefit.pipelines.typecheck import part
 from pipefit.sizing.compiled_step import SIDES
 from pipefit.sizing.fit.amounts import read_amount
 from pipefit.sizing.fit.findings import plain
@@ -37,6 +39,17 @@ def asked_for(step: Json, submitted: SubmittedSize | None) -> Json:
         for side, amounts in submitted.resources.manifest().items()
     }
     return step | {"resources": asked}
+
+
+def is_in_flux(step: Json, pod: Json) -> bool:
+    """It is about to be made again at another size, or has been resized and the kubelet may yet follow."""
+    if "deletionTimestamp" in pod["metadata"]:
+        return True
+    main = named(pod["spec"]["containers"], "main")
+    has, asked = (
+        read_amount(part(one, "resources", "limits").get("memory", 0)).least for one in (main, step)
+    )
+    return pod["metadata"].get("generation", 1) > 1 and has > asked > 0
 
 
 def difference(step: Json, pod: Json) -> str | None:

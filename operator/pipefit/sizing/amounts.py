@@ -189,5 +189,7 @@ def exceeds(value: str, bound: str) -> bool:
 
 
 def _gives_way(setting: Setting | None, to: Setting) -> bool:
-    """An inherited value does, and so does a profile's to whatever is written beside or above it."""
-    return setting is None or (setting.from_profile and setting.strength < to.strength)
+    """An inherited value does, a profile's to what is written beside or above it, and any to a fallback's."""
+    if setting is None or setting.in_fallback < to.in_fallback:
+        return True
+    return setting.from_profile and setting.strength < to.strength

@@ -76,11 +76,23 @@ class Decision:
     # For each resource that is `auto`, how many measurements chose it.
     auto: dict[str, int] = field(default_factory=dict)
     price_per_hour: float | None = None
+    in_place: bool = True
+    # As in SizedStep. Each of `following` has none of its own.
+    preemption_retries: int | None = None
+    position: int = 0
+    entry: str = ""
+    following: tuple["Decision", ...] = ()
+    # Set for a step that has, or starts at, a fallback size.
+    fallback_after: int | None = None
+    # Why it does not start at its own size.
+    passed_over: str = ""
 
     @property
     def is_as_compiled(self) -> bool:
         """The step would get the same without it. A count of 0 devices is the same as none."""
         if any((self.hide_gpus, self.shared_memory, self.node_selector, self.tolerations, self.retry_memory)):
+            return False
+        if self.preemption_retries is not None:
             return False
         before, after = self.step.resources, self.resources
         changes = (side_of(before, side).items() ^ side_of(after, side).items() for side in SIDES)
@@ -111,4 +123,9 @@ class Decision:
             self.shared_memory,
             auto=self.auto,
             price_per_hour=self.price_per_hour,
+            in_place=self.in_place,
+            preemption_retries=self.preemption_retries,
+            position=self.position,
+            entry=self.entry,
+            fallback_after=self.fallback_after,
         )

@@ -1,5 +1,9 @@
 """Problems and warnings, gathered so that one mistake in a thousand steps is reported once."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
 from pipefit.api.problems import Problem, Refusal, listing, quote
 
 MAX_PROBLEMS = 100
@@ -12,17 +16,30 @@ class Findings:
         self._warnings: dict[str, dict[str, None]] = {}
         # Repeats count too.
         self.count = 0
+        self._note = ""
+
+    @contextmanager
+    def about(self, entry: str) -> Iterator[None]:
+        """What is found meanwhile, and was not before, says which fallback entry it comes from."""
+        self._note = f" (with {entry})" if entry else ""
+        try:
+            yield
+        finally:
+            self._note = ""
 
     def refuse(self, *problems: Problem) -> None:
         """Of the problems with one field of the run, the first is kept: its fix is likely to cure all."""
         self.count += len(problems)
         for problem in problems:
             if len(self._problems) < MAX_PROBLEMS:
-                self._problems.setdefault(problem.field or problem, problem)
+                noted = replace(problem, message=problem.message + self._note)
+                self._problems.setdefault(problem.field or problem, noted)
 
     def warn(self, text: str, step: str | None = None) -> None:
         """The steps that share a text are listed before it."""
         self.count += 1
+        if step not in self._warnings.get(text, ()):
+            text += self._note
         steps = self._warnings.setdefault(text, {})
         if step is not None:
             steps[step] = None

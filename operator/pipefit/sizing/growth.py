@@ -9,7 +9,7 @@ from pipefit.api.reasons import Reason
 from pipefit.sizing.amounts import Amounts, exceeds
 from pipefit.sizing.compiled_step import CompiledStep, is_deferred
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.plan import Rank, SizeSettings
+from pipefit.sizing.plan import Rank, Setting, SizeSettings
 
 DEFAULT_FACTOR = "2"
 MAX_RETRIES = 30
@@ -26,11 +26,7 @@ def plan_growth(
         return ()
 
     def decline(why: str, reason: Reason) -> tuple[str, ...]:
-        # A wide setting is bound to meet steps that it does not suit.
-        if ceiling.rank is Rank.EXACT:
-            findings.refuse(Problem(reason, f"step {quote(step.name)}: {why}", ceiling.field))
-        else:
-            findings.warn(why, step.name)
+        report_unsuited(ceiling, step, why, reason, findings)
         return ()
 
     if step.is_member:
@@ -62,6 +58,16 @@ def plan_growth(
         if key not in amounts.values:
             amounts.put(key, start, ceiling.source)
     return (*sizes, ceiling.value)
+
+
+def report_unsuited(
+    setting: Setting, step: CompiledStep, why: str, reason: Reason, findings: Findings
+) -> None:
+    """A wide setting is bound to meet steps that it does not suit, so only an exact one is refused."""
+    if setting.rank is Rank.EXACT:
+        findings.refuse(Problem(reason, f"step {quote(step.name)}: {why}", setting.field))
+    else:
+        findings.warn(why, step.name)
 
 
 def through_compiled_limit(compiled: str, start: str, sizes: tuple[str, ...]) -> tuple[str, ...]:

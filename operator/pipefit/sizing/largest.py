@@ -12,8 +12,11 @@ _RANKED = ("gpu", "cpu", "memory")
 def largest_step(steps: Iterable[SizedStep]) -> dict[str, str]:
     """The size of the step with the most GPUs, then CPU, then memory. Run-time values are left out."""
     # Steps that are sized alike share one object.
-    distinct = {id(step.sized): step.sized for step in steps}
-    sizes = map(headline, distinct.values())
+    return largest_of({id(step.sized): step.sized for step in steps}.values())
+
+
+def largest_of(resources: Iterable[Resources]) -> dict[str, str]:
+    sizes = map(headline, resources)
     return max(sizes, key=lambda size: [amount_of(size.get(name)) or 0 for name in _RANKED], default={})
 
 

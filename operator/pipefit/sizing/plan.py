@@ -4,7 +4,8 @@ Flat keys make "weakest first, key by key" one loop: `cpu` and `requests.cpu` ar
 value remembers the field that it came from, for messages and for `render --diff`.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+import json
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import NamedTuple
@@ -18,9 +19,14 @@ from pipefit.api.quantity import parse_quantity, quantity_text
 from pipefit.api.reasons import Reason
 from pipefit.api.references import NotFound, Reference, References
 from pipefit.api.resource_checks import must_equal_limit
-from pipefit.api.size import AUTO, ProfileSize, ProfileSpec, Size
+from pipefit.api.size import AUTO, FallbackSize, ProfileSize, ProfileSpec, Size
 from pipefit.api.spec import MAX_KEY_LENGTH, SizedRunSpec
 from pipefit.sizing.findings import Findings
+from pipefit.sizing.sized_step import SizeId
+
+# What the fit check has ruled out. With None the size must do without `auto`, and starts as if it had no
+# history. With a text, which says why, it is left out.
+Unfit = Mapping[SizeId, str | None]
 
 
 class Rank(IntEnum):
@@ -35,10 +41,13 @@ class Setting:
     field: FieldPath
     from_profile: bool = False
     rank: Rank = Rank.RUN
+    in_fallback: bool = False
+    # Only `fallback` has these. As one setting, the strongest list wins whole.
+    entries: tuple["SizeSettings", ...] = ()
 
     @property
-    def strength(self) -> tuple[Rank, bool]:
-        return self.rank, not self.from_profile
+    def strength(self) -> tuple[bool, Rank, bool]:
+        return self.in_fallback, self.rank, not self.from_profile
 
     @property
     def source(self) -> str:
@@ -48,16 +57,30 @@ class Setting:
 class Toleration(NamedTuple):
     manifest: Json
     source: str
+    from_profile: bool
 
 
 @dataclass(frozen=True)
 class SizeSettings:
     """One size, or all the sizes that reach one step."""
 
-    # Keys: requests.NAME, limits.NAME, nodeSelector.LABEL, gpu, gpuResource, sharedMemory, maxMemory, factor
-    # and pricePerHour.
+    # Keys: requests.NAME, limits.NAME, nodeSelector.LABEL, gpu, gpuResource, sharedMemory, maxMemory,
+    # factor, inPlace, pricePerHour, preemptionRetries, fallback and fallbackAfterSeconds.
     settings: dict[str, Setting] = field(default_factory=dict)
     tolerations: list[Toleration] = field(default_factory=list)
+    # Of one size: all that its profile says, even where a field beside it wins.
+    profile: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def entries(self) -> tuple["SizeSettings", ...]:
+        return found.entries if (found := self.settings.get("fallback")) else ()
+
+    def without(self, keys: Container[str]) -> "SizeSettings":
+        return SizeSettings(
+            {key: setting for key, setting in self.settings.items() if key not in keys},
+            self.tolerations,
+            {key: value for key, value in self.profile.items() if key not in keys},
+        )
 
     @property
     def automatic(self) -> list[str]:
@@ -80,14 +103,14 @@ class Plan:
     usage_key: str = ""
     # Each step's measurements, once the pipeline's name is known and if anything is `auto`.
     history: Mapping[str, list[Measurement]] = field(default_factory=dict)
-    # The steps whose automatic size might never fit, which start as if they had no history.
-    unfit: frozenset[str] = frozenset()
+    unfit: Unfit = field(default_factory=dict)
     # `auto` is ignored altogether.
     gives_up: bool = False
 
     @property
     def is_automatic(self) -> bool:
-        return any(asked.automatic for asked in (self.run_wide, *self.by_key.values()))
+        sizes = (self.run_wide, *self.by_key.values())
+        return any(one.automatic for asked in sizes for one in (asked, *asked.entries))
 
     @property
     def sets_anything(self) -> bool:
@@ -127,7 +150,7 @@ def combine(sizes: Iterable[tuple[Rank, SizeSettings]], step: str, findings: Fin
             if held is None or held.rank < rank:
                 combined.settings[key] = replace(setting, rank=rank)
                 rivals.pop(key, None)
-            elif not _agree(key, held.value, setting.value):
+            elif not _settings_agree(key, held, setting):
                 rivals[key] = setting
         for toleration in asked.tolerations:
             if all(toleration.manifest != other.manifest for other in combined.tolerations):
@@ -147,15 +170,31 @@ def combine(sizes: Iterable[tuple[Rank, SizeSettings]], step: str, findings: Fin
     return combined
 
 
-def _agree(key: str, one: str, other: str) -> bool:
+def _settings_agree(key: str, one: Setting, other: Setting) -> bool:
     if key == "pricePerHour":
         return True  # A price changes no pod, so it is never worth a refusal.
-    if key == "gpuResource" or key.startswith("nodeSelector.") or AUTO in (one, other):
+    if key != "fallback":
+        return agree(key, one.value, other.value)
+    return len(one.entries) == len(other.entries) and all(map(_sizes_agree, one.entries, other.entries))
+
+
+def _sizes_agree(one: SizeSettings, other: SizeSettings) -> bool:
+    return (
+        (one.settings.keys(), one.profile) == (other.settings.keys(), other.profile)
+        and all(_settings_agree(key, held, other.settings[key]) for key, held in one.settings.items())
+        and [each.manifest for each in one.tolerations] == [each.manifest for each in other.tolerations]
+    )
+
+
+def agree(key: str, one: str, other: str) -> bool:
+    """Whether two values of a setting mean the same."""
+    is_text = key in ("gpuResource", "inPlace", "pricePerHour") or key.startswith("nodeSelector.")
+    if is_text or AUTO in (one, other):
         return one == other
     return parse_quantity(one) == parse_quantity(other)
 
 
-def _settings(size: Size, path: FieldPath, references: References) -> SizeSettings:
+def _settings(size: FallbackSize, path: FieldPath, references: References) -> SizeSettings:
     asked = SizeSettings()
     layers: list[ProfileSize] = [size]
     if size.profile is not None:
@@ -164,9 +203,17 @@ def _settings(size: Size, path: FieldPath, references: References) -> SizeSettin
         own = layer is size
         for key, value, inner in _flatten(layer):
             if value is not None:
-                asked.settings[key] = Setting(value, path + (inner if own else ("profile",)), not own)
+                where = path + (inner if own else ("profile",))
+                asked.settings[key] = Setting(value, where, not own, in_fallback=not isinstance(size, Size))
+                if not own:
+                    asked.profile[key] = value
         source = spell_path((*path, "tolerations" if own else "profile"))
-        asked.tolerations.extend(Toleration(each.manifest(), source) for each in layer.tolerations)
+        asked.tolerations.extend(Toleration(each.manifest(), source, not own) for each in layer.tolerations)
+    if isinstance(size, Size) and size.fallback:
+        path = (*path, "fallback")
+        entries = (_settings(entry, (*path, index), references) for index, entry in enumerate(size.fallback))
+        written = json.dumps([entry.manifest() for entry in size.fallback]).replace('"', "")
+        asked.settings["fallback"] = Setting(written, path, entries=tuple(entries))
     return asked
 
 
@@ -190,6 +237,14 @@ def _flatten(size: ProfileSize) -> Iterator[tuple[str, str | None, FieldPath]]:
     if retry := size.oom_retry:
         yield "maxMemory", retry.max_memory, ("oomRetry", "maxMemory")
         yield "factor", quantity_text(retry.factor) if retry.factor else None, ("oomRetry", "factor")
+        yield "inPlace", _text(retry.in_place), ("oomRetry", "inPlace")
+    yield "preemptionRetries", _text(size.preemption_retries), ("preemptionRetries",)
+    if isinstance(size, Size):
+        yield "fallbackAfterSeconds", _text(size.fallback_after_seconds), ("fallbackAfterSeconds",)
+
+
+def _text(value: int | None) -> str | None:
+    return None if value is None else str(value).lower()
 
 
 def _profile(name: str, path: FieldPath, references: References) -> ProfileSpec:

@@ -1,19 +1,25 @@
 """The rules of sizing, from a list of compiled steps to a decision for each."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
-from pipefit.api.problems import Problem, quote
+from pipefit.api.problems import Problem, quote, spell_path
 from pipefit.api.reasons import Reason
 from pipefit.sizing.amounts import Amounts, exceeds
 from pipefit.sizing.automatic import choose_sizes
 from pipefit.sizing.compiled_step import CompiledStep, Decision, Place
+from pipefit.sizing.fallback import laid_over, with_alternatives
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.gpus import asks_for_gpu, gpu_keys, gpu_warnings
 from pipefit.sizing.growth import plan_growth, through_compiled_limit
+from pipefit.sizing.pausing import plan_preemptions
 from pipefit.sizing.plan import Plan, Rank, SizeSettings, combine
 from pipefit.sizing.sized_step import UnsizedStep
 from pipefit.sizing.step_keys import StepIndex
+
+# Which sizes reach a step: whether it is in a containerSet, whether it gets run-wide GPUs, and its keys.
+_Reach = tuple[bool, bool, tuple[tuple[Rank, str], ...]]
 
 
 def decide(
@@ -39,34 +45,75 @@ def decide(
             reach = "does not reach it" if steps else "reaches no step"
             findings.warn(f"spec.resources {reach}: {other.reason}", other.name)
     gets_gpu = _gpu_targets(steps, launchers, plan.run_wide, findings)
-    withheld = gpu_keys(plan.run_wide)
-    without_gpu = SizeSettings(
-        {key: setting for key, setting in plan.run_wide.settings.items() if key not in withheld},
-        plan.run_wide.tolerations,
-    )
-    combined: dict[object, SizeSettings] = {}
-    # A decision holds for every step like it, unless it drew a finding, which names the step.
-    reusable: dict[object, Decision] = {}
+    decider = _Decider(plan, findings)
+    reaches: list[_Reach] = []
     decisions = []
     for step, keys, with_gpu in zip(steps, keys_of, gets_gpu, strict=True):
         if step.is_member and not keys and plan.run_wide != SizeSettings():
             text = "spec.resources leaves a containerSet's containers alone; size each as step/container"
             findings.warn(text, step.name)
-        alike = (step.is_member, with_gpu, *keys)
-        if alike not in combined:
-            sizes = [] if step.is_member else [(Rank.RUN, plan.run_wide if with_gpu else without_gpu)]
-            sizes += [(rank, plan.by_key[key]) for rank, key in keys]
-            combined[alike] = combine(sizes, step.name, findings)
-        has_history = step.name in plan.history and combined[alike].automatic
-        if decided := reusable.get(case := (alike, step.likeness, (has_history and step.name) or None)):
-            decisions.append(replace(decided, step=step))
-            continue
-        count = findings.count
-        decisions.append(_decide_one(step, combined[alike], plan, findings))
-        if findings.count == count:
-            reusable[case] = decisions[-1]
+        reaches.append((step.is_member, with_gpu, tuple(keys)))
+        decisions.append(decider.own_size(step, reaches[-1]))
     _warn_of_unused_gpu_names(plan, decisions, findings)
+    if any(asked.entries for asked in (plan.run_wide, *plan.by_key.values())):
+        targets = [_entry_targets(decisions, launchers, entry, findings) for entry in plan.run_wide.entries]
+        decisions = [
+            decider.all_sizes(own, reach, [reached[index] for reached in targets])
+            for index, (own, reach) in enumerate(zip(decisions, reaches, strict=True))
+        ]
+    _warn_of_unused_waits(plan, decisions, findings)
     return decisions
+
+
+class _Decider:
+    """Combines settings once for the steps that the same sizes reach, and decides once for alike steps."""
+
+    def __init__(self, plan: Plan, findings: Findings) -> None:
+        self._plan, self._findings = plan, findings
+        self._combined: dict[object, SizeSettings] = {}
+        # A decision holds for every step like it, unless it drew a finding, which names the step.
+        self._reusable: dict[object, Decision] = {}
+
+    def own_size(self, step: CompiledStep, reach: _Reach) -> Decision:
+        return self._decide(step, 0, reach, lambda: self._sizes(reach))
+
+    def all_sizes(self, own: Decision, reach: _Reach, gets_gpu: list[bool]) -> Decision:
+        """`gets_gpu` has an answer for each entry of spec.resources.fallback."""
+        asked = self._combined[reach]
+        if (fallback := asked.settings.get("fallback")) is None:
+            return own
+        others = []
+        for index, entry in enumerate(fallback.entries):
+            with_gpu = fallback.rank is not Rank.RUN or gets_gpu[index]
+            given = entry if with_gpu else entry.without(gpu_keys(entry))
+            sizes = partial(laid_over, self._sizes(reach), fallback.rank, given)
+            with self._findings.about(source := spell_path((*fallback.field, index))):
+                decision = self._decide(own.step, index + 1, (reach, index, with_gpu), sizes)
+            others.append(replace(decision, position=index + 1, entry=source))
+        return with_alternatives(own, others, asked, self._plan.unfit, self._findings)
+
+    def _sizes(self, reach: _Reach) -> list[tuple[Rank, SizeSettings]]:
+        (is_member, with_gpu, keys), run_wide = reach, self._plan.run_wide
+        wide = [(Rank.RUN, run_wide if with_gpu else run_wide.without(gpu_keys(run_wide)))]
+        return ([] if is_member else wide) + [(rank, self._plan.by_key[key]) for rank, key in keys]
+
+    def _decide(
+        self,
+        step: CompiledStep,
+        position: int,
+        alike: object,
+        sizes: Callable[[], list[tuple[Rank, SizeSettings]]],
+    ) -> Decision:
+        if (asked := self._combined.get(alike)) is None:
+            asked = self._combined[alike] = combine(sizes(), step.name, self._findings)
+        has_history = step.name in self._plan.history and asked.automatic
+        if decided := self._reusable.get(case := (alike, step.likeness, (has_history and step.name) or None)):
+            return replace(decided, step=step)
+        count = self._findings.count
+        decided = _decide_one(step, position, asked, self._plan, self._findings)
+        if self._findings.count == count:
+            self._reusable[case] = decided
+        return decided
 
 
 def _match_keys(
@@ -118,6 +165,27 @@ def _gpu_targets(
     return [True] * len(steps)
 
 
+def _entry_targets(
+    decisions: Sequence[Decision], launchers: list[UnsizedStep], entry: SizeSettings, findings: Findings
+) -> list[bool]:
+    """A step asks for a GPU here if its own size has one, whether the pipeline or the run gave it that."""
+    named = entry.settings.get("gpuResource")
+    asking = [
+        asks_for_gpu(own.step, named.value if named else None) if own.hide_gpus is None else not own.hide_gpus
+        for own in decisions
+    ]
+    if gpu_keys(entry) and any(asking):
+        return asking
+    return _gpu_targets([own.step for own in decisions], launchers, entry, findings)
+
+
+def _warn_of_unused_waits(plan: Plan, decisions: Sequence[Decision], findings: Findings) -> None:
+    for asked in (plan.run_wide, *plan.by_key.values()):
+        wait = asked.settings.get(key := "fallbackAfterSeconds")
+        if wait and all(decision.decided_by.get(key) != wait.source for decision in decisions):
+            findings.warn(f"{wait.source} applies to no step that has a fallback; add one, or remove it")
+
+
 def _warn_of_unused_gpu_names(plan: Plan, decisions: Sequence[Decision], findings: Findings) -> None:
     used = {resource for decision in decisions for resource in decision.resources.limits}
     for asked in (plan.run_wide, *plan.by_key.values()):
@@ -133,13 +201,15 @@ def _shared_memory_warnings(decision: Decision) -> Iterator[str]:
         yield f"{text}, but counts towards the memory limit of {most}; raise that limit to use it all"
 
 
-def _decide_one(step: CompiledStep, asked: SizeSettings, plan: Plan, findings: Findings) -> Decision:
+def _decide_one(
+    step: CompiledStep, position: int, asked: SizeSettings, plan: Plan, findings: Findings
+) -> Decision:
     auto = dict.fromkeys(asked.automatic, 0)
     if auto and plan.gives_up:
-        kept = {key: one for key, one in asked.settings.items() if key.removeprefix("requests.") not in auto}
-        asked = SizeSettings(kept, asked.tolerations)
+        asked = asked.without([f"requests.{resource}" for resource in auto])
     elif auto:
-        if is_unfit := step.name in plan.unfit:
+        is_unfit = (step.name, position) in plan.unfit
+        if is_unfit and not plan.unfit[step.name, position]:
             findings.warn("its automatic size might never fit, so it starts as compiled", step.name)
         measurements = () if is_unfit else plan.history.get(step.name, ())
         asked, auto = choose_sizes(step, asked, measurements, plan.default_limits, findings)
@@ -156,6 +226,8 @@ def _decide_one(step: CompiledStep, asked: SizeSettings, plan: Plan, findings: F
         decided_by["sharedMemory"] = shared.source
     if retry_memory:
         decided_by["oomRetry"] = asked.settings["maxMemory"].source
+    if preemptions := plan_preemptions(step, asked, findings):
+        decided_by["preemptionRetries"] = asked.settings["preemptionRetries"].source
     for toleration in asked.tolerations:
         decided_by[f"tolerations.{toleration.manifest.get('key') or '*'}"] = toleration.source
     decision = Decision(
@@ -169,6 +241,8 @@ def _decide_one(step: CompiledStep, asked: SizeSettings, plan: Plan, findings: F
         retry_memory,
         auto,
         float(price.value) if (price := asked.settings.get("pricePerHour")) and price.value else None,
+        in_place=(in_place := asked.settings.get("inPlace")) is None or in_place.value == "true",
+        preemption_retries=preemptions,
     )
     for warning in (*gpu_warnings(decision, asked), *_shared_memory_warnings(decision)):
         findings.warn(warning, step.name)

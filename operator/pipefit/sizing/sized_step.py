@@ -7,6 +7,9 @@ from pipefit.api.model import Json
 from pipefit.api.status import SubmittedSize
 from pipefit.api.step_status import StepResources
 
+# One of a step's sizes: the step's name, and 0 for its own size or the number of a fallback entry.
+SizeId = tuple[str, int]
+
 
 @dataclass(frozen=True)
 class Resources:
@@ -39,6 +42,14 @@ class SizedStep:
     price_per_hour: float | None = None
     # oomRetry may raise its memory while it runs.
     in_place: bool = True
+    # None where it does not pause after a failure.
+    preemption_retries: int | None = None
+    # The fallback entry that this size is, from 1, and its field. 0 is the step's own size.
+    position: int = 0
+    entry: str = ""
+    # The sizes that it may move on to, and after how many seconds without room.
+    following: tuple["SizedStep", ...] = ()
+    fallback_after: int | None = None
 
     def submitted(self, names: list[str]) -> SubmittedSize:
         """Its entry in status.sizes, for all the steps of this size."""

@@ -19,6 +19,7 @@ from pipefit.documents.limits import stored_size
 from pipefit.pipelines.render import render
 from pipefit.pipelines.rendered import Rendered
 from pipefit.sizing.parameters import argument_texts
+from pipefit.sizing.plan import Unfit
 
 _MAX_STEPS = 500
 # For the Workflow, and again for the arguments. Together they stay below every limit on a Workflow's size.
@@ -32,7 +33,7 @@ def render_cached(
     spec: SizedRunSpec,
     references: References,
     default_limits: Mapping[str, str],
-    unfit: frozenset[str] = frozenset(),
+    unfit: Unfit | None = None,
 ) -> Rendered:
     given = argument_texts(spec.parameters)
     if unfit or not given or sum(map(len, given.values())) > _MAX_BYTES // 8:

@@ -18,6 +18,7 @@ from pipefit.documents.package import package_files
 from pipefit.pipelines.rendered import Rendered
 from pipefit.pipelines.sources import package_of, reference_of
 from pipefit.sizing.fit.verdict import Verdict
+from pipefit.sizing.plan import Unfit
 from pipefit.sources.cache import render_cached
 
 _QUICKLY_UNPACKED = 2**18
@@ -26,11 +27,9 @@ _QUICKLY_UNPACKED = 2**18
 class Resolver:
     def __init__(self, spec: SizedRunSpec, known: Mapping[Reference, Json | None] | None = None) -> None:
         self._spec = spec
-        self._unfit: frozenset[str] = frozenset()
+        self._unfit: Unfit = {}
         self.objects = dict(known or {})
-        self.profiles = sorted(
-            {size.profile for size in (spec.resources, *spec.steps.values()) if size and size.profile}
-        )
+        self.profiles = spec.profiles
         named = [*(Reference("SizeProfile", name) for name in self.profiles), reference_of(spec.pipeline)]
         # To be put into `objects` before the next render, with None for one that is absent.
         self.wanted = [reference for reference in named if reference and reference not in self.objects]
@@ -46,8 +45,9 @@ class Resolver:
             return None
 
     def gives_way_to(self, verdict: Verdict) -> bool:
-        """Whether to render again, without the automatic sizes that the fit check has refused."""
-        before, self._unfit, self.wanted = self._unfit, self._unfit | verdict.unfit_automatic, []
+        """Whether to render again, without the automatic sizes and alternatives that cannot fit."""
+        before, self.wanted = self._unfit, []
+        self._unfit = {**dict.fromkeys(verdict.unfit_automatic), **before, **verdict.left_out}
         return self._unfit != before
 
     def length(self) -> int:

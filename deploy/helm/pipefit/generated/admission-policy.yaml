@@ -31,6 +31,20 @@ spec:
           variables.spec.steps.map(k, {'at': dyn('spec.steps.' + k), 'is': variables.spec.steps[k]}) : []))
   - name: amounts
     expression: 'variables.sizes.map(s, {''at'': s.at, ''is'': s.is, ''amounts'': dyn((has(s.is.cpu) ? [{''field'': ''cpu'', ''resource'': ''cpu'', ''text'': (type(s.is.cpu) == map || type(s.is.cpu) == list ? ''...'' : string(s.is.cpu))}] : []) + (has(s.is.memory) ? [{''field'': ''memory'', ''resource'': ''memory'', ''text'': (type(s.is.memory) == map || type(s.is.memory) == list ? ''...'' : string(s.is.memory))}] : []) + (has(s.is.gpu) ? [{''field'': ''gpu'', ''resource'': ''nvidia.com/gpu'', ''text'': (type(s.is.gpu) == map || type(s.is.gpu) == list ? ''...'' : string(s.is.gpu))}] : []) + (has(s.is.sharedMemory) ? [{''field'': ''sharedMemory'', ''resource'': ''memory'', ''text'': (type(s.is.sharedMemory) == map || type(s.is.sharedMemory) == list ? ''...'' : string(s.is.sharedMemory))}] : []) + (has(s.is.oomRetry) ? [{''field'': ''oomRetry.maxMemory'', ''resource'': ''memory'', ''text'': (type(s.is.oomRetry.maxMemory) == map || type(s.is.oomRetry.maxMemory) == list ? ''...'' : string(s.is.oomRetry.maxMemory))}] : []) + (has(s.is.requests) ? s.is.requests.map(r, {''field'': ''requests.'' + string(r), ''resource'': string(r), ''text'': (type(s.is.requests[r]) == map || type(s.is.requests[r]) == list ? ''...'' : string(s.is.requests[r]))}) : []) + (has(s.is.limits) ? s.is.limits.map(r, {''field'': ''limits.'' + string(r), ''resource'': string(r), ''text'': (type(s.is.limits[r]) == map || type(s.is.limits[r]) == list ? ''...'' : string(s.is.limits[r]))}) : []))})'
+  - name: sizesWithFallback
+    expression: variables.sizes.filter(s, has(s.is.fallback))
+  - name: fallbackSizes
+    expression: |-
+      variables.sizesWithFallback.map(s, size(s.is.fallback) > 0, {'at': dyn(string(s.at) + '.fallback[0]'), 'is': s.is.fallback[0]}) +
+      variables.sizesWithFallback.map(s, size(s.is.fallback) > 1, {'at': dyn(string(s.at) + '.fallback[1]'), 'is': s.is.fallback[1]}) +
+      variables.sizesWithFallback.map(s, size(s.is.fallback) > 2, {'at': dyn(string(s.at) + '.fallback[2]'), 'is': s.is.fallback[2]}) +
+      variables.sizesWithFallback.map(s, size(s.is.fallback) > 3, {'at': dyn(string(s.at) + '.fallback[3]'), 'is': s.is.fallback[3]}) +
+      variables.sizesWithFallback.map(s, size(s.is.fallback) > 4, {'at': dyn(string(s.at) + '.fallback[4]'), 'is': s.is.fallback[4]}) +
+      variables.sizesWithFallback.map(s, size(s.is.fallback) > 5, {'at': dyn(string(s.at) + '.fallback[5]'), 'is': s.is.fallback[5]}) +
+      variables.sizesWithFallback.map(s, size(s.is.fallback) > 6, {'at': dyn(string(s.at) + '.fallback[6]'), 'is': s.is.fallback[6]}) +
+      variables.sizesWithFallback.map(s, size(s.is.fallback) > 7, {'at': dyn(string(s.at) + '.fallback[7]'), 'is': s.is.fallback[7]})
+  - name: fallbackAmounts
+    expression: '(size(variables.fallbackSizes) > 500 ? [] : variables.fallbackSizes).map(s, {''at'': s.at, ''is'': s.is, ''amounts'': dyn((has(s.is.cpu) ? [{''field'': ''cpu'', ''resource'': ''cpu'', ''text'': (type(s.is.cpu) == map || type(s.is.cpu) == list ? ''...'' : string(s.is.cpu))}] : []) + (has(s.is.memory) ? [{''field'': ''memory'', ''resource'': ''memory'', ''text'': (type(s.is.memory) == map || type(s.is.memory) == list ? ''...'' : string(s.is.memory))}] : []) + (has(s.is.gpu) ? [{''field'': ''gpu'', ''resource'': ''nvidia.com/gpu'', ''text'': (type(s.is.gpu) == map || type(s.is.gpu) == list ? ''...'' : string(s.is.gpu))}] : []) + (has(s.is.sharedMemory) ? [{''field'': ''sharedMemory'', ''resource'': ''memory'', ''text'': (type(s.is.sharedMemory) == map || type(s.is.sharedMemory) == list ? ''...'' : string(s.is.sharedMemory))}] : []) + (has(s.is.oomRetry) ? [{''field'': ''oomRetry.maxMemory'', ''resource'': ''memory'', ''text'': (type(s.is.oomRetry.maxMemory) == map || type(s.is.oomRetry.maxMemory) == list ? ''...'' : string(s.is.oomRetry.maxMemory))}] : []) + (has(s.is.requests) ? s.is.requests.map(r, {''field'': ''requests.'' + string(r), ''resource'': string(r), ''text'': (type(s.is.requests[r]) == map || type(s.is.requests[r]) == list ? ''...'' : string(s.is.requests[r]))}) : []) + (has(s.is.limits) ? s.is.limits.map(r, {''field'': ''limits.'' + string(r), ''resource'': string(r), ''text'': (type(s.is.limits[r]) == map || type(s.is.limits[r]) == list ? ''...'' : string(s.is.limits[r]))}) : []))})'
   - name: sourceFaults
     expression: |-
       object.kind != 'SizedRun' || size(['inline', 'configMapRef', 'workflowTemplateRef', 'kubeflowRef'].filter(name, name in variables.spec.pipeline)) == 1 ? [] : ['spec.pipeline: ' +
@@ -89,6 +103,61 @@ spec:
         .filter(f, f.fault != '')
         .map(f, s.at + '.' + f.a.field + ': ' + f.fault).join('; '))
       .filter(faults, faults != '')
+  - name: countFaults
+    expression: 'size(variables.fallbackSizes) > 500 ? [''spec.steps: it has '' + string(size(variables.fallbackSizes)) + '' fallback sizes, and a run may have 500; let steps share a list through a glob''] : []'
+  - name: nameFaultsInFallback
+    expression: |-
+      variables.fallbackAmounts.map(s, s.amounts
+        .map(a, {'a': a, 'fault': dyn(!a.field.matches('^(requests|limits)') ? '' :
+      a.resource in {'cpus': 'cpu', 'mem': 'memory', 'storage': 'ephemeral-storage', 'ephemeralstorage': 'ephemeral-storage', 'gpu': 'nvidia.com/gpu', 'gpus': 'nvidia.com/gpu', 'nvidia.com/gpus': 'nvidia.com/gpu', 'nvidia/gpu': 'nvidia.com/gpu', 'amd.com/gpus': 'amd.com/gpu'} ? '"' + a.resource + '" is not a resource name; did you mean ' + {'cpus': 'cpu', 'mem': 'memory', 'storage': 'ephemeral-storage', 'ephemeralstorage': 'ephemeral-storage', 'gpu': 'nvidia.com/gpu', 'gpus': 'nvidia.com/gpu', 'nvidia.com/gpus': 'nvidia.com/gpu', 'nvidia/gpu': 'nvidia.com/gpu', 'amd.com/gpus': 'amd.com/gpu'}[a.resource] + '?' :
+      !a.resource.matches('^(?:cpu|memory|ephemeral-storage|hugepages-[1-9][0-9]{0,5}[KMG]i|[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*/[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)$') ? '"' + a.resource + '" is not a resource name; use cpu, memory, ephemeral-storage, hugepages-2Mi or a name with a domain, such as nvidia.com/gpu' :
+      '')})
+        .filter(f, f.fault != '')
+        .map(f, s.at + '.' + f.a.field + ': ' + f.fault).join('; '))
+      .filter(faults, faults != '')
+  - name: grammarFaultsInFallback
+    expression: |-
+      variables.fallbackAmounts.map(s, s.amounts
+        .map(a, {'a': a, 'fault': dyn(size(a.text) <= 40 && a.text.matches('^[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[KMGTPE]i|[eE][+-]?[0-9]{1,2}|[numkMGTPE])?$') ? '' :
+      a.text.matches('(?i)^ *auto *$') && !(a.field in ['cpu', 'memory', 'requests.cpu', 'requests.memory']) ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' works only for cpu and memory, and not in limits; write an amount' :
+      a.text == 'auto' ? '' :
+      a.text.matches('(?i)^ *auto *$') ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is not a Kubernetes quantity; did you mean auto?' :
+      a.text.matches('(?i)^ *[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+) *[kmgtp]ib? *$') ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is not a Kubernetes quantity; did you mean ' + a.text.find('[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)') + a.text.find('[A-Za-z]').upperAscii() + 'i?' :
+      a.text.matches('(?i)^ *[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+) *[kmgtp]b? *$') ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is not a Kubernetes quantity; did you mean ' + a.text.find('[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)') + a.text.find('[A-Za-z]').upperAscii().replace('K', 'k') + ' or ' + a.text.find('[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)') + a.text.find('[A-Za-z]').upperAscii() + 'i?' :
+      a.text.matches('(?i)^ *[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+) *(v?cpus?|cores?|gpus?)? *$') ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is not a Kubernetes quantity; did you mean ' + a.text.find('[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)') + '?' :
+      true ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is not a Kubernetes quantity; write a number with an optional unit, such as 2, 500m, 32G or 1.5Gi' :
+      '')})
+        .filter(f, f.fault != '')
+        .map(f, s.at + '.' + f.a.field + ': ' + f.fault).join('; '))
+      .filter(faults, faults != '')
+  - name: valueFaultsInFallback
+    expression: |-
+      size(variables.grammarFaultsInFallback) > 0 ? [] :
+      variables.fallbackAmounts.map(s, s.amounts
+        .map(a, {'a': a, 'fault': dyn(a.text == 'auto' || quantity(a.text).compareTo(quantity('0')) == 0 ? '' :
+      a.text.startsWith('-') ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is negative; write an amount of 0 or more' :
+      quantity(a.text).compareTo(quantity('8Ei')) >= 0 ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is too large for Kubernetes; write less than 8Ei' :
+      a.resource.contains('/') && quantity(a.text).asApproximateFloat() != double(int(quantity(a.text).asApproximateFloat())) ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is not a whole number; devices cannot be split, so write ' + string(int(quantity(a.text).asApproximateFloat()) + 1) :
+      a.resource == 'cpu' && a.text.matches('[kKMGTPE]i?$') ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' has a unit of memory, which makes it a vast number of CPUs; did you mean ' + a.text.find('[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)') + (a.text.contains('M') ? 'm?' : '?') :
+      a.resource.matches('^(memory|ephemeral-storage|hugepages-.*)$') && !a.text.matches('[kKMGTPE]i?$') && quantity(a.text).compareTo(quantity('1000000')) < 0 ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + (a.text.endsWith('m') ? ' is in thousandths of a byte; did you mean ' : ' is in bytes; did you mean ' + a.text.find('[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)') + 'Gi or ') + a.text.find('[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)') + 'Mi?' :
+      '')})
+        .filter(f, f.fault != '')
+        .map(f, s.at + '.' + f.a.field + ': ' + f.fault).join('; '))
+      .filter(faults, faults != '')
+  - name: conflictsInFallback
+    expression: |-
+      size(variables.grammarFaultsInFallback) > 0 ? [] :
+      variables.fallbackAmounts.map(s, s.amounts
+        .map(a, {'a': a, 'fault': dyn(a.field in ['cpu', 'memory'] && has(s.is.requests) && a.field in s.is.requests ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is short for requests.' + a.field + ', also set; keep one of them' :
+      a.field == 'gpu' && s.amounts.exists(b, b.field != 'gpu' && b.resource == (has(s.is.gpuResource) ? s.is.gpuResource : 'nvidia.com/gpu')) ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' counts ' + (has(s.is.gpuResource) ? s.is.gpuResource : 'nvidia.com/gpu') + ', also set in requests or limits; keep one of them' :
+      a.text == 'auto' ? '' :
+      (a.field in ['cpu', 'memory'] || a.field.startsWith('requests.')) && has(s.is.limits) && a.resource in s.is.limits && quantity(a.text).compareTo(quantity(string(s.is.limits[a.resource]))) > 0 ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is above the limit "' + string(s.is.limits[a.resource]) + '"; lower it or raise the limit' :
+      (a.field in ['cpu', 'memory'] || a.field.startsWith('requests.')) && has(s.is.limits) && a.resource in s.is.limits && a.resource.matches('/|^hugepages-') && quantity(a.text).compareTo(quantity(string(s.is.limits[a.resource]))) < 0 ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' must equal the limit "' + string(s.is.limits[a.resource]) + '"; set only the limit' :
+      (a.field in ['cpu', 'memory'] || a.field.startsWith('requests.')) && a.resource == 'memory' && has(s.is.oomRetry) && quantity(a.text).compareTo(quantity(string(s.is.oomRetry.maxMemory))) > 0 ? '"' + (size(a.text) > 40 ? '...' : a.text.replace('\n', ' ')) + '"' + ' is above oomRetry.maxMemory "' + string(s.is.oomRetry.maxMemory) + '"; raise maxMemory' :
+      '')})
+        .filter(f, f.fault != '')
+        .map(f, s.at + '.' + f.a.field + ': ' + f.fault).join('; '))
+      .filter(faults, faults != '')
   validations:
   - expression: size(variables.sourceFaults) == 0
     messageExpression: string(variables.sourceFaults[0])
@@ -104,6 +173,21 @@ spec:
     message: a size is not valid; `pipefit validate` says why
   - expression: size(variables.conflicts) == 0
     messageExpression: string(variables.conflicts[0])
+    message: a size is not valid; `pipefit validate` says why
+  - expression: size(variables.countFaults) == 0
+    messageExpression: string(variables.countFaults[0])
+    message: a size is not valid; `pipefit validate` says why
+  - expression: size(variables.nameFaultsInFallback) == 0
+    messageExpression: string(variables.nameFaultsInFallback[0])
+    message: a size is not valid; `pipefit validate` says why
+  - expression: size(variables.grammarFaultsInFallback) == 0
+    messageExpression: string(variables.grammarFaultsInFallback[0])
+    message: a size is not valid; `pipefit validate` says why
+  - expression: size(variables.valueFaultsInFallback) == 0
+    messageExpression: string(variables.valueFaultsInFallback[0])
+    message: a size is not valid; `pipefit validate` says why
+  - expression: size(variables.conflictsInFallback) == 0
+    messageExpression: string(variables.conflictsInFallback[0])
     message: a size is not valid; `pipefit validate` says why
 ---
 apiVersion: admissionregistration.k8s.io/v1

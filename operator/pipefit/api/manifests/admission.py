@@ -11,8 +11,9 @@ from pipefit.api import quantity, resource_checks
 from pipefit.api.model import Json
 from pipefit.api.names import DEFAULT_GPU_RESOURCE, GROUP, VERSION
 from pipefit.api.parsing import SOURCE_FIELDS
-from pipefit.api.size import AUTO
-from pipefit.api.size_checks import AUTOMATIC_FIELDS, ONLY_REQUESTS_ARE_AUTO
+from pipefit.api.size import AUTO, MAX_FALLBACK_ENTRIES
+from pipefit.api.size_checks import AUTOMATIC_FIELDS, ONLY_REQUESTS_ARE_AUTO, TOO_MANY_FALLBACKS
+from pipefit.api.spec import MAX_FALLBACK_SIZES
 
 _NAME = f"sizes.{GROUP}"
 _QUANTITY = f"^{quantity.NUMBER_PATTERN}(?:{quantity.UNIT_PATTERN})?$"
@@ -27,6 +28,15 @@ _SIZES = """
 """
 
 
+def _fallback_sizes() -> str:
+    """Likewise for fallback entries. CEL cannot flatten a list, so there is one for each position."""
+    return " +\n".join(
+        f"variables.sizesWithFallback.map(s, size(s.is.fallback) > {index}, "
+        f"{{'at': dyn(string(s.at) + '.fallback[{index}]'), 'is': s.is.fallback[{index}]}})"
+        for index in range(MAX_FALLBACK_ENTRIES)
+    )
+
+
 def _text(value: str) -> str:
     """A scalar as text. A mapping or a list has none, and gets one that is no quantity."""
     return f"(type({value}) == map || type({value}) == list ? '...' : string({value}))"
@@ -36,7 +46,7 @@ def _amount(field: str, resource: str, value: str) -> str:
     return f"{{'field': {field}, 'resource': {resource}, 'text': {_text(value)}}}"
 
 
-def _amounts() -> str:
+def _amounts(sizes: str) -> str:
     scalars = {"cpu": "cpu", "memory": "memory", "gpu": DEFAULT_GPU_RESOURCE, "sharedMemory": "memory"}
     lists = [
         f"(has(s.is.{field}) ? [{_amount(repr(field), repr(resource), f's.is.{field}')}] : [])"
@@ -47,7 +57,7 @@ def _amounts() -> str:
     for side in ("requests", "limits"):
         entry = _amount(f"'{side}.' + string(r)", "string(r)", f"s.is.{side}[r]")
         lists.append(f"(has(s.is.{side}) ? s.is.{side}.map(r, {entry}) : [])")
-    return f"variables.sizes.map(s, {{'at': s.at, 'is': s.is, 'amounts': dyn({' + '.join(lists)})}})"
+    return f"{sizes}.map(s, {{'at': s.at, 'is': s.is, 'amounts': dyn({' + '.join(lists)})}})"
 
 
 def _first(*cases: tuple[str, str]) -> str:
@@ -55,9 +65,9 @@ def _first(*cases: tuple[str, str]) -> str:
     return "".join(f"{condition} ? {message} :\n" for condition, message in cases) + "''"
 
 
-def _for_each_amount(fault: str) -> str:
+def _for_each_amount(amounts: str, fault: str) -> str:
     return f"""
-variables.amounts.map(s, s.amounts
+variables.{amounts}.map(s, s.amounts
   .map(a, {{'a': a, 'fault': dyn({fault})}})
   .filter(f, f.fault != '')
   .map(f, s.at + '.' + f.a.field + ': ' + f.fault).join('; '))
@@ -180,18 +190,38 @@ object.kind != 'SizedRun' || size({given}) == 1 ? [] : ['spec.pipeline: ' +
   '; set exactly one of {", ".join(SOURCE_FIELDS)}']"""
 
 
+def _size_faults(amounts: str, suffix: str = "") -> dict[str, str]:
+    # Amounts are compared only once all of them are quantities.
+    parsed = f"size(variables.grammarFaults{suffix}) > 0 ? [] :"
+    return {
+        f"nameFaults{suffix}": _for_each_amount(amounts, _name_fault()),
+        f"grammarFaults{suffix}": _for_each_amount(amounts, _grammar_fault()),
+        f"valueFaults{suffix}": parsed + _for_each_amount(amounts, _value_fault()),
+        f"conflicts{suffix}": parsed + _for_each_amount(amounts, _conflict()),
+    }
+
+
 def policies() -> list[Json]:
     """The policy and its binding."""
-    # Amounts are compared only once all of them are quantities.
-    parsed = "size(variables.grammarFaults) > 0 ? [] :"
+    count = "size(variables.fallbackSizes)"
+    too_many = f"{count} > {MAX_FALLBACK_SIZES}"
     faults = {
         "sourceFaults": _source_faults(),
-        "nameFaults": _for_each_amount(_name_fault()),
-        "grammarFaults": _for_each_amount(_grammar_fault()),
-        "valueFaults": parsed + _for_each_amount(_value_fault()),
-        "conflicts": parsed + _for_each_amount(_conflict()),
+        **_size_faults("amounts"),
+        "countFaults": f"{too_many} ? ['spec.steps: it has ' + string({count}) + ' {TOO_MANY_FALLBACKS}']"
+        " : []",
+        # Apart from the others, since each expression has a cost limit of its own.
+        **_size_faults("fallbackAmounts", "InFallback"),
     }
-    variables = {"spec": "dyn(object).spec", "sizes": _SIZES, "amounts": _amounts(), **faults}
+    variables = {
+        "spec": "dyn(object).spec",
+        "sizes": _SIZES,
+        "amounts": _amounts("variables.sizes"),
+        "sizesWithFallback": "variables.sizes.filter(s, has(s.is.fallback))",
+        "fallbackSizes": _fallback_sizes(),
+        "fallbackAmounts": _amounts(f"({too_many} ? [] : variables.fallbackSizes)"),
+        **faults,
+    }
     rule = {
         "apiGroups": [GROUP],
         "apiVersions": [VERSION],

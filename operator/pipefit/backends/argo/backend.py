@@ -1,21 +1,35 @@
-"""An attempt as one Workflow. Its name is fixed, so creating it can be repeated.
+"""An attempt as one Workflow. Its name is fixed, so creating it can be repeated. A retry takes over the
+Workflow of the attempt before, in a write that changes its attempt label, so that can be repeated too.
 
 Only the Workflows whose result has not been saved are watched: the others have lost a label.
 """
 
 import math
+import time
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
 
 from pipefit.api.model import Json
-from pipefit.api.names import RUN_NAME_ANNOTATION, RUN_UID_LABEL, workflow_name
+from pipefit.api.names import workflow_name
 from pipefit.api.problems import Problem, Refusal
-from pipefit.api.reasons import ENDED_PHASES, Phase, Reason
-from pipefit.backends.amendments import amend, amendments
-from pipefit.backends.argo.manifest import RESULTS_FINALIZER, UNSAVED_LABEL, resolved_of, workflow_manifest
+from pipefit.api.reasons import ENDED_PHASES, Cause, Phase, Reason
+from pipefit.backends.amendments import amend
+from pipefit.backends.argo.caches import Progress
+from pipefit.backends.argo.manifest import (
+    RESULTS_FINALIZER,
+    UNSAVED_LABEL,
+    handed_to,
+    resolved_of,
+    start_of,
+    with_resolved,
+    workflow_manifest,
+)
+from pipefit.backends.argo.revising import Reviser
 from pipefit.backends.protocol import Attempt, Backend, Submission
 from pipefit.backends.reading import WorkflowReader
 from pipefit.backends.workflows import (
+    attempt_in,
     is_stopped,
     is_suspended,
     name_of,
@@ -26,58 +40,50 @@ from pipefit.backends.workflows import (
 from pipefit.kube.errors import ApiError
 from pipefit.kube.kinds import WORKFLOW
 from pipefit.kube.transport import Kube
+from pipefit.lifecycle.edits import last_started
 from pipefit.lifecycle.facts import Observation, Waiting
 from pipefit.lifecycle.run import State, StoredSizedRun, state_of
+from pipefit.results.argo.steps import PodLookup
 from pipefit.results.argo.workflow import read_workflow
+from pipefit.results.outcome import Outcome
+from pipefit.revisions.growth import note_growths
+from pipefit.revisions.resize import cannot_resize, resize
+from pipefit.revisions.retry import Retry, after_argo_retry, cannot_retry, carry_on
+from pipefit.revisions.revision import REVISED_ANNOTATION
 from pipefit.runtime.cache import Key, ObjectCache
+from pipefit.runtime.compute import compute
 
 _UNWATCHED_POLL_SECONDS = 30
 
 
-class Progress(NamedTuple):
-    phase: str | None
-    deleting: bool
-    reading_seconds: float
-    # It needs a change of ours before Argo goes on.
-    urgent: bool
-
-
-def workflow_cache() -> ObjectCache[Progress]:
-    def progress(workflow: Json) -> Progress:
-        phase = (workflow.get("status") or {}).get("phase")
-        urgent = phase == "Running" and (is_suspended(workflow) is None or bool(amendments(workflow)))
-        return Progress(phase, "deletionTimestamp" in workflow["metadata"], reading_seconds(workflow), urgent)
-
-    def run_of(workflow: Json) -> str:
-        """Not the owner reference, which a deletion with --cascade=orphan removes."""
-        return str(
-            workflow["metadata"].get("annotations", {}).get(RUN_NAME_ANNOTATION, workflow["metadata"]["name"])
-        )
-
-    return ObjectCache(WORKFLOW, progress, owner_of=run_of, selector=UNSAVED_LABEL)
-
-
-def coalescing_seconds(before: Progress, after: Progress) -> float:
-    """Changes of nodes within this time become one status write. A large Workflow waits longer."""
-    if after.urgent or (before.phase, before.deleting) != (after.phase, after.deleting):
-        return 0
-    return min(1 + 20 * after.reading_seconds, 5)
-
-
 class ArgoBackend(Backend):
-    def __init__(self, kube: Kube, workflows: ObjectCache[Progress], instance_id: str | None) -> None:
+    def __init__(
+        self,
+        kube: Kube,
+        workflows: ObjectCache[Progress],
+        restarted: ObjectCache[tuple[str, int]],
+        instance_id: str | None,
+    ) -> None:
         self._kube = kube
-        self._workflows = workflows
+        self._workflows, self._restarted = workflows, restarted
+        self._reviser = Reviser(kube, workflows)
         self._instance_id = instance_id
         self._reader = WorkflowReader(kube)
 
     async def dry_run(self, attempt: Attempt, submission: Submission) -> None:
         try:
+            if attempt.status.cause == Cause.RETRY:
+                await self._retry(attempt, submission, await self._earlier_workflow(attempt))
             await self._create(attempt, submission, "?dryRun=All")
         except ApiError as error:
             raise _explained(error, name_of(attempt)) from error
 
     async def submit(self, attempt: Attempt, submission: Submission) -> Observation:
+        if attempt.status.cause == Cause.RETRY:
+            return await self._carry_on(attempt, submission)
+        # An operator that died may have carried on, as the spec was then.
+        if (earlier := await self._earlier_workflow(attempt)) and _serves(earlier, attempt):
+            return await self._observe(attempt, earlier)
         try:
             workflow = await self._create(attempt, submission)
         except ApiError as error:
@@ -85,11 +91,11 @@ class ArgoBackend(Backend):
                 return existing
             raise _explained(error, name_of(attempt)) from error
         self._workflows.put(workflow)
-        return await self._observe(workflow)
+        return await self._observe(attempt, workflow)
 
     async def find(self, attempt: Attempt) -> Observation | None:
         workflow = await self._workflow(attempt)
-        return await self._observe(workflow) if workflow else None
+        return await self._observe(attempt, workflow) if workflow else None
 
     async def stop(self, attempt: Attempt) -> None:
         workflow = await self._workflow(attempt)
@@ -100,27 +106,73 @@ class ArgoBackend(Backend):
     async def set_suspended(self, attempt: Attempt, suspended: bool) -> None:
         await self._patch(attempt, suspension(suspended))
 
+    async def resize(self, attempt: Attempt, submission: Submission) -> Observation | None:
+        if submission.resolved.pipeline_digest != attempt.status.pipeline_digest:
+            raise cannot_resize("its pipeline has been edited since it started")
+        if (workflow := await self._workflow(attempt)) is None:
+            return None
+        if (workflow.get("status") or {}).get("finishedAt") or is_stopped(workflow):
+            raise ApiError(409, "the Workflow has just ended")
+        work = partial(resize, workflow, attempt.status.sizes, submission.rendered, time.time())
+        revision, warnings = await compute(reading_seconds(workflow), work)
+        resolved = submission.resolved.replace(
+            warnings=[*warnings, *submission.resolved.warnings], usage_key=attempt.status.usage_key
+        )
+        revision.workflow["metadata"] = with_resolved(revision.workflow, resolved)["metadata"]
+        try:
+            return await self._observe(attempt, await self._reviser.commit(revision))
+        except ApiError as error:
+            raise error if error.status == 409 else _explained(error, revision.name) from error
+
+    async def note_growths(self, attempt: Attempt, limits: Mapping[str, str]) -> Observation | None:
+        if (workflow := await self._workflow(attempt)) is None:
+            return None
+        work = partial(note_growths, workflow, attempt.status.sizes, limits)
+        revision = await compute(reading_seconds(workflow), work)
+        return await self._observe(attempt, await self._reviser.commit(revision))
+
+    async def take_over(self, attempt: Attempt) -> Observation | None:
+        workflow = await self._earlier_workflow(attempt)
+        if workflow and not _serves(workflow, attempt):
+            if not _works_again(workflow):
+                return None
+            work = partial(after_argo_retry, workflow, attempt_in(workflow)[1])
+            marked = await compute(reading_seconds(workflow), work)
+            workflow = await self._reviser.write(handed_to(attempt, marked, Cause.ARGO_RETRY))
+        return await self._observe(attempt, workflow) if workflow else None
+
     async def expire(self, attempt: Attempt) -> None:
         workflow = await self._workflow(attempt)
         if workflow and (workflow.get("status") or {}).get("phase") == "Running":
             raise Waiting(Reason.RUNNING, "`argo retry` has set the Workflow to work again")
-        await self.delete(attempt)
+        if workflow:
+            await self.delete(attempt)
 
     async def delete(self, attempt: Attempt) -> None:
         await self._kube.delete(WORKFLOW.path(*_key(attempt)))
 
     def started(self, run: StoredSizedRun) -> set[int]:
-        # Several may have been adopted and ended, one after the other, before any was saved.
-        names = [key.name for key in self._workflows.owned_by(Key(run.namespace, run.name))]
-        numbers = range(run.status.attempt, run.status.attempt + len(names) + 1) if names else ()
-        return {number for number in numbers if workflow_name(run.name, run.uid, number) in names}
+        entries = map(self._workflows.entry, self._workflows.owned_by(Key(run.namespace, run.name)))
+        return {
+            entry.summary.attempt[1] for entry in entries if entry and entry.summary.attempt[0] == run.uid
+        }
+
+    def restarted(self, run: StoredSizedRun) -> set[int]:
+        entries = map(self._restarted.entry, self._restarted.owned_by(Key(run.namespace, run.name)))
+        return {entry.summary[1] for entry in entries if entry and entry.summary[0] == run.uid}
 
     async def release(self, key: Key, run: StoredSizedRun | None) -> None:
         owner = run if run and not run.deletion_time else None
         for owned in self._workflows.owned_by(key):
-            if owner and _is_unsaved(owner, owned.name):
+            if (
+                owner
+                and (entry := self._workflows.entry(owned))
+                and _is_unsaved(owner, entry.summary.attempt)
+            ):
                 continue
             if workflow := self._workflows.get(owned) or await self._kube.get(WORKFLOW.path(*owned)):
+                if owner and _is_unsaved(owner, attempt_in(workflow)):
+                    continue
                 if owner and _came_late(owner, workflow["metadata"]):
                     await self._kube.delete(WORKFLOW.path(*owned))
                 await self._release(owned, workflow["metadata"])
@@ -131,17 +183,75 @@ class ArgoBackend(Backend):
         metadata = await self._kube.create(WORKFLOW.path(attempt.run.namespace) + query, manifest)
         return manifest | {"metadata": metadata}
 
+    async def _carry_on(self, attempt: Attempt, submission: Submission) -> Observation:
+        # An operator that died may have done this already, or have started over.
+        if existing := await self.find(attempt):
+            return existing
+        ended = await self._earlier_workflow(attempt)
+        if ended and _works_again(ended) and (found := await self.take_over(attempt)):
+            return found
+        retry = await self._retry(attempt, submission, ended)
+        assert ended
+        if not ended.get("status", {}).get("finishedAt") and ended.get("status", {}).get("phase"):
+            raise Waiting(Reason.SUBMITTING, "waiting for the Workflow of the attempt before to end")
+        workflow = with_resolved(handed_to(attempt, retry.workflow, Cause.RETRY), submission.resolved)
+        try:
+            # The pods have the logs of the failure, so they stay unless the rest is sure to go through.
+            await self._reviser.write(workflow, "?dryRun=All")
+            await self._reviser.remove_pods(ended, retry)
+            return await self._observe(attempt, await self._reviser.write(workflow))
+        except ApiError as error:
+            raise error if error.status in (404, 409) else _explained(error, name_of(attempt)) from error
+
+    async def _retry(self, attempt: Attempt, submission: Submission, ended: Json | None) -> Retry:
+        before, rendered = last_started(attempt.status), submission.rendered
+        assert before
+        if before.kubeflow:
+            raise cannot_retry("runs through Kubeflow Pipelines do not support that yet")
+        documents = [rendered.workflow(time.time(), has_ttl=attempt.run.workflow_ttl is not None)]
+        work = partial(
+            carry_on,
+            ended,
+            before.attempt,
+            replace(rendered, documents=documents),
+            submission.spec.retry_from,
+        )
+        same_pipeline = before.pipeline_digest == submission.resolved.pipeline_digest
+        retry = await compute(5 * reading_seconds(ended or {}), partial(work, same_pipeline=same_pipeline))
+        await self._reviser.check_claims(retry)
+        return retry
+
+    async def _earlier_workflow(self, attempt: Attempt) -> Json | None:
+        """The one that a retry would carry on, as the API server has it now."""
+        before = last_started(attempt.status)
+        if not before or before.kubeflow or not before.workflow_name:
+            return None
+        return await self._read(attempt, Key(attempt.run.namespace, before.workflow_name))
+
     async def _workflow(self, attempt: Attempt) -> Json | None:
         known = self._workflows.get(key := _key(attempt))
-        if known and UNSAVED_LABEL in known["metadata"]["labels"]:
+        if known and UNSAVED_LABEL in known["metadata"]["labels"] and _serves(known, attempt):
             return known
+        workflow = await self._read(attempt, key)
+        if workflow is None and not attempt.status.workflow_name:
+            workflow = await self._earlier_workflow(attempt)
+            return workflow if workflow and _serves(workflow, attempt) else None
+        if (
+            workflow
+            and attempt_in(workflow)[1] > attempt.status.attempt
+            and state_of(attempt.status) is State.ACTIVE
+        ):
+            raise ApiError(409, "a later attempt has the Workflow, so the run was read too early")
+        return workflow if workflow and attempt_in(workflow)[1] <= attempt.status.attempt else None
+
+    async def _read(self, attempt: Attempt, key: Key) -> Json | None:
         try:
             workflow = await self._kube.get(WORKFLOW.path(*key))
         except ApiError as error:
             if error.kind_is_missing and not attempt.status.start_time:
                 return None
             raise _explained(error, key.name) from error
-        if workflow is None or workflow["metadata"].get("labels", {}).get(RUN_UID_LABEL) != attempt.run.uid:
+        if workflow is None or attempt_in(workflow)[0] != attempt.run.uid:
             return None
         # Someone may have removed the label alone, and the finalizer must still come off in the end.
         metadata = workflow["metadata"]
@@ -169,32 +279,63 @@ class ArgoBackend(Backend):
             # The next look must see this change, whether or not the watch has reported it.
             self._workflows.invalidate(_key(attempt))
 
-    async def _observe(self, workflow: Json) -> Observation:
+    async def _observe(self, attempt: Attempt, workflow: Json) -> Observation:
+        def read(pods: PodLookup) -> Outcome:
+            return read_workflow(workflow, pods=pods, run=attempt.run.name)
+
+        outcome, stopped = await self._reader.read(workflow, read), is_stopped(workflow)
+        metadata, again_at = workflow["metadata"], math.inf
+        is_revised = REVISED_ANNOTATION in metadata.get("annotations", {})
+        is_over = (
+            stopped
+            or attempt.run.cancel
+            or "deletionTimestamp" in metadata
+            or outcome.phase == Phase.SUCCEEDED
+        )
+        if (outcome.has_trouble or is_revised) and not is_over:
+            recovered, again_at = await self._reviser.recover(workflow)
+            if recovered is not workflow:
+                workflow = recovered
+                outcome = await self._reader.read(workflow, read)
         await amend(self._kube, workflow)
-        outcome = await self._reader.read(workflow, lambda pods: read_workflow(workflow, pods=pods))
-        metadata, stopped = workflow["metadata"], is_stopped(workflow)
+        start_time, cause = start_of(workflow)
         if stopped and not (workflow.get("status") or {}).get("phase"):
             # Argo has not seen it, and may never. When it does, it starts no step.
             outcome = replace(outcome, phase=Phase.FAILED)
         return Observation(
             outcome,
             metadata["name"],
-            metadata["creationTimestamp"],
+            start_time,
             resolved=resolved_of(workflow),
+            cause=cause,
+            is_revised=REVISED_ANNOTATION in workflow["metadata"].get("annotations", {}),
             stopped=stopped,
             suspended=is_suspended(workflow),
             deleted="deletionTimestamp" in metadata and outcome.phase not in ENDED_PHASES,
-            poll_in=math.inf if UNSAVED_LABEL in metadata["labels"] else _UNWATCHED_POLL_SECONDS,
+            poll_in=min(
+                again_at - time.time(),
+                math.inf if UNSAVED_LABEL in metadata["labels"] else _UNWATCHED_POLL_SECONDS,
+            ),
         )
 
 
 def _key(attempt: Attempt) -> Key:
-    return Key(attempt.run.namespace, name_of(attempt))
+    return Key(attempt.run.namespace, attempt.status.workflow_name or name_of(attempt))
 
 
-def _is_unsaved(run: StoredSizedRun, name: str) -> bool:
-    current, following = (workflow_name(run.name, run.uid, run.status.attempt + n) for n in (0, 1))
-    return name == following or (name == current and state_of(run.status) is not State.ENDED)
+def _serves(workflow: Json, attempt: Attempt) -> bool:
+    return attempt_in(workflow) == (attempt.run.uid, attempt.status.attempt)
+
+
+def _works_again(workflow: Json) -> bool:
+    """For the Workflow of an ended attempt. One that was stopped before Argo saw it has no end either."""
+    is_gone = "deletionTimestamp" in workflow["metadata"]
+    return not (is_gone or is_stopped(workflow) or (workflow.get("status") or {}).get("finishedAt"))
+
+
+def _is_unsaved(run: StoredSizedRun, attempt: tuple[str, int]) -> bool:
+    current, following = ((run.uid, run.status.attempt + n) for n in (0, 1))
+    return attempt == following or (attempt == current and state_of(run.status) is not State.ENDED)
 
 
 def _came_late(run: StoredSizedRun, metadata: Json) -> bool:

@@ -43,8 +43,7 @@ def certain_problems(
     spec: SizedRunSpec, references: References, left_out: Sequence[Problem] = ()
 ) -> list[Problem]:
     """`left_out` are the problems from `usable_spec`. Profiles are taken to be empty."""
-    sizes = (spec.resources, *spec.steps.values())
-    empty = {Reference("SizeProfile", s.profile): _EMPTY for s in sizes if s and s.profile}
+    empty = {Reference("SizeProfile", name): _EMPTY for name in spec.profiles}
     only_sizes = all(problem.reason is Reason.INVALID_RESOURCES for problem in left_out)
     certain = _WHATEVER_THE_SIZES if only_sizes else _WHATEVER_THE_FIELDS
     try:

@@ -13,9 +13,10 @@ _NOTHING = "-"
 
 
 def change_rows(rendered: Rendered) -> Iterator[tuple[str, ...]]:
-    for step in rendered.steps:
-        rows = [(step.name, *row) for row in (*_rows(step), *step.pod_changes)]
-        yield from rows or [(step.name, _NOTHING, _NOTHING, _NOTHING, "the pipeline")]
+    for step in (size for first in rendered.steps for size in (first, *first.following)):
+        name = f"{step.name} (fallback {step.position})" if step.position else step.name
+        rows = [(name, *row) for row in (*_rows(step), *step.pod_changes)]
+        yield from rows or [(name, _NOTHING, _NOTHING, _NOTHING, "the pipeline")]
     for unsized in rendered.unsized:
         yield unsized.name, _NOTHING, _NOTHING, _NOTHING, f"left alone: {unsized.reason}"
 
@@ -39,7 +40,11 @@ def _flat(resources: Resources) -> dict[str, str]:
 
 def _beyond_resources(step: SizedStep, key: str) -> str | None:
     if key == "oomRetry":
-        return f"up to {step.max_memory}"
+        return f"up to {step.max_memory}" + ("" if step.in_place else ", not in place")
+    if key == "preemptionRetries":
+        return str(step.preemption_retries)
+    if key == "fallbackAfterSeconds":
+        return str(step.fallback_after)
     if key == "sharedMemory":
         return step.shared_memory
     group, _, label = key.partition(".")

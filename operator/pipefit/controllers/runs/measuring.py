@@ -31,16 +31,19 @@ class Measuring:
     def forget(self, key: Key) -> None:
         self._sampler.forget(key)
 
-    async def measure(
-        self, key: Key, run: StoredSizedRun, status: SizedRunStatus, outcome: Outcome
-    ) -> Measured:
+    def follow(self, key: Key, run: StoredSizedRun, status: SizedRunStatus) -> None:
         def saved() -> dict[str, Samples]:
             steps = run.status.steps if run.status.attempt == status.attempt else ()
             return {one.pod_name: Samples.shown_in(one.usage) for one in steps if one.pod_name and one.usage}
 
-        tries, has_ended = outcome.tries, state_of(status) is State.ENDED
         started = seconds_of(status.start_time) if status.start_time else time.time()
         self._sampler.follow(key, status.workflow_name or "", started, saved)
+
+    async def measure(
+        self, key: Key, run: StoredSizedRun, status: SizedRunStatus, outcome: Outcome
+    ) -> Measured:
+        self.follow(key, run, status)
+        tries, has_ended = outcome.tries, state_of(status) is State.ENDED
         samples = await self._sampler.samples(key, tries, are_final=has_ended)
 
         def work() -> tuple[Measured, Record | None]:

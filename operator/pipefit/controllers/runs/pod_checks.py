@@ -5,8 +5,9 @@ from pipefit.api.status import SizedRunStatus
 from pipefit.kube.errors import ApiError
 from pipefit.kube.kinds import POD
 from pipefit.kube.transport import Kube
-from pipefit.results.pod_check import asked_for, difference
+from pipefit.results.pod_check import asked_for, difference, is_in_flux
 from pipefit.results.step_names import without_items
+from pipefit.results.usage.tries import Try
 from pipefit.runtime.cache import Key
 
 _MOST_AT_ONCE = 20
@@ -20,7 +21,7 @@ class PodChecks:
     def forget(self, key: Key) -> None:
         self._checked.pop(key, None)
 
-    async def check(self, key: Key, status: SizedRunStatus) -> str | None:
+    async def check(self, key: Key, status: SizedRunStatus, tries: list[Try]) -> str | None:
         """How a pod differs, "" if none does, or None if there was none to look at."""
         checked, verdict = self._checked.setdefault(key, set()), None
         # One item of a loop stands for all those of its size.
@@ -29,8 +30,10 @@ class PodChecks:
                 (status.attempt, without_items(step.name), repr(step.resources and vars(step.resources)))
             ): step
             for step in status.steps
-            if step.pod_name
+            if step.pod_name and not step.kept_from
         }
+        # These got their size before it was changed, or have grown since.
+        pinned = {one.pod for one in tries if one.size}
         submitted = {name: size for size in status.sizes for name in size.steps}
         for shape in [shape for shape in due if shape not in checked][:_MOST_AT_ONCE]:
             try:
@@ -39,7 +42,10 @@ class PodChecks:
                 if error.status != 403:
                     raise
                 break
-            step = asked_for(due[shape].manifest(), submitted.get(without_items(due[shape].name)))
+            size = submitted.get(without_items(due[shape].name))
+            step = asked_for(due[shape].manifest(), None if due[shape].pod_name in pinned else size)
+            if pod and is_in_flux(step, pod):
+                continue
             if pod and (verdict := difference(step, pod) or ""):
                 break  # Not marked as checked: the write that reports it may still fail.
             # A step that waits for quota has no pod yet.

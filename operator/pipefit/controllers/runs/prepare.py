@@ -95,7 +95,7 @@ class Preparer:
         digest, defaults = resolver.digest(), rendered.default_parameters
         usage_key = None if spec.measure is False else rendered.usage_key
         resolved = resolve(run.definition_hash, digest, rendered.steps, warnings, defaults, usage_key)
-        return Submission(spec, rendered, resolved)
+        return Submission(spec, rendered, resolved.replace(part_hashes=run.part_hashes))
 
 
 def _render(key: Key, resolver: Resolver, limits: Mapping[str, str]) -> Rendered | None:

@@ -2,22 +2,27 @@
 
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 
 from prometheus_client import Histogram
 
 from pipefit.api.names import KUBEFLOW_FINALIZER
 from pipefit.api.problems import Refusal
-from pipefit.api.reasons import Reason
+from pipefit.api.reasons import Cause, Phase, Reason
 from pipefit.api.status import SizedRunStatus
 from pipefit.backends.choice import Backends
 from pipefit.backends.protocol import Attempt, Submission
+from pipefit.controllers.runs.growing import Growing
 from pipefit.controllers.runs.measuring import Measuring
 from pipefit.controllers.runs.pod_checks import PodChecks
 from pipefit.controllers.runs.prepare import Preparer
 from pipefit.controllers.runs.status import save_status
 from pipefit.lifecycle.decide import decide
+from pipefit.lifecycle.edits import cause_of
 from pipefit.lifecycle.facts import Action, Answer, Facts, Observation, Unread, Verb, Waiting
 from pipefit.lifecycle.run import State, StoredSizedRun, state_of
+from pipefit.lifecycle.statuses import next_attempt
+from pipefit.results.outcome import Outcome
 from pipefit.runtime.compute import Postponed
 from pipefit.runtime.request import Request, Result
 
@@ -34,6 +39,7 @@ class RunReconciler:
     preparer: Preparer
     pods: PodChecks
     measuring: Measuring
+    growing: Growing
 
     async def reconcile(self, request: Request) -> Result:
         if request.body:
@@ -51,12 +57,13 @@ class _Reconcile:
 
     def __init__(self, parts: RunReconciler, request: Request) -> None:
         self._backends, self._preparer, self._pods = parts.backends, parts.preparer, parts.pods
-        self._measuring = parts.measuring
+        self._measuring, self._growing = parts.measuring, parts.growing
         self._request, self._key = request, request.key
         self._run = StoredSizedRun(request.body)
         self._is_new_spec = not self._run.is_answered
         started = frozenset().union(*(backend.started(self._run) for backend in self._backends.all))
-        self._facts = Facts(started)
+        restarted = frozenset().union(*(backend.restarted(self._run) for backend in self._backends.all))
+        self._facts = Facts(started, restarted)
 
     async def run_to_end(self) -> Result:
         answers = self._facts.answers
@@ -75,7 +82,9 @@ class _Reconcile:
         await self._save(decision.status)
         status = decision.status
         sized = {action.verb for action in answers if action.attempt == status.attempt}
-        if not sized & ({Verb.CHECK_EDIT, Verb.DRY_RUN_EDIT} if status.start_time else {Verb.PREPARE}):
+        if not sized & (
+            {Verb.CHECK_EDIT, Verb.DRY_RUN_EDIT, Verb.RESIZE} if status.start_time else {Verb.PREPARE}
+        ):
             self._preparer.forget(self._key)
         if state_of(status) is State.ENDED:
             self._pods.forget(self._key)
@@ -94,24 +103,33 @@ class _Reconcile:
                 self._submission = await self._preparer.prepare(key, run, since)
                 return backends.prepared(self._submission)
             case Verb.RESERVE:
-                return await backends.for_submission(self._submission).reserve(attempt, self._submission)
+                return await backends.for_submission(attempt, self._submission).reserve(
+                    attempt, self._submission
+                )
             case Verb.SUBMIT:
                 return await self._submit(status)
             case Verb.CHECK_EDIT | Verb.DRY_RUN_EDIT:
                 if edit := await self._preparer.prepare_edit(
                     key, run, since, keep=action.verb is Verb.DRY_RUN_EDIT
                 ):
-                    following = Attempt(run, SizedRunStatus(attempt=status.attempt + 1))
-                    await backends.for_submission(edit).dry_run(following, edit)
+                    after = next_attempt(status, Cause.EDIT)
+                    following = Attempt(run, after.replace(cause=cause_of(run, after)))
+                    await backends.for_submission(following, edit).dry_run(following, edit)
+            case Verb.RESIZE:
+                resized = await self._preparer.prepare_edit(key, run, since, keep=True)
+                assert resized
+                return await backends.for_attempt(attempt).resize(attempt, resized)
+            case Verb.GROW:
+                self._measuring.follow(key, run, status)
+                warn = partial(self._request.emit, "CannotGrow", warning=True)
+                if limits := await self._growing.grow(key, status, self._outcome(status).tries, warn):
+                    return await backends.for_attempt(attempt).note_growths(attempt, limits)
+            case Verb.TAKE_OVER:
+                return await backends.for_attempt(attempt).take_over(attempt)
             case Verb.CHECK_PODS:
-                return await self._pods.check(key, status)
+                return await self._pods.check(key, status, self._outcome(status).tries)
             case Verb.MEASURE:
-                *_, latest = (
-                    answer
-                    for asked, answer in self._facts.answers.items()
-                    if asked.attempt == action.attempt and isinstance(answer, Observation)
-                )
-                return await self._measuring.measure(key, run, status, latest.outcome)
+                return await self._measuring.measure(key, run, status, self._outcome(status))
             case Verb.STOP:
                 await backends.for_attempt(attempt).stop(attempt)
                 return await self._observe_again(attempt, stopped=True)
@@ -134,13 +152,28 @@ class _Reconcile:
                 )
         return None
 
+    def _outcome(self, status: SizedRunStatus) -> Outcome:
+        """The latest that was seen of this attempt."""
+        answers = (
+            answer
+            for asked, answer in reversed(self._facts.answers.items())
+            if asked.attempt == status.attempt
+        )
+        unseen = Outcome(Phase.RUNNING, Reason.RUNNING, "")
+        return next((answer.outcome for answer in answers if isinstance(answer, Observation)), unseen)
+
     async def _submit(self, status: SizedRunStatus) -> Observation:
         if state_of(status) is State.RESERVED:
             if KUBEFLOW_FINALIZER not in self._run.finalizers:
                 await self._request.set_finalizers([*self._run.finalizers, KUBEFLOW_FINALIZER])
             await self._save(status)
-        backend = self._backends.for_submission(self._submission)
-        found = await backend.submit(Attempt(self._run, status), self._submission)
+        elif status.cause == Cause.RETRY and self._run.status.attempt != status.attempt:
+            # Carrying on erases the failure from the Workflow.
+            await self._save(status)
+        attempt = Attempt(self._run, status)
+        found = await self._backends.for_submission(attempt, self._submission).submit(
+            attempt, self._submission
+        )
         if self._is_new_spec:
             _SUBMIT_SECONDS.observe(time.monotonic() - self._request.intent_at)
         return found

@@ -20,6 +20,7 @@ from pipefit.pipelines.argo.read.typos import check_input_artifacts, check_place
 from pipefit.pipelines.argo.write.caching import is_from_kubeflow, set_cache
 from pipefit.pipelines.argo.write.capture import add_captures
 from pipefit.pipelines.argo.write.counters import add_counters, remove_counters
+from pipefit.pipelines.argo.write.interruptions import drop_other_fallbacks
 from pipefit.pipelines.argo.write.metadata import fresh_metadata, fresh_workflow_metadata
 from pipefit.pipelines.argo.write.pod_metadata import keep_pod_metadata
 from pipefit.pipelines.argo.write.respelling import respell
@@ -29,6 +30,7 @@ from pipefit.pipelines.rendered import Rendered
 from pipefit.pipelines.typecheck import broken, listed, part
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.parameters import argument_texts
+from pipefit.sizing.pausing import without_pauses
 from pipefit.sizing.plan import Plan, with_history
 
 # etcd takes 1.5 MiB by default, which must also hold the object's metadata and status.
@@ -62,6 +64,10 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
     check_placement(tree, findings)
     if is_cron := document["kind"] == "CronWorkflow":
         findings.warn("the CronWorkflow runs once, when it is submitted; its schedule is not used")
+    if through_kubeflow:
+        plan = without_pauses(
+            plan, ", or run the Workflow on Argo: without kubeflow or kubeflowRef", findings
+        )
     plan = with_history(plan, library.name if library else _name_of(metadata), references, findings)
     sized = size_steps(tree, plan, findings)
     measures = run.measure is not False
@@ -76,6 +82,7 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
     writer = TemplateWriter(tree, sized, inline_all=inline_all)
     workflow = _workflow(metadata, writer.workflow_spec(libraries))
     uncaptured = orjson.dumps(workflow)
+    drop_other_fallbacks(workflow["spec"], uncaptured, sized.fallbacks)
     # The run's values are left out, so that they cannot be taken for uses of an artifact.
     for warning in add_captures({"spec": workflow["spec"] | {"arguments": None}}, run.capture):
         findings.warn(warning)
@@ -106,6 +113,7 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
         default_parameters=defaults,
         is_scheduled=is_cron or any(b"scheduledTime" in text for text in (uncaptured, *tree.texts.values())),
         usage_key=plan.usage_key,
+        libraries=libraries.referable(),
     )
 
 

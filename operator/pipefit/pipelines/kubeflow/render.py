@@ -16,6 +16,7 @@ from pipefit.pipelines.typecheck import broken, part
 from pipefit.sizing.compiled_step import CompiledStep, Decision
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.gpus import HIDING_VARIABLE, hides_gpus
+from pipefit.sizing.pausing import without_pauses
 from pipefit.sizing.plan import Plan, with_history
 from pipefit.sizing.rules import decide
 from pipefit.sizing.sized_step import SizedStep, UnsizedStep
@@ -36,7 +37,7 @@ def render_ir(documents: list[Json], spec: SizedRunSpec, plan: Plan, references:
     check_shape(ir, platform)
     findings = Findings()
     findings.refuse(*spec_refusals(spec))
-    plan = without_oom_retry(plan, findings)
+    plan = without_pauses(without_oom_retry(plan, findings), "", findings)
     plan = with_history(plan, part(ir, "pipelineInfo").get("name") or "", references, findings)
     if any(document.get("runtimeConfig") for document in documents):
         findings.warn("the file's runtimeConfig is not used; give its values in spec.parameters")

@@ -4,9 +4,13 @@ It reads entries of status.steps, not nodes, so it serves every backend. A messa
 never on the clock, since status is written whenever it differs.
 """
 
+import shlex
+
 from pipefit.api.model import Json
 from pipefit.api.problems import counted, listing, quote, spell_path
+from pipefit.api.quantity import amount_of, format_quantity
 from pipefit.api.reasons import Reason
+from pipefit.results.argo.notes import GIVEN_UP
 from pipefit.results.argo.steps import NO_LIMIT, STILL_PENDING, UNKNOWN_SIZE, killed_for_memory
 from pipefit.results.argo.waits import find_wait
 from pipefit.results.bounds import clip
@@ -14,7 +18,7 @@ from pipefit.results.step_names import is_handler, size_key
 
 Explanation = tuple[Reason, str]
 
-_ROOM = (Reason.UNSCHEDULABLE, Reason.WAITING_FOR_QUOTA)
+ROOM = (Reason.UNSCHEDULABLE, Reason.WAITING_FOR_QUOTA)
 _MAX_WORDS_BYTES = 600
 _SIGKILL, _SIGTERM = "137", "143"
 
@@ -27,7 +31,17 @@ def explain_progress(steps: list[Json]) -> Explanation:
         step, (wait, words) = waiting[0]
         others = _others(sum(found[0] is wait for _, found in waiting) - 1)
         advice = wait.advice.format(field=_size_field(step))
+        if "fallback" in step:
+            advice += f"; it has its fallback size {step['fallback']['position']}"
         return wait.reason, f"{_subject(step)}{others} {wait.predicate}: {brief(words)}; {advice}"
+    for step in active:
+        if (fallback := step.get("fallback")) and (step["phase"] == "Pending" or not step.get("oomKills")):
+            return Reason.FALLING_BACK, f"{_subject(step)} {_fell_back(fallback)}"
+    for step in active:
+        if (causes := step.get("preemptions")) and (step["phase"] == "Pending" or not step.get("oomKills")):
+            times = f" {len(causes)} times" if len(causes) > 1 else ""
+            message = f"{_subject(step)} was preempted{times} ({brief(causes[-1])}) and is tried again"
+            return Reason.RETRYING_AFTER_PREEMPTION, message
     for step in active:
         if kills := step.get("oomKills"):
             memory = step.get("resources", {}).get("limits", {}).get("memory")
@@ -46,14 +60,26 @@ def waits_for_room(steps: list[Json]) -> bool:
     # The members of a containerSet wait with their pod, which has an entry of its own.
     active = [step for step in steps if step["phase"] in ("Pending", "Running") and "container" not in step]
     waits = [find_wait(step.get("message", "")) for step in active]
-    return all(waits) and any(found[0].reason in _ROOM for found in waits if found)
+    return all(waits) and any(found[0].reason in ROOM for found in waits if found)
+
+
+def lacks_room(step: Json) -> bool:
+    found = step["phase"] == "Pending" and find_wait(step.get("message", ""))
+    return bool(found and found[0].reason in ROOM)
 
 
 def explain_success(steps: list[Json]) -> str:
     phases = [step["phase"] for step in steps if "container" not in step]
     counts = [(phases.count(phase), phase.lower()) for phase in ("Succeeded", "Skipped", "Failed")]
     message = ", ".join(f"{counted(count, 'step')} {phase}" for count, phase in counts if count)
+    if kept := sum(step["phase"] == "Succeeded" and "keptFrom" in step for step in steps):
+        message += f" ({kept} kept from before)"
     for step in steps:
+        if step["phase"] == "Succeeded" and (fallback := step.get("fallback")):
+            return f"{message}; {_subject(step)} {_fell_back(fallback)}"
+    for step in steps:
+        if step["phase"] == "Succeeded" and "growths" in step and "oomKills" not in step:
+            return f"{message}; {_subject(step)} was raised to {step['growths'][-1]} while it ran"
         if step["phase"] == "Succeeded" and (kills := step.get("oomKills")):
             memory = step.get("resources", {}).get("limits", {}).get("memory", UNKNOWN_SIZE)
             return f"{message}; {_subject(step)} ran out of memory{_at(kills)} and succeeded with {memory}"
@@ -72,18 +98,32 @@ def failed_steps(steps: list[Json]) -> list[Json]:
     return sorted(failed, key=lambda step: (step["name"] in survived, is_handler(step["name"])))
 
 
-def explain_failure(failed: list[Json], can_retry_oom: bool) -> Explanation:
+def explain_failure(failed: list[Json], can_retry_oom: bool, run: str | None = None) -> Explanation:
+    """`run` is the name of a run that can be carried on."""
     step, words = failed[0], failed[0].get("message", "")
     others = f" ({counted(len(failed) - 1, 'step')} more failed)" if len(failed) > 1 else ""
     if killed_for_memory(words, step.get("container", "main")):
         kills, field = step.get("oomKills", []), _size_field(step)
-        if len(set(kills)) > 1:
+        if len(set(kills)) > 1 or "growths" in step:
             advice = "raise oomRetry.maxMemory" + (f" above {kills[-1]}" if kills[-1] != UNKNOWN_SIZE else "")
         elif kills == [NO_LIMIT]:
             advice = f"it has no limit, so the node ran out: set {field}.memory to what it needs"
         else:
             advice = _raise_memory(field) + (", or let oomRetry raise it" if can_retry_oom else "")
+        advice += _retry_command(run, step, at_ceiling=len(set(kills)) > 1 or "growths" in step)
         return Reason.OOM_KILLED, f"{_subject(step)} ran out of memory{_at(kills)}{others}; {advice}"
+    if words.startswith(GIVEN_UP):
+        times = f" {len(step['preemptions'])} times" if len(step.get("preemptions", ())) > 1 else ""
+        advice = (
+            f"raise {_size_field(step)}.preemptionRetries" if run else "it did nothing wrong, so run it again"
+        )
+        if "low on resource: memory" in words:
+            advice = "a node evicts first the pods that use more memory than they request: "
+            advice += f"raise {_size_field(step)}.memory" + _retry_command(run, step)
+        elif run:
+            advice += f", or carry on with `pipefit retry {run}`"
+        cause = brief(words.removeprefix(GIVEN_UP))
+        return Reason.PREEMPTED, f"{_subject(step)} was preempted{times}: {cause}{others}; {advice}"
     if ran_out_of_time(step):
         advice = "raise the timeout or activeDeadlineSeconds of its template"
         if STILL_PENDING in words:
@@ -91,7 +131,27 @@ def explain_failure(failed: list[Json], can_retry_oom: bool) -> Explanation:
         return Reason.DEADLINE_EXCEEDED, f"{_subject(step)} ran out of time: {brief(words)}{others}; {advice}"
     tries = f" after {step['tries']} tries" if "tries" in step else ""
     advice = _advice_on_failure(words, step.get("outputs", {}).get("exitCode"), _size_field(step))
+    advice += _retry_command(run, step) if advice.endswith(_raise_memory(_size_field(step))) else ""
     return Reason.STEP_FAILED, f"{_subject(step)} failed{tries}: {brief(words)}{others}{advice}"
+
+
+def _retry_command(run: str | None, step: Json, *, at_ceiling: bool = False) -> str:
+    """With twice the memory that it had."""
+    if not run:
+        return ""
+    resources = step.get("resources", {})
+    had = amount_of((resources.get("requests", {}) | resources.get("limits", {})).get("memory"))
+    memory = format_quantity(2 * had, "memory") if had else "SIZE"
+    size = f"memory={memory}" + (
+        f",limits.memory={memory}" if "memory" in resources.get("limits", ()) else ""
+    )
+    size += f",oomRetry.maxMemory={format_quantity(4 * had, 'memory')}" if had and at_ceiling else ""
+    key = size_key(step["name"], step.get("template"))
+    return f". To carry on from there: `pipefit retry {run} --step {shlex.quote(f'{key}:{size}')}`"
+
+
+def _fell_back(fallback: Json) -> str:
+    return f"has its fallback size {fallback['position']}, because {brief(fallback.get('message', ''))}"
 
 
 def _raise_memory(field: str) -> str:
@@ -99,8 +159,6 @@ def _raise_memory(field: str) -> str:
 
 
 def _advice_on_failure(words: str, exit_code: str | None, field: str) -> str:
-    if "low on resource: memory" in words:
-        return f"; a node evicts first the pods that use more memory than they request: raise {field}.memory"
     if exit_code == _SIGKILL and "(exit code" in words and "OOMKilled" not in words:
         # With cgroup v2, the runtime may find the cgroup gone before it has read the kill from it.
         return f"; that is SIGKILL, maybe an out-of-memory kill that went unreported: {_raise_memory(field)}"

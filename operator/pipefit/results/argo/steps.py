@@ -1,20 +1,22 @@
 """The entries of status.steps for a Workflow, complete and not yet bounded."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from pipefit.api.model import Json
+from pipefit.pipelines.argo.language.retries import PAUSE
 from pipefit.pipelines.argo.read.calls import DISPLAY_NAMES, ORIGINAL_NAME
 from pipefit.pipelines.argo.write.caching import is_from_kubeflow
 from pipefit.pipelines.typecheck import part
 from pipefit.results.argo import values
 from pipefit.results.argo.counters import read_counters, running_seconds
+from pipefit.results.argo.notes import GIVEN_UP, preemption_of, read_note
 from pipefit.results.argo.templates import Templates
 from pipefit.results.argo.tree import Place, Step, find_steps, is_memoized, template_name
 from pipefit.results.argo.waits import steady_message
 from pipefit.results.pod_check import changed_amounts
 from pipefit.results.step_names import without_items
-from pipefit.results.usage.tries import Try
+from pipefit.results.usage.tries import PodSize, Try, TryState
 
 # The key under which an entry carries its pods until `take_tries`, through whatever renames or drops it.
 TRIES = "_tries"
@@ -39,10 +41,16 @@ def read_steps(workflow: Json, nodes: dict[str, Json], pods: PodLookup | None = 
     return [reader.entry(step) for step in find_steps(nodes, workflow["metadata"]["name"])]
 
 
+def pod_sizes(workflow: Json, nodes: dict[str, Json]) -> Iterator[tuple[Place, PodSize]]:
+    """Of every try, by its template as that is now."""
+    reader = _Reader(workflow, None)
+    return (pair for step in find_steps(nodes, workflow["metadata"]["name"]) for pair in reader.sizes(step))
+
+
 def take_tries(steps: list[Json]) -> list[Try]:
     """Removes them from the entries. A cache hit would only repeat the counters of an earlier pod."""
     carried = [(step, step.pop(TRIES, ())) for step in steps]
-    return [Try(step["name"], *one) for step, tries in carried if not step.get("cached") for one in tries]
+    return [Try(step["name"], *one[1:]) for step, tries in carried if not step.get("cached") for one in tries]
 
 
 def killed_for_memory(message: str, container: str = "main") -> bool:
@@ -66,7 +74,7 @@ class _Reader:
         # A template that sizing had to copy is shown under the name that its author gave it.
         name = (pod is place and annotations.get(ORIGINAL_NAME)) or template_name(node)
         prefixes = [f"{name}-", f"{without_items(place.task)}-"] if self._from_kubeflow else []
-        phase, message = _state(step)
+        phase, message = _state(step, template or {})
         if message == "timeout" and (template or {}).get("pendingTimeout"):
             message = f"timeout: {STILL_PENDING}"
         shown = map(annotations.get, DISPLAY_NAMES)
@@ -78,6 +86,7 @@ class _Reader:
             "phase": phase,
             "message": message,
             "cached": is_memoized(node),
+            "keptFrom": read_note(node).kept_from,
             "startTime": step.tries[0].node.get("startedAt"),
             "completionTime": node.get("finishedAt") if phase in _ENDED else None,
             "tries": len(step.tries) if len(step.tries) > 1 else None,
@@ -96,9 +105,9 @@ class _Reader:
         fields: Json = {"podName": self._templates.pod_name(pod.node), "container": is_member and container}
         if "containerSet" in (template or {}) and not is_member:
             template = None
-        kills, tries = [], []
+        kills, growths, preemptions, tries = [], list[str](), list[str](), list[Try]()
         for index, place in enumerate(step.tries):
-            node, is_last = place.node, index == len(step.tries) - 1
+            node, note = place.node, read_note(place.node)
             killed = killed_for_memory(node.get("message", ""), container)
             resources, is_known = (
                 self._resources(step, index, template, container) if template else ({}, False)
@@ -107,20 +116,51 @@ class _Reader:
                 kills.append(
                     resources.get("limits", {}).get("memory", NO_LIMIT if is_known else UNKNOWN_SIZE)
                 )
+            growths += [memory for one in (*note.lost, note.size) if one for memory in one.growths]
+            preemptions += filter(None, (*(lost.cause for lost in note.lost), preemption_of(node)))
+            if note.kept_from:
+                continue
+            tries += [Try("", "", "Failed", lost.reached(), lost.seconds, size=lost) for lost in note.lost]
             if state := _state_of_pod(node, killed):
-                name = fields["podName"] if is_last else self._templates.pod_name(node)
+                name = fields["podName"] if place is step.tries[-1] else self._templates.pod_name(node)
                 seconds = None if state == "Running" else running_seconds(node, resources)
-                tries.append((name if template else "", state, resources, seconds, read_counters(node)))
+                counters = read_counters(node)
+                tries.append(
+                    Try("", name if template else "", state, resources, seconds, counters, note.size)
+                )
+        if note.size:
+            chosen = note.size.fallback
+        else:
+            chosen = offered.chosen if template and (offered := self._templates.fallbacks(template)) else None
+        fields |= {"growths": growths, "preemptions": preemptions, "fallback": chosen and chosen.manifest()}
+        if lost_pods := sum(len(read_note(place.node).lost) for place in step.tries):
+            fields["tries"] = len(step.tries) + lost_pods
         return fields | {"resources": resources, "oomKills": kills, TRIES: tries}
+
+    def sizes(self, step: Step) -> Iterator[tuple[Place, PodSize]]:
+        for index, place in enumerate(step.tries):
+            if place.node.get("type") == "Pod":
+                template = self._templates.of(place) or {}
+                fallbacks = self._templates.fallbacks(template) if template else None
+                resources = self._resources(step, index, template, "main")[0] if template else {}
+                yield place, PodSize(resources=resources, fallback=fallbacks and fallbacks.chosen)
+            elif place.node.get("type") == "Container" and (
+                whole := self._templates.of(place.group or place)
+            ):
+                yield place, PodSize(resources=self._resources(step, index, whole, place.task)[0])
 
     def _resources(self, step: Step, index: int, template: Json, container: str) -> tuple[Json, bool]:
         """Those of one try, and whether all are known. No node tells that a pod was created twice."""
+        if pinned := read_note(step.tries[index].node).size:
+            return pinned.reached(), "memory" in pinned.resources.get("limits", ()) or not index
         pod = _pod_of(step.tries[index]) or step.tries[index]
         variables = _variables(pod, step.tries[index - 1].node)
-        once = self._templates.resources(template, container, variables)
+        once = self._templates.resources(template, pod.node, container, variables)
         if variables["retries"] == "0":
             return once, True
-        if (twice := self._templates.resources(template, container, variables | _CREATED_AGAIN)) == once:
+        if (
+            twice := self._templates.resources(template, pod.node, container, variables | _CREATED_AGAIN)
+        ) == once:
             return once, True
         real = self._pods(self._templates.pod_name(pod.node), container) if self._pods else None
         if real is not None and (
@@ -131,13 +171,13 @@ class _Reader:
         return {side: amounts for side, amounts in agreed.items() if amounts}, False
 
 
-def _state_of_pod(node: Json, killed: bool) -> str | None:
+def _state_of_pod(node: Json, killed: bool) -> TryState | None:
     """That of its Try, or None if no pod of its own got as far as running."""
     if node.get("type") != "Pod":
         return None
     if (phase := _phase(node)) == "Failed":
-        return node.get("hostNodeName") and ("Killed" if killed else phase)
-    return phase if phase in ("Running", "Succeeded") else None
+        return ("Killed" if killed else "Failed") if node.get("hostNodeName") else None
+    return "Running" if phase == "Running" else "Succeeded" if phase == "Succeeded" else None
 
 
 def _pod_of(place: Place) -> Place | None:
@@ -157,11 +197,18 @@ def _variables(pod: Place, previous: Json) -> dict[str, str]:
     }
 
 
-def _state(step: Step) -> tuple[str, str]:
+def _state(step: Step, template: Json) -> tuple[str, str]:
     node = step.tries[-1].node
     phase, message = _phase(node), node.get("message", "")
+    if cause := preemption_of(node):
+        message = f"{GIVEN_UP}{cause}"
     if phase == "Failed" and step.retry:
         if _phase(step.retry) not in _ENDED:
+            if not cause and part(template, "retryStrategy").get("backoff") == PAUSE:
+                return (
+                    "Pending",
+                    f"Argo decides within {PAUSE['duration']} whether to try again after: {message}",
+                )
             return "Pending", f"will be tried again after: {message}"
         if "exceeded workflow deadline" in step.retry.get("message", "") and "deadline" not in message:
             message = f"{message}; the deadline left no time for another try"

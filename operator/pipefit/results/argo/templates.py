@@ -8,8 +8,12 @@ import orjson
 
 from pipefit.api.model import Json
 from pipefit.pipelines.argo.language.effective import pod_resources
+from pipefit.pipelines.argo.language.fallback import Fallbacks, read_fallbacks
+from pipefit.pipelines.argo.language.floors import floors_in, without_floors
+from pipefit.pipelines.argo.read.libraries import scope_of
 from pipefit.pipelines.argo.read.sites import tasks_of
 from pipefit.pipelines.typecheck import part
+from pipefit.results.argo.notes import read_note
 from pipefit.results.argo.tree import Place, template_name
 
 _POD_NAME_FORMAT = "workflows.argoproj.io/pod-name-format"
@@ -21,6 +25,14 @@ def spec_of(workflow: Json) -> Json:
     return part(workflow, "status", "storedWorkflowTemplateSpec") or part(workflow, "spec")
 
 
+def node_id(workflow_name: str, name: str) -> str:
+    """Argo ends it in the 32-bit FNV-1a hash of the node's name."""
+    digest = 0x811C9DC5
+    for byte in name.encode():
+        digest = (digest ^ byte) * 0x01000193 % 2**32
+    return f"{workflow_name}-{digest}"
+
+
 class Templates:
     def __init__(self, workflow: Json) -> None:
         status = workflow.get("status") or {}
@@ -30,6 +42,7 @@ class Templates:
         self._stored: Json = status.get("storedTemplates") or {}
         self._sizing_texts: dict[int, str] = {}
         self._sizes: dict[object, Json] = {}
+        self._fallbacks: dict[int, Fallbacks | None] = {}
         parameters = (self._spec.get("arguments") or {}).get("parameters")
         self.variables = {
             **{f"workflow.{key}": str(self._metadata.get(key)) for key in ("name", "namespace", "uid")},
@@ -48,8 +61,20 @@ class Templates:
             template = template and next(inline, None)
         return template
 
-    def resources(self, template: Json, container: str, variables: dict[str, str]) -> Json:
+    def fallbacks(self, template: Json) -> Fallbacks | None:
+        if id(template) not in self._fallbacks:
+            self._fallbacks[id(template)] = read_fallbacks(template)
+        return self._fallbacks[id(template)]
+
+    def resources(self, template: Json, node: Json, container: str, variables: dict[str, str]) -> Json:
         """`resources` of a status entry. A loop's items share one answer unless their size differs."""
+        found = self._resources(template, container, variables)
+        floors = floors_in(patch) if "pod.name" in (patch := template.get("podSpecPatch") or "") else {}
+        if floors and (memory := floors.get(self.pod_name(node))):
+            return {side: amounts | {"memory": memory} for side, amounts in found.items()}
+        return found
+
+    def _resources(self, template: Json, container: str, variables: dict[str, str]) -> Json:
         if id(template) not in self._sizing_texts:
             sources = [self._spec.get("podSpecPatch"), self._spec.get("templateDefaults")]
             sources += [template.get("podSpecPatch")]
@@ -58,13 +83,15 @@ class Templates:
         used = {name: value for name, value in variables.items() if name.rpartition(".")[2] in text}
         key = (id(template), container, *used.items())
         if key not in self._sizes:
-            found = pod_resources(self._spec, template, container, self.variables | used)
+            found = pod_resources(self._spec, without_floors(template), container, self.variables | used)
             sides = {"requests": found.requests, "limits": found.limits}
             self._sizes[key] = {side: dict(amounts) for side, amounts in sides.items() if amounts}
         return self._sizes[key]
 
     def pod_name(self, node: Json) -> str:
         workflow: str = self._metadata["name"]
+        if noted := read_note(node).pod:
+            return noted
         if (self._metadata.get("annotations") or {}).get(_POD_NAME_FORMAT) == "v1":
             return str(node["id"])
         if node["name"] == workflow:
@@ -76,7 +103,7 @@ class Templates:
     def _named(self, node: Json) -> Json | None:
         name, scope = template_name(node), node.get("templateScope")
         if reference := node.get("templateRef"):
-            scope = f"{'cluster' if reference.get('clusterScope') else 'namespaced'}/{reference.get('name')}"
+            scope = scope_of(reference)
         template: Json | None = self._stored.get(f"{scope}/{name}") or self._own.get(name)
         return template
 

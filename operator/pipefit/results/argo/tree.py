@@ -46,7 +46,7 @@ class Step:
 
 def find_steps(nodes: dict[str, Json], workflow_name: str) -> list[Step]:
     """The steps in execution order."""
-    places = _places(nodes, workflow_name)
+    places = find_places(nodes, workflow_name)
     groups = {node.get("boundaryID") for node in nodes.values()}
     counts = Counter(place.path for place in places.values())
     steps: dict[str, Step] = {}
@@ -75,7 +75,7 @@ def find_steps(nodes: dict[str, Json], workflow_name: str) -> list[Step]:
     return sorted(steps.values(), key=order)
 
 
-def _places(nodes: dict[str, Json], workflow_name: str) -> dict[str, Place]:
+def find_places(nodes: dict[str, Json], workflow_name: str) -> dict[str, Place]:
     places: dict[str, Place] = {}
     # A group's name is a prefix of its members' names, so it comes first.
     for key, node in sorted(nodes.items(), key=lambda item: len(item[1]["name"])):

@@ -11,6 +11,7 @@ import re
 from pipefit.api.model import Json
 from pipefit.pipelines.argo.write.capture import METRICS, NOT_WRITTEN
 from pipefit.pipelines.argo.write.counters import COUNTERS
+from pipefit.results.argo.notes import NOTE
 from pipefit.results.argo.templates import parameter_values
 
 _PLACEHOLDER = re.compile(r"{{\s*([\w.-]+)\s*}}")
@@ -19,11 +20,12 @@ _BUCKET_SCHEMES = {"s3": "s3", "gcs": "gs", "oss": "oss"}
 
 def input_variables(node: Json) -> dict[str, str]:
     given = parameter_values((node.get("inputs") or {}).get("parameters"))
-    return {f"inputs.parameters.{name}": value for name, value in given.items()}
+    return {f"inputs.parameters.{name}": value for name, value in given.items() if name != NOTE}
 
 
 def read_inputs(node: Json, annotations: Json, workflow_variables: dict[str, str]) -> dict[str, str]:
     inputs = parameter_values((node.get("inputs") or {}).get("parameters"))
+    inputs.pop(NOTE, None)
     # Constants are compiled into the command line, so only this annotation has them as values.
     arguments = _json_object(annotations.get("pipelines.kubeflow.org/arguments.parameters"))
     if arguments and node.get("type") == "Pod":

@@ -42,8 +42,12 @@ def read_workflow(
     *,
     pods: PodLookup | None = None,
     can_retry_oom: bool = True,
+    run: str | None = None,
 ) -> Outcome:
-    """`refine` is a backend's chance to change the steps before they are explained and bounded."""
+    """`refine` is a backend's chance to change the steps before they are explained and bounded.
+
+    `run` is the name of a run that can be carried on, for the advice.
+    """
     status = workflow.get("status") or {}
     phase = _PHASES.get(status.get("phase", ""))
     if phase is None:
@@ -60,7 +64,7 @@ def read_workflow(
     elif phase is Phase.SUCCEEDED:
         reason, message = Reason.COMPLETED, explanations.explain_success(steps)
     else:
-        reason, message = _explain_failure(workflow, steps, missing is None, can_retry_oom)
+        reason, message = _explain_failure(workflow, steps, missing is None, can_retry_oom, run)
     kept, omitted = bound_steps(steps)
     return Outcome(
         phase,
@@ -72,6 +76,7 @@ def read_workflow(
         steps_omitted=omitted,
         missing_results=missing,
         waiting_for_room=phase is Phase.RUNNING and explanations.waits_for_room(steps),
+        has_trouble=any(one.state == "Failed" for one in tries) or any(map(explanations.lacks_room, steps)),
         tries=tries,
     )
 
@@ -93,7 +98,9 @@ def _progress(steps: list[Json]) -> str | None:
     return f"{phases.count('Succeeded')}/{len(phases)}" if phases else None
 
 
-def _explain_failure(workflow: Json, steps: list[Json], readable: bool, can_retry_oom: bool) -> Explanation:
+def _explain_failure(
+    workflow: Json, steps: list[Json], readable: bool, can_retry_oom: bool, run: str | None
+) -> Explanation:
     words = workflow["status"].get("message") or ""
     if any(sign in words for sign in _STRICT_MODE):
         return Reason.WORKFLOW_REFUSED, (
@@ -108,7 +115,7 @@ def _explain_failure(workflow: Json, steps: list[Json], readable: bool, can_retr
     if deadline := _explain_deadline(workflow, failed):
         return deadline
     if failed:
-        return explanations.explain_failure(failed, can_retry_oom)
+        return explanations.explain_failure(failed, can_retry_oom, run)
     if not readable and workflow["status"]["phase"] == "Failed":
         return Reason.STEP_FAILED, f"the workflow failed: {brief(words)}"
     return Reason.WORKFLOW_ERROR, f"Argo could not run the Workflow: {brief(words)}"

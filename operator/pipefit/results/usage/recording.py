@@ -39,7 +39,7 @@ def record_of(run_uid: str, attempt: int, used: Iterable[Used]) -> Record:
     first_size: dict[str, dict[str, str]] = {}
     for one in used:
         if (name := without_items(one.of.step)) not in first_size:
-            first_size[name] = requests_of(one.of.resources)
+            first_size[name] = requests_of((one.of.size or one.of).resources)
         if _memory(one) or (one.of.state == "Succeeded" and one.cpu is not None):
             by_step[name].append(one)
     steps = [
@@ -97,8 +97,9 @@ def _representative(tries: list[Used]) -> list[Used]:
 
 def _measurement(one: Used) -> Measurement:
     memory = mebibytes(_memory(one))
+    grown_to = one.of.size.growths[-1] if one.of.size and one.of.size.growths else None
     if one.of.state == "Killed":
-        return Measurement(peak_memory=memory, basis="Killed", seconds=one.seconds)
+        return Measurement(peak_memory=memory, basis="Killed", grown_to=grown_to, seconds=one.seconds)
     enough = None
     if one.memory_basis is Basis.UPPER_BOUND:
         limit, request = (
@@ -110,6 +111,7 @@ def _measurement(one: Used) -> Measurement:
         peak_memory=memory,
         basis=None if one.memory_basis is Basis.EXACT else one.memory_basis and one.memory_basis.value,
         limit=mebibytes(enough),
+        grown_to=grown_to,
         seconds=one.seconds,
         cpu=cores(one.cpu),
     )

@@ -104,7 +104,7 @@ def _sum(
             parsed[id(one.of.resources)] = asked
             most |= {n: max(text, most.get(n, text), key=parse_quantity) for n, text in written.items()}
         sums.unmeasured_tries += one.peak is None and one.of.state != "Killed"
-        _add(sums.figures, one, asked, hourly, prices)
+        _add(sums.figures, one, asked, one.of.size.price_per_hour if one.of.size else hourly, prices)
     return sums, most
 
 

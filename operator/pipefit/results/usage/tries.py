@@ -4,10 +4,13 @@ import math
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from pipefit.api.model import Json
-from pipefit.api.quantity import amount_of, format_quantity
+from pipefit.api.model import Json, StatusModel
+from pipefit.api.quantity import amount_of, format_quantity, parse_quantity
+from pipefit.api.step_status import StepFallback
 from pipefit.api.usage import Basis, StepUsage
 from pipefit.sizing.recommending import ABOVE_SAMPLES
+
+TryState = Literal["Running", "Succeeded", "Failed", "Killed"]
 
 _MEBIBYTE = 2**20
 # Argo's executor is still in the container when it reads the counters, and takes about 20Mi.
@@ -23,16 +26,44 @@ class Counters(NamedTuple):
     cpu_seconds: float | None = None
 
 
+class PodSize(StatusModel):
+    """What a pod started with. Its template may since have been given another size."""
+
+    resources: Json = {}  # noqa: RUF012
+    price_per_hour: float | None = None
+    fallback: StepFallback | None = None
+    # The memory limits to which it was raised while running.
+    growths: list[str] = []  # noqa: RUF012
+
+    @property
+    def position(self) -> int:
+        return self.fallback.position if self.fallback else 0
+
+    def reached(self) -> Json:
+        """Its resources now. The request rises by as much as the limit, which keeps the pod's QoS class."""
+        if not self.growths:
+            return self.resources
+        requests, limits = (self.resources.get(side, {}) for side in ("requests", "limits"))
+        first = amount_of(limits.get("memory")) or 0
+        request = parse_quantity(self.growths[-1]) - first + (amount_of(requests.get("memory")) or first)
+        return {
+            "requests": requests | {"memory": format_quantity(request, "memory")},
+            "limits": limits | {"memory": self.growths[-1]},
+        }
+
+
 class Try(NamedTuple):
     step: str
     # Empty where no sample of the pod would be the step's own.
     pod: str
-    state: Literal["Running", "Succeeded", "Failed", "Killed"]
+    state: TryState
     # As in status.steps.
     resources: Json
     # None while it runs.
     seconds: int | None = None
     counters: Counters = Counters()
+    # Set once its template has been revised.
+    size: PodSize | None = None
 
 
 class Samples(NamedTuple):

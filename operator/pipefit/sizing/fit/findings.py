@@ -22,6 +22,8 @@ class Finding:
     key: str | None = None
     # Set where the API server would refuse the pod.
     reason: Reason | None = None
+    # The pod would wait for room, which a fallback ends.
+    waits: bool = False
 
 
 SETTING = "<setting>"
@@ -29,8 +31,9 @@ SETTING = "<setting>"
 
 def word(finding: Finding, steps: Sequence[SizedStep]) -> str:
     """One sentence for all of the steps that share a finding."""
-    first, more = steps[0], len(steps) - 1
-    subject = plain(first.name) + (f" (like {counted(more, 'more step')})" if more else "")
+    first, more = steps[0], len({step.name for step in steps}) - 1
+    subject = plain(first.name) + (f" with {first.entry}" if first.entry else "")
+    subject += f" (like {counted(more, 'more step')})" if more else ""
     return f"{subject} {finding.fact}; {finding.way_out.replace(SETTING, _setting(first, finding.key or ''))}"
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from pipefit.api.model import Json
-from pipefit.api.problems import Problem, listing
+from pipefit.api.problems import Problem, counted, listing
 from pipefit.api.quantity import amount_of, format_quantity
 from pipefit.sizing.compiled_step import SIDES
 from pipefit.sizing.fit import limit_ranges, quotas
@@ -18,7 +18,7 @@ from pipefit.sizing.fit.facts import ClusterFacts, account_names, claim_names, m
 from pipefit.sizing.fit.findings import Finding, word
 from pipefit.sizing.fit.nodes import NodeSearch
 from pipefit.sizing.fit.pods import Pod, build_pod, own_container
-from pipefit.sizing.sized_step import SizedStep
+from pipefit.sizing.sized_step import SizedStep, SizeId
 
 MOST_FINDINGS = 10
 # Explaining a pod that fits nowhere reads every node, so only this many shapes are explained.
@@ -35,8 +35,10 @@ _IF_NO_EXECUTOR = (
 class Verdict:
     problems: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    # The steps whose automatic size is refused, or might find no node where the compiled one would.
-    unfit_automatic: frozenset[str] = frozenset()
+    # The automatic sizes that are refused, or might find no node where the compiled one would.
+    unfit_automatic: frozenset[SizeId] = frozenset()
+    # Why sizes are refused whose step has another that could fit. The run must be rendered without them.
+    left_out: dict[SizeId, str] = field(default_factory=dict)
 
 
 def default_limits(ranges: Iterable[Json] | None) -> dict[str, str]:
@@ -50,10 +52,19 @@ def default_limits(ranges: Iterable[Json] | None) -> dict[str, str]:
 def check_fit(steps: Sequence[SizedStep], facts: ClusterFacts) -> Verdict:
     judge = _Judge(facts)
     found: dict[Finding, list[SizedStep]] = {}
-    if judge.has_rules or facts.nodes:
-        for step in steps:
-            for finding in judge.findings(step):
-                found.setdefault(finding, []).append(step)
+    unfit: set[SizeId] = set()
+    left_out: dict[SizeId, str] = {}
+    for step in steps if judge.has_rules or facts.nodes else ():
+        sizes = [(size, judge.findings(size)) for size in (step, *step.following)]
+        could_fit = any(not _refusal(findings) for _, findings in sizes)
+        for size, findings in sizes:
+            refusal = _refusal(findings)
+            if any(size.auto.values()) and (refusal or judge.may_outgrow_nodes(size)):
+                unfit.add((size.name, size.position))
+            elif refusal and could_fit:
+                left_out[size.name, size.position] = refusal.fact
+            for finding in () if refusal and could_fit else findings:
+                found.setdefault(finding if size is sizes[-1][0] else _ended(finding, step), []).append(size)
     claims, accounts = needed_names(steps)
     for finding, step in _missing_objects(steps, claims, accounts, facts):
         found.setdefault(finding, []).append(step)
@@ -68,11 +79,18 @@ def check_fit(steps: Sequence[SizedStep], facts: ClusterFacts) -> Verdict:
     warnings = [word(finding, found[finding]) for finding in cautions[:MOST_FINDINGS]]
     if len(cautions) > MOST_FINDINGS or judge.unplaceable >= MOST_UNPLACEABLE:
         warnings.append("there may be more warnings of fit than are shown")
-    unfit = frozenset(
-        step.name for _, finding in refusals for step in found[finding] if any(step.auto.values())
-    )
-    unfit |= {step.name for step in steps if any(step.auto.values()) and judge.may_outgrow_nodes(step)}
-    return Verdict(problems, warnings + list(_unchecked(facts, bool(claims), bool(accounts))), unfit)
+    warnings += _unchecked(facts, bool(claims), bool(accounts))
+    return Verdict(problems, warnings, frozenset(unfit), left_out)
+
+
+def _refusal(findings: list[Finding]) -> Finding | None:
+    return next((finding for finding in findings if finding.reason), None)
+
+
+def _ended(finding: Finding, step: SizedStep) -> Finding:
+    """For a size that another follows."""
+    way_out = f"if it finds no room, it will fall back after {counted(step.fallback_after or 0, 'second')}"
+    return replace(finding, way_out=way_out) if finding.waits else finding
 
 
 class _Judge:
@@ -123,9 +141,9 @@ class _Judge:
             if not any(finding.key for finding in guessed):
                 yield from quotas.tight_fits(pod, self._quotas)
         yield from limit_ranges.uncertain_defaults(pod)
-        yield from quotas.crowding(pod, self._quotas)
+        yield from (replace(finding, waits=True) for finding in quotas.crowding(pod, self._quotas))
         if obstacle := self._obstacle(pod):
-            yield obstacle
+            yield replace(obstacle, waits=True)
         elif max_memory:
             yield from self._at_ceiling(spec, own, max_memory)
 

@@ -12,8 +12,8 @@ from pipefit.api.status import SubmittedSize
 from pipefit.api.step_status import StepFallback
 from pipefit.pipelines.typecheck import part, replaced
 
-_ANNOTATION = f"{GROUP}/fallback"
-_CONTAINERS = ("container", "script")
+ANNOTATION = f"{GROUP}/fallback"
+CONTAINERS = ("container", "script")
 
 
 class Alternative(StatusModel):
@@ -46,19 +46,25 @@ class Fallbacks(StatusModel):
         return next((one for one in self.alternatives if one.position > self.position), None)
 
 
+def fallback_text(template: Json) -> str | None:
+    return part(template, "metadata", "annotations").get(ANNOTATION)
+
+
 def read_fallbacks(template: Json) -> Fallbacks | None:
-    if text := part(template, "metadata", "annotations").get(_ANNOTATION):
+    if text := fallback_text(template):
         with suppress(ValueError, StopIteration):
             found = Fallbacks.model_validate_json(text)
-            return found.current and found
+            return found if found.current else None
     return None
 
 
 def with_fallbacks(template: Json, fallbacks: Fallbacks | None) -> Json:
     """The template at the current size of `fallbacks`. None removes the annotation."""
     for field, value in fallbacks.current.fields.items() if fallbacks else ():
-        for path, inner in value.items() if field in _CONTAINERS else [(None, value)]:
+        for path, inner in value.items() if field in CONTAINERS else [(None, value)]:
             template = replaced(template, (field, path) if path else (field,), inner)
     # Argo would fill the placeholders in it.
     text = fallbacks and fallbacks.model_dump_json(exclude_defaults=True).replace("{{", "{\\u007b")
-    return replaced(template, ("metadata", "annotations", _ANNOTATION), text)
+    annotations = replaced(part(template, "metadata", "annotations"), (ANNOTATION,), text)
+    metadata = replaced(part(template, "metadata"), ("annotations",), annotations or None)
+    return replaced(template, ("metadata",), metadata or None)

@@ -16,7 +16,7 @@ from pipefit.api.model import Json
 from pipefit.pipelines.argo.language.placeholders import Lookup, fill
 
 # Argo names the container from 3.7. More memory for the step would not help another container.
-_KILLED = "(lastRetry.message startsWith 'main: OOMKilled' || lastRetry.message startsWith 'OOMKilled')"
+KILLED = "(lastRetry.message startsWith 'main: OOMKilled' || lastRetry.message startsWith 'OOMKilled')"
 _AGAIN = "lastRetry.status == 'Pending' || lastRetry.status == 'Running'"
 _BY_NUMBER = "[asInt(retries)]"
 _POLICIES = {
@@ -24,13 +24,13 @@ _POLICIES = {
     "OnError": "lastRetry.status == 'Error'",
     "Always": "true",
 }
-_GROWING = re.compile(
+GROWING = re.compile(
     r"=\['([\w.+-]+)'(?:, '[\w.+-]+')*\]"
-    rf"\[(?:asInt\(retries\)|(?:{re.escape(_KILLED)}(?: \|\| {re.escape(_AGAIN)})? \? )?"
+    rf"\[(?:asInt\(retries\)|(?:{re.escape(KILLED)}(?: \|\| {re.escape(_AGAIN)})? \? )?"
     r"min\(asInt\(retries\), \d+\)(?: : 0)?)\]"
 )
 _COMBINED = re.compile(
-    rf"{re.escape(_KILLED)} \? asInt\(retries\) < \d+ : "
+    rf"{re.escape(KILLED)} \? asInt\(retries\) < \d+ : "
     r"\((lastRetry.status == '\w+'|true)(?: && asInt\(retries\) < (\d+))?(?: && \((.*)\))?\)",
     re.DOTALL,
 )
@@ -71,12 +71,12 @@ def growing_memory(first: str, sizes: tuple[str, ...], own: Json | None) -> str:
     listing = "[" + ", ".join(f"'{size}'" for size in (first, *sizes)) + "]"
     if own is None:
         return "{{=" + listing + _BY_NUMBER + "}}"
-    return "{{=" + f"{listing}[{_KILLED} || {_AGAIN} ? min(asInt(retries), {len(sizes)}) : 0]" + "}}"
+    return "{{=" + f"{listing}[{KILLED} || {_AGAIN} ? min(asInt(retries), {len(sizes)}) : 0]" + "}}"
 
 
 def first_memory(value: str) -> str:
     """Where a value from `growing_memory` starts, as in a Workflow that pipefit sized before."""
-    growing = _GROWING.fullmatch(value[2:-2]) if value.startswith("{{") and value.endswith("}}") else None
+    growing = GROWING.fullmatch(value[2:-2]) if value.startswith("{{") and value.endswith("}}") else None
     return growing[1] if growing else value
 
 
@@ -85,7 +85,7 @@ def authors_strategy(strategy: Json | None) -> Json | None:
     strategy, _ = without_pause(strategy)
     expression = (strategy or {}).get("expression") or ""
     if strategy is None or not (combined := _COMBINED.fullmatch(expression)):
-        return None if expression == _KILLED else strategy
+        return None if expression == KILLED else strategy
     return _restored(strategy, combined[1], combined[2], combined[3])
 
 
@@ -96,16 +96,17 @@ def pausing_strategy(preemptions: int, inner: Json | None, lookup: Lookup) -> Js
         limit = _ENDLESS if (written := _limit(inner, lookup)) is None else written
         otherwise = f"{_POLICIES[_policy(inner, lookup)]} && asInt(retries) < {limit}"
         otherwise += f" && ({inner['expression']})" if inner.get("expression") else ""
-    return (
-        {"backoff": PAUSE}
-        | (inner or {})
-        | {
-            "retryPolicy": "Always",
-            # One more, since there is no pause after the last try.
-            "limit": str(limit + preemptions + 1),
-            "expression": f"{_PREEMPTED} && asInt(retries) < {limit + preemptions} || ({otherwise})",
-        }
-    )
+    backoff = (inner or {}).get("backoff")
+    return (inner or {}) | {
+        # An author's own 30s is respelt, or `without_pause` would take it for ours.
+        "backoff": {"duration": PAUSE["duration"].removesuffix("s")}
+        if backoff == PAUSE
+        else backoff or PAUSE,
+        "retryPolicy": "Always",
+        # One more, since there is no pause after the last try.
+        "limit": str(limit + preemptions + 1),
+        "expression": f"{_PREEMPTED} && asInt(retries) < {limit + preemptions} || ({otherwise})",
+    }
 
 
 def without_pause(strategy: Json | None) -> tuple[Json | None, int | None]:
@@ -136,13 +137,13 @@ def _restored(strategy: Json, condition: str, limit: str | None, expression: str
 
 def is_growing_memory(tag: str) -> bool:
     """Whether a placeholder is one of `growing_memory`'s, which can only ever yield a quantity."""
-    return _GROWING.fullmatch(tag) is not None
+    return GROWING.fullmatch(tag) is not None
 
 
 def growing_strategy(sizes: int, own: Json | None, lookup: Lookup, *, by_number: bool = False) -> Json:
     """With `by_number` every retry grows, so a kill at the last size is known for one, and is final."""
     if own is None:
-        return {"limit": str(sizes), "retryPolicy": "OnFailure", "expression": _KILLED}
+        return {"limit": str(sizes), "retryPolicy": "OnFailure", "expression": KILLED}
     limit = _limit(own, lookup)
     most = sizes + (_SPARE_TRIES_WITHOUT_LIMIT if limit is None else limit)
     # Here `retries` is the number of the try that failed.
@@ -154,7 +155,7 @@ def growing_strategy(sizes: int, own: Json | None, lookup: Lookup, *, by_number:
     otherwise = " && ".join(filter(None, conditions))
     strategy = own | {
         "retryPolicy": "Always",
-        "expression": f"{_KILLED} ? asInt(retries) < {sizes if by_number else most} : ({otherwise})",
+        "expression": f"{KILLED} ? asInt(retries) < {sizes if by_number else most} : ({otherwise})",
     }
     return strategy if limit is None else strategy | {"limit": str(most)}
 
@@ -162,7 +163,7 @@ def growing_strategy(sizes: int, own: Json | None, lookup: Lookup, *, by_number:
 def with_default_strategy(template: Json, default: Json, lookup: Lookup) -> Json:
     """The fields to change in a template that was sized without knowing of the controller's own strategy."""
     inner, preemptions = without_pause(template.get("retryStrategy"))
-    is_ours = inner.get("expression") == _KILLED if inner else preemptions is not None
+    is_ours = inner.get("expression") == KILLED if inner else preemptions is not None
     if not is_ours or why_it_cannot_grow(default, lookup):
         return {}
     strategy = growing_strategy(int(inner["limit"]), default, lookup, by_number=True) if inner else default

@@ -99,6 +99,16 @@ class Libraries:
             self._opened[reference] = Library(reference.name, spec, is_usable)
         return self._opened[reference]
 
+    def referable(self) -> dict[str, Json]:
+        """The specs of those that were opened and that Argo can fetch, by scope."""
+        return {
+            scope_of(
+                {"name": library.name, "clusterScope": reference.kind != "WorkflowTemplate"}
+            ): library.spec
+            for reference, library in self._opened.items()
+            if library.is_usable_by_argo
+        }
+
     def _fetch(self, reference: Reference, field: FieldPath) -> Json:
         # The name becomes part of a request's path.
         if not is_object_name(reference.name):
@@ -114,6 +124,11 @@ class Libraries:
 def reference_to(written: Json) -> Reference:
     name = written.get("name") or ""
     return Reference("ClusterWorkflowTemplate" if written.get("clusterScope") else "WorkflowTemplate", name)
+
+
+def scope_of(written: Json) -> str:
+    """What Argo's nodes and stored templates call the library of a reference."""
+    return f"{'cluster' if written.get('clusterScope') else 'namespaced'}/{written.get('name')}"
 
 
 def join_specs(library: Json, workflow: Json) -> Json:

@@ -30,7 +30,7 @@ _PARAMETERS = [
 ]
 # In JSON, or in a patch within it. A privileged container may see the node's cgroup in place of its own.
 _FOREIGN_CGROUP = re.compile(
-    rb"privileged\W{1,9}(?:true|inputs|workflow)|mountPath\W{1,9}?/sys(?![\w-])|kubernetes\.io/os\W{1,9}windows"
+    rb"privileged\W{1,9}(?:true|inputs|workflow)|mountPath\W{1,9}?/sys(?![\w-])|kubernetes\.io/os\W{1,10}windows"
 )
 _SHARED = ("podSpecPatch", "nodeSelector", "templateDefaults")
 _KUBEFLOW_CACHE = "pipelines.kubeflow.org/"

@@ -6,6 +6,8 @@ from itertools import chain, islice
 
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
+from pipefit.pipelines.argo.language.effective import MAIN
+from pipefit.pipelines.argo.language.fallback import fallback_text
 from pipefit.pipelines.argo.language.merging import type_of
 from pipefit.pipelines.argo.language.quantities import settle_quantities
 from pipefit.pipelines.argo.read.calls import Call, CallTree, names_of
@@ -13,6 +15,7 @@ from pipefit.pipelines.argo.read.pods import POD_TYPES, Pod, read_pod, report_po
 from pipefit.pipelines.argo.read.typos import check_typos
 from pipefit.pipelines.argo.read.unsized import unsizable_names, unsized_steps
 from pipefit.pipelines.argo.write.editor import TemplateEditor
+from pipefit.pipelines.argo.write.interruptions import as_authored, write_fallbacks, write_pause
 from pipefit.pipelines.argo.write.pod_level import write_pod_level
 from pipefit.pipelines.argo.write.pod_settings import write_pod_settings
 from pipefit.pipelines.argo.write.resource_fields import write_resources
@@ -36,6 +39,8 @@ class SizedCalls:
     altered: set[Call] = field(default_factory=set)
     steps: list[SizedStep] = field(default_factory=list)
     unsized: list[UnsizedStep] = field(default_factory=list)
+    # The fallback annotations that were written.
+    fallbacks: set[str | None] = field(default_factory=set)
 
 
 def size_steps(tree: CallTree, plan: Plan, findings: Findings) -> SizedCalls:
@@ -63,10 +68,13 @@ def size_steps(tree: CallTree, plan: Plan, findings: Findings) -> SizedCalls:
             editor = _write(pods[call], decisions[call], shared, findings)
             template = editor.template
             is_altered = shared.spec is not compiled or _is_altered(editor, decisions[call].values())
-            pod = report_pod(editor.sized)
-            reports = [decision.report(pod) for decision in decisions[call].values()]
-            changes = editor.pod_changes
-            sized.steps += [replace(step, pod_changes=changes) for step in reports] if changes else reports
+            is_altered |= as_authored(call.template) is not call.template
+            sized.steps += _reports(editor, decisions[call].values())
+            if (first := decisions[call].get(MAIN)) and first.fallback_after is not None:
+                others = [_write_following(pods[call], one, shared, findings) for one in first.following]
+                template = write_fallbacks(editor, first, [(template, sized.steps[-1]), *others])
+                sized.steps[-1] = replace(sized.steps[-1], following=tuple(step for _, step in others))
+                sized.fallbacks.add(fallback_text(template))
         elif template.keys() & {"volumes", "sidecars", "initContainers"}:
             where = f"step {quote(call.name)}"
             template, _ = settle_quantities(template, call.lookup, findings, where, call.template_name)
@@ -81,15 +89,32 @@ def size_steps(tree: CallTree, plan: Plan, findings: Findings) -> SizedCalls:
 def _write(
     pod: Pod, decisions: dict[str, Decision], shared: SharedParts, findings: Findings
 ) -> TemplateEditor:
-    editor = TemplateEditor(pod, shared.template_for(pod), shared.spec, shared.patch_for(pod), findings)
+    template = as_authored(shared.template_for(pod))
+    editor = TemplateEditor(pod, template, shared.spec, shared.patch_for(pod), findings)
     shared.hand_down_wait(editor)
     for name, decision in decisions.items():
         write_resources(editor, name, decision)
     write_pod_settings(editor, decisions)
     write_pod_level(editor, decisions, findings)
     editor.finish()
+    if (main := decisions.get(MAIN)) and main.preemption_retries is not None:
+        write_pause(editor, main.preemption_retries)
     check_typos(pod, editor.sized, findings)
     return editor
+
+
+def _write_following(
+    pod: Pod, decision: Decision, shared: SharedParts, findings: Findings
+) -> tuple[Json, SizedStep]:
+    with findings.about(decision.entry):
+        editor = _write(pod, {MAIN: decision}, shared, findings)
+    return editor.template, _reports(editor, [decision])[0]
+
+
+def _reports(editor: TemplateEditor, decisions: Iterable[Decision]) -> list[SizedStep]:
+    pod, changes = report_pod(editor.sized), editor.pod_changes
+    reports = [decision.report(pod) for decision in decisions]
+    return [replace(step, pod_changes=changes) for step in reports] if changes else reports
 
 
 def _is_altered(editor: TemplateEditor, decisions: Iterable[Decision]) -> bool:

@@ -1,0 +1,250 @@
+"""Carrying an ended Workflow on, with a pipeline that may have been resized or mended.
+
+The Workflow stays the same object, so its volumes, its artifacts and `{{workflow.name}}` stay too.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import orjson
+
+from pipefit.api.model import Json
+from pipefit.api.problems import Problem, Refusal, quote
+from pipefit.api.reasons import Reason
+from pipefit.api.timestamps import seconds_of
+from pipefit.pipelines.argo.read.calls import names_of
+from pipefit.pipelines.rendered import Rendered
+from pipefit.pipelines.typecheck import listed, part
+from pipefit.results.argo.nodes import UnreadableNodes
+from pipefit.results.argo.notes import read_note
+from pipefit.results.argo.templates import Templates, spec_of
+from pipefit.results.argo.tree import Place, find_steps
+from pipefit.results.step_names import split_name, with_indexes_only, without_items
+from pipefit.revisions.calls import Pipeline, joined_spec, referenced_templates, with_defaults_of
+from pipefit.revisions.keeping import Keeping
+from pipefit.revisions.revision import ENDED, Revision
+from pipefit.sizing.compiled_step import CompiledStep
+from pipefit.sizing.sized_step import Resources
+from pipefit.sizing.step_keys import StepIndex
+
+_ARGO = "workflows.argoproj.io/"
+_OF_THE_END = ("phase", "message", "startedAt", "finishedAt", "conditions", "synchronization")
+# Argo makes these again. It takes up the claims that the Workflow still owns.
+_OF_THE_END += ("persistentVolumeClaims", "artifactGCStatus", "storedWorkflowTemplateSpec")  # type: ignore[assignment]
+_ON_COMPLETION = "OnWorkflowCompletion"
+_START_OVER = "change spec.rerunToken to run from the beginning"
+
+
+class Retry(NamedTuple):
+    # As it is to be written.
+    workflow: Json
+    # By step: the attempt that ran each one that is kept, and why each other one is not.
+    kept: dict[str, int]
+    dropped: dict[str, str]
+    # The nodes that go, by their pod's name. Argo would take a pod that is left for the new one.
+    pods: dict[str, Json]
+    # The PersistentVolumeClaims that kept steps may have written to.
+    claims: list[str]
+
+
+def cannot_retry(cause: str, way_out: str = _START_OVER) -> Refusal:
+    return Refusal(Problem(Reason.CANNOT_RETRY, f"the run cannot be carried on, because {cause}; {way_out}"))
+
+
+def carry_on(
+    workflow: Json | None, attempt: int, rendered: Rendered, retry_from: Sequence[str], *, same_pipeline: bool
+) -> Retry:
+    """`attempt` is the one that ran last. `same_pipeline` says that it ran this very file. Raises Refusal."""
+    if rendered.through_kubeflow:
+        raise cannot_retry("runs through Kubeflow Pipelines do not support that yet")
+    if workflow is None or "deletionTimestamp" in workflow["metadata"]:
+        raise cannot_retry(f"the Workflow of attempt {attempt} has been deleted")
+    try:
+        revision = Revision(workflow)
+    except UnreadableNodes as error:
+        raise cannot_retry(f"its steps cannot be read ({str(error).partition(',')[0]})") from None
+    written, referenced = orjson.loads(
+        orjson.dumps([rendered.documents[0], referenced_templates(rendered.libraries)])
+    )
+    live, metadata = Pipeline.running_in(revision.workflow), revision.workflow["metadata"]
+    spec = with_defaults_of(live.spec, joined_spec(written["spec"], rendered.libraries))
+    new = Pipeline(metadata, spec, live.referenced | referenced)
+    # Argo has filled in what the new spec leaves to it, such as the time.
+    new.variables |= {k: v for k, v in live.variables.items() if "{{" in new.variables.get(k, "")}
+    # The same file can differ only by its arguments, whatever its sizes have done to it.
+    is_same = same_pipeline and _entry(live.spec) == _entry(spec)
+    old = Pipeline(metadata, spec, new.referenced, live.arguments) if is_same else live
+    keeping = Keeping(revision, old, new, _named_by(retry_from, revision, live, rendered))
+
+    templates = Templates(revision.workflow)
+    steps = {step.name: step.tries[-1].node for step in find_steps(revision.nodes, revision.name)}
+    kept = {name: node for name, node in steps.items() if node["id"] not in keeping.dropped}
+    gone = (revision.nodes[key] for key in keeping.dropped)
+    pods = {templates.pod_name(node): node for node in gone if node.get("type") == "Pod"}
+    claims = _check_storage(workflow, kept)
+    revision.pin_sizes()
+    _reset_nodes(revision, keeping)
+    mark_kept(revision, attempt, lambda node: True)
+    revision.point_nodes_at(new)
+    _reset(revision, written["spec"], new.used)
+    return Retry(
+        revision.finish(),
+        {name: read_note(node).kept_from or attempt for name, node in kept.items()},
+        {name: keeping.dropped[node["id"]] for name, node in steps.items() if name not in kept},
+        pods,
+        claims,
+    )
+
+
+def after_argo_retry(workflow: Json, attempt: int) -> Json:
+    """A Workflow that `argo retry` has set to work again, with what it has kept of `attempt` marked."""
+    try:
+        revision = Revision(workflow)
+    except UnreadableNodes:
+        return workflow
+    started = revision.status.get("startedAt") or ""
+    mark_kept(
+        revision, attempt, lambda node: node.get("phase") in ENDED and node.get("startedAt", "") < started
+    )
+    for node in revision.nodes.values():
+        # Argo 4.0 would never look at such a loop again, and never end.
+        items = [revision.nodes.get(key, {}) for key in node.get("children") or ()]
+        if node.get("type") == "TaskGroup" and _is_left_behind(items, revision.nodes):
+            node["phase"] = "Succeeded"
+    return revision.finish()
+
+
+def mark_kept(revision: Revision, attempt: int, is_kept: Callable[[Json], bool]) -> None:
+    for step in find_steps(revision.nodes, revision.name):
+        for node in (place.node for place in step.tries):
+            if is_kept(node) and read_note(node).kept_from is None:
+                revision.note(node, kept_from=attempt)
+
+
+def cleanup_ends(workflow: Json, node: Json, pod: Json | None) -> float:
+    """Until then Argo may still kill or delete the pod, by a name that the step's next pod will have too."""
+    status, spec = workflow["status"], spec_of(workflow)
+    ended = seconds_of(status.get("finishedAt") or workflow["metadata"]["creationTimestamp"])
+    times = [0.0]
+    if node.get("message", "").startswith(("workflow shutdown", "Step exceeded its deadline")):
+        grace = part(pod or {}, "spec").get("terminationGracePeriodSeconds", 30)
+        times.append(seconds_of(node["finishedAt"]) + grace + 5 if node.get("hostNodeName") else 0)
+    if pod and (strategy := part(spec, "podGC").get("strategy")):
+        written = re.findall(r"([\d.]+)(h|m(?!s)|s)", part(spec, "podGC").get("deleteDelayDuration") or "5s")
+        delay = sum(float(number) * {"h": 3600, "m": 60, "s": 1}[unit] for number, unit in written)
+        is_collected = (
+            strategy.endswith("Completion") or node.get("phase") == status.get("phase") == "Succeeded"
+        )
+        times.append(
+            ended + delay + 5
+            if is_collected or (strategy, node.get("phase")) == ("OnPodSuccess", "Succeeded")
+            else 0
+        )
+    return max(times)
+
+
+def _entry(spec: Json) -> object:
+    template = next(
+        (one for one in listed(spec, "templates") if one.get("name") == spec.get("entrypoint")), {}
+    )
+    return names_of(template)[-1:]
+
+
+def _named_by(
+    keys: Sequence[str], revision: Revision, live: Pipeline, rendered: Rendered
+) -> Callable[[Place], bool]:
+    """retryFrom takes a step's name in status, or a key as in spec.steps."""
+    if not keys:
+        return lambda place: False
+
+    def path(place: Place | None) -> Iterator[tuple[str, ...]]:
+        if place and (place.group or place.task or place.node.get("type") not in ("DAG", "Steps")):
+            yield from path(place.group)
+            names = (without_items(place.task), with_indexes_only(place.task), split_name(place.path)[-1])
+            yield tuple(
+                filter(None, (*names, *names_of(call.template if (call := live.call(place)) else {})))
+            )
+
+    ran = [step.tries[-1] for step in find_steps(revision.nodes, revision.name)]
+    ran = [place.group if place.node.get("type") == "Container" and place.group else place for place in ran]
+    paths = [tuple(path(place)) for place in ran]
+    # To name a step that never started is no mistake.
+    known = [*(step.name for step in rendered.steps), *(step.name for step in rendered.unsized)]
+    paths += [tuple((name,) for name in step.split("/")) for step in known]
+    paths += [((one["name"],),) for one in listed(rendered.documents[0]["spec"], "templates")]
+    index = StepIndex([CompiledStep(one, Resources(), "") for one in paths if all(one)], ())
+    named: set[str] = set()
+    for position, key in enumerate(keys):
+        match = index.match(key)
+        found = {ran[n].node["id"] for n in match.steps if n < len(ran)}
+        found |= {place.node["id"] for place in ran if place.path == key}
+        if not (found or match.steps):
+            message = f"{quote(key)}: {index.advice(key, match)}"
+            raise Refusal(Problem(Reason.UNKNOWN_STEP, message, ("spec", "retryFrom", position)))
+        named |= found
+    return lambda place: place.node["id"] in named
+
+
+def _check_storage(workflow: Json, kept: dict[str, Json]) -> list[str]:
+    """Raises Refusal if Argo has removed, or is about to remove, what kept steps have made."""
+    spec, way_out = spec_of(workflow), f"name it in spec.retryFrom, or {_START_OVER}"
+    for name, node in kept.items():
+        for artifact in listed(part(node, "outputs"), "artifacts"):
+            strategy = part(artifact, "artifactGC").get("strategy") or part(spec, "artifactGC").get(
+                "strategy"
+            )
+            if artifact.get("deleted") or strategy == _ON_COMPLETION:
+                what = f"the artifact {quote(artifact.get('name'))} of step {quote(name)}"
+                raise cannot_retry(f"artifactGC has collected {what}", way_out)
+    if not any(node.get("hostNodeName") for node in kept.values()):
+        return []
+    own = (part(claim, "metadata").get("name") for claim in listed(spec, "volumeClaimTemplates"))
+    claims = [f"{workflow['metadata']['name']}-{name}" for name in own]
+    is_collected = part(spec, "volumeClaimGC").get("strategy") == _ON_COMPLETION
+    if claims and (is_collected or workflow["status"].get("phase") == "Succeeded"):
+        raise cannot_retry(f"volumeClaimGC has deleted the volume {claims[0]}")
+    return claims
+
+
+def _reset_nodes(revision: Revision, keeping: Keeping) -> None:
+    nodes = revision.nodes
+    for key in keeping.dropped:
+        del nodes[key]
+    for key, node in nodes.items():
+        if phase := keeping.phases.get(key):
+            node["phase"] = phase
+        if phase == "Running":
+            for field in ("finishedAt", "message", "outputs", "outboundNodes"):
+                node.pop(field, None)
+        for field in node.keys() & {"children", "outboundNodes"}:
+            node[field] = [other for other in node[field] or () if other in nodes]
+        # No pod is left that could still report.
+        if node.get("taskResultSynced") is False:
+            node["taskResultSynced"] = True
+
+
+def _reset(revision: Revision, spec: Json, referenced: Json) -> None:
+    """With no phase, Argo checks the spec and starts the deadline as it does for a new Workflow."""
+    status, labels = revision.status, revision.workflow["metadata"].setdefault("labels", {})
+    for field in _OF_THE_END:
+        status.pop(field, None)
+    for label in ("completed", "phase", "workflow-archiving-status"):
+        labels.pop(_ARGO + label, None)
+    reported = part(status, "taskResultsCompletionStatus")
+    status["taskResultsCompletionStatus"] = {key: True for key in reported if key in revision.nodes}
+    # These would win over the templates as they are now.
+    status["storedTemplates"] = referenced
+    revision.workflow["spec"] = spec
+
+
+def _is_left_behind(items: list[Json], nodes: dict[str, Json]) -> bool:
+    """Whether all of a loop's items have succeeded, and something has followed them."""
+    if not items or any(item.get("phase") not in ("Succeeded", "Skipped") for item in items):
+        return False
+    waiting, own = [items[0]], items[0]["name"]
+    for node in waiting:
+        if not node["name"].startswith(own):
+            return True
+        waiting += [nodes[key] for key in node.get("children") or () if key in nodes]
+    return False

@@ -1,0 +1,80 @@
+"""What a fallback entry means for one step, and which of the step's sizes are worth trying."""
+
+from dataclasses import replace
+
+from pipefit.api.quantity import amount_of
+from pipefit.api.size import DEFAULT_FALLBACK_SECONDS
+from pipefit.sizing.compiled_step import SIDES, Decision, side_of
+from pipefit.sizing.findings import Findings
+from pipefit.sizing.pausing import can_pause
+from pipefit.sizing.plan import Rank, SizeSettings, Unfit, agree
+
+
+def laid_over(
+    sizes: list[tuple[Rank, SizeSettings]], rank: Rank, entry: SizeSettings
+) -> list[tuple[Rank, SizeSettings]]:
+    """The sizes to combine for `entry`, given those that reach the step. `rank` is that of its list."""
+    if entry.profile:
+        before: dict[str, str] = {}
+        for _, asked in sorted(sizes, key=lambda ranked: ranked[0]):
+            before |= asked.profile
+        # Where the two profiles agree nothing changes, so a field that overruled the old one still wins.
+        shared = {
+            key
+            for key, setting in entry.settings.items()
+            if setting.from_profile and key in before and agree(key, before[key], setting.value)
+        }
+        sizes = [(held, _without_profile(asked, shared)) for held, asked in sizes]
+        entry = entry.without(shared)
+    return [*((held, asked.without(entry.settings)) for held, asked in sizes), (rank, entry)]
+
+
+def _without_profile(asked: SizeSettings, but: set[str]) -> SizeSettings:
+    return SizeSettings(
+        {key: setting for key, setting in asked.settings.items() if key in but or not setting.from_profile},
+        [toleration for toleration in asked.tolerations if not toleration.from_profile],
+    )
+
+
+def with_alternatives(
+    own: Decision, others: list[Decision], asked: SizeSettings, unfit: Unfit, findings: Findings
+) -> Decision:
+    """The size that the step starts at, with those that follow. `others` has one for each entry."""
+    distinct = [own]
+    for other in others:
+        if _effect(other) not in map(_effect, distinct):
+            distinct.append(other)
+    if len(distinct) == 1 or not can_pause(own.step, asked, "fallback", findings):
+        return own
+    refused = {
+        size.position: f"{size.entry or 'its own size'} {why}"
+        for size in distinct
+        if (why := unfit.get((own.step.name, size.position)))
+    }
+    for why in refused.values():
+        findings.warn(f"{why}, so it is left out", own.step.name)
+    # With none left, the fit check refuses the step's own.
+    kept = [size for size in distinct if size.position not in refused] or [own]
+    wait = asked.settings.get("fallbackAfterSeconds")
+    seconds = int(wait.value) if wait else DEFAULT_FALLBACK_SECONDS
+    if not kept[-1].position:
+        return own
+    first, *following = (replace(size, preemption_retries=size.preemption_retries or 0) for size in kept)
+    return replace(
+        first,
+        decided_by=first.decided_by | {"fallbackAfterSeconds": wait.source if wait else "the default"},
+        following=tuple(following),
+        fallback_after=seconds,
+        passed_over=refused.get(0, ""),
+    )
+
+
+def _effect(size: Decision) -> object:
+    """All that could find a step room or keep it going. Hiding GPUs from a step that has none cannot."""
+    amounts = [
+        {name: amount_of(value) or value for name, value in side_of(size.resources, side).items()}
+        for side in SIDES
+    ]
+    tolerations = sorted(sorted(map(str, toleration.items())) for toleration in size.tolerations)
+    memories = [amount_of(value) for value in (size.shared_memory, *size.retry_memory)]
+    return amounts, size.node_selector, tolerations, memories, size.in_place, size.preemption_retries

@@ -1,0 +1,46 @@
+"""Which steps can have preemptionRetries or a fallback. Both need a step that pauses after a failure."""
+
+from dataclasses import replace
+
+from pipefit.api.problems import Problem
+from pipefit.api.reasons import Reason
+from pipefit.sizing.compiled_step import CompiledStep
+from pipefit.sizing.findings import Findings
+from pipefit.sizing.growth import report_unsuited
+from pipefit.sizing.plan import Plan, SizeSettings
+
+_FIELDS = ("preemptionRetries", "fallback")
+
+
+def plan_preemptions(step: CompiledStep, asked: SizeSettings, findings: Findings) -> int | None:
+    count = asked.settings.get(key := "preemptionRetries")
+    return (
+        int(count.value) if count and count.value != "0" and can_pause(step, asked, key, findings) else None
+    )
+
+
+def can_pause(step: CompiledStep, asked: SizeSettings, key: str, findings: Findings) -> bool:
+    """If not, that is reported against the setting `key`."""
+    if step.is_member:
+        why = f"{key} acts on a whole pod, not on one container of a containerSet; remove it"
+    elif step.cannot_grow:
+        # What keeps oomRetry from extending the step's retryStrategy does so here too.
+        why = step.cannot_grow.replace("oomRetry", key)
+    else:
+        return True
+    report_unsuited(asked.settings[key], step, why, Reason.UNSUPPORTED, findings)
+    return False
+
+
+def without_pauses(plan: Plan, other_way_out: str, findings: Findings) -> Plan:
+    """For a run through Kubeflow Pipelines, whose Workflow is not pipefit's to revise. Refuses each field."""
+
+    def strip(asked: SizeSettings) -> SizeSettings:
+        for key in _FIELDS:
+            if (setting := asked.settings.get(key)) and setting.value != "0":
+                way_out = f"set {key}: 0 beside the profile" if setting.from_profile else "remove it"
+                message = f"{key} does not work through Kubeflow Pipelines; {way_out}{other_way_out}"
+                findings.refuse(Problem(Reason.UNSUPPORTED, message, setting.field))
+        return asked.without(_FIELDS)
+
+    return replace(plan, run_wide=strip(plan.run_wide), by_key={k: strip(w) for k, w in plan.by_key.items()})
