@@ -33,7 +33,9 @@ COMMANDS = {
     "suggest": "Suggest sizes to commit, from what steps have used.",
     "logs": "Print the logs of a run's steps.",
     "cancel": "Stop a run.",
-    "rerun": "Run again, with other sizes or parameters if given.",
+    "retry": "Carry a failed run on, keeping its finished steps.",
+    "resize": "Change a run's sizes, keeping its finished steps.",
+    "rerun": "Run again from the beginning, with other sizes or parameters if given.",
     "operator": "Run the controller.",
     "sandbox": "Start a throwaway local control plane with the operator on it.",
 }

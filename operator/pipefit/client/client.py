@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from pipefit.api.model import Json
 from pipefit.api.names import history_name
@@ -19,20 +19,32 @@ from pipefit.api.problems import Refusal, quote
 from pipefit.api.reasons import ENDED_PHASES
 from pipefit.api.resource_checks import is_object_name
 from pipefit.client.cluster import Cluster
-from pipefit.client.edits import edited, merge_patch, require_mappings, size_fields
+from pipefit.client.edits import edited, merge_patch, new_token, require_mappings, size_fields
 from pipefit.client.errors import ClusterError, NotFoundError
 from pipefit.client.logs import LogLine, follow_logs, read_logs
 from pipefit.client.run import Run, packed_run
 from pipefit.client.usage import By, Usage, add_up
-from pipefit.client.watching import watch_run
+from pipefit.client.watching import answer_to_edit, watch_run
 from pipefit.kube import kinds
 from pipefit.kube.blocking import PAGE_SIZE
 
 if TYPE_CHECKING:
+    from pipefit.client.attempts.carrying_on import Edit, RetryPlan
     from pipefit.client.suggestions import Suggestions
 
 Pipeline = str | os.PathLike[str] | bytes | Mapping[str, Any] | Callable[..., Any]
 Quantity = str | int | float
+
+
+class RetryChanges(TypedDict, total=False):
+    retry_from: Sequence[str]
+    pipeline: Pipeline | None
+    cpu: Quantity | None
+    memory: Quantity | None
+    gpu: int | None
+    profile: str | None
+    resources: Mapping[str, object] | None
+    steps: Mapping[str, Mapping[str, object]] | None
 
 
 class Client:
@@ -207,17 +219,56 @@ class Client:
         resources: Mapping[str, object] | None = None,
         steps: Mapping[str, Mapping[str, object]] | None = None,
     ) -> Run:
-        """Start another attempt, with these parameters and sizes laid over the run's own."""
+        """Start another attempt from the beginning, with these parameters and sizes over the run's own."""
         from pipefit.client import submission
 
         run = self.get(run)
         given = size_fields(parameters, resources, steps, cpu=cpu, memory=memory, gpu=gpu, profile=profile)
-        token = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-        spec = edited(run.spec, submission.as_json(given) | {"rerunToken": token, "cancel": None})
+        spec = edited(run.spec, submission.as_json(given) | {"rerunToken": new_token(), "cancel": None})
         if given:
             # A new attempt replaces the steps in status, so a typo must not get that far.
             submission.check(self.cluster, spec, namespace=run.namespace)
         return self._patch(run, merge_patch(run.spec, spec) | {"cancel": None})
+
+    def retry(
+        self, run: Run | str, parameters: Mapping[str, object] | None = None, **changes: Unpack[RetryChanges]
+    ) -> Run:
+        """Carry a failed or cancelled run on, keeping its finished steps. Takes the sizes of `rerun`.
+
+        `retry_from` names succeeded steps that are to run again, and `pipeline` is a mended one.
+        Raises Refusal, and changes nothing, for a run that cannot be carried on.
+        """
+        from pipefit.client.attempts.carrying_on import retry_edit
+
+        return self._apply(retry_edit(self.get(run), parameters, **changes))
+
+    def plan_retry(
+        self, run: Run | str, parameters: Mapping[str, object] | None = None, **changes: Unpack[RetryChanges]
+    ) -> "RetryPlan":
+        """What `retry` would keep and what it would run. Changes nothing."""
+        from pipefit.client.attempts.carrying_on import plan, retry_edit
+
+        return plan(self.cluster, retry_edit(self.get(run), parameters, **changes))
+
+    def resize(
+        self,
+        run: Run | str,
+        *,
+        cpu: Quantity | None = None,
+        memory: Quantity | None = None,
+        gpu: int | None = None,
+        profile: str | None = None,
+        resources: Mapping[str, object] | None = None,
+        steps: Mapping[str, Mapping[str, object]] | None = None,
+    ) -> Run:
+        """Lay these sizes over the run's own, under `updatePolicy: KeepProgress`.
+
+        Waits briefly for the operator, and raises Refusal if that does not take them.
+        """
+        from pipefit.client.attempts.carrying_on import resize_edit
+
+        sizes = size_fields(None, resources, steps, cpu=cpu, memory=memory, gpu=gpu, profile=profile)
+        return answer_to_edit(self.cluster, self._apply(resize_edit(self.get(run), sizes)))
 
     def delete(self, run: Run | str) -> None:
         """Delete the run, and with it its results, its Workflows and its ConfigMap."""
@@ -243,6 +294,16 @@ class Client:
 
     def _known(self, run: Run | str) -> Run:
         return self.get(run) if isinstance(run, str) else run
+
+    def _apply(self, edit: "Edit") -> Run:
+        from pipefit.client import submission
+        from pipefit.client.attempts.carrying_on import plan
+
+        with submission.as_far_as_readable():
+            plan(self.cluster, edit)
+        if edit.config_map:
+            submission.add_config_map(self.cluster, edit.config_map, edit.run.manifest)
+        return self._patch(edit.run, merge_patch(edit.run.spec, edit.spec))
 
     def _patch(self, run: Run, spec: Json) -> Run:
         path = self.cluster.path("SizedRun", run.name, run.namespace)

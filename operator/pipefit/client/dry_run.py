@@ -52,9 +52,12 @@ def preview(
     return Preview(rendered, verdict)
 
 
-def render_in(cluster: Cluster, namespace: str, spec: SizedRunSpec, references: References) -> Rendered:
-    """The first half of `preview`: the run as the operator would render it in this namespace."""
-    return _render(cluster, namespace, Resolver(spec, references.objects))
+def render_in(
+    cluster: Cluster, namespace: str, spec: SizedRunSpec, references: References
+) -> tuple[Rendered, str]:
+    """The first half of `preview`: the run as the operator would render it, and its pipeline's digest."""
+    resolver = Resolver(spec, references.objects)
+    return _render(cluster, namespace, resolver), resolver.digest()
 
 
 def _render(cluster: Cluster, namespace: str, resolver: Resolver) -> Rendered:

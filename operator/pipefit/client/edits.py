@@ -1,6 +1,7 @@
 """Sizes and parameters given as arguments, laid over a spec."""
 
 from collections.abc import Mapping
+from datetime import UTC, datetime
 
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, Refusal, quote
@@ -29,6 +30,10 @@ def size_fields(
     size = {**(resources or {}), **{name: value for name, value in run_wide.items() if value is not None}}
     fields = {"parameters": parameters, "resources": size, "steps": steps}
     return {name: value for name, value in fields.items() if value}
+
+
+def new_token() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
 def edited(spec: Json, changes: Json) -> Json:

@@ -39,6 +39,7 @@ class Run:
         self.message: str = self._status.get("message", "")
         self.progress: str | None = self._status.get("progress")
         self.attempt: int | None = self._status.get("attempt")
+        self.cause: str | None = self._status.get("cause")
         self.workflow_name: str | None = self._status.get("workflowName")
         self.warnings: list[str] = self._status.get("warnings") or []
         self.start_time = parse_time(self._status.get("startTime"))

@@ -8,8 +8,8 @@ import json
 import os
 import secrets
 import warnings
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pipefit.api.model import Json
@@ -22,6 +22,7 @@ from pipefit.client.cluster import Cluster
 from pipefit.client.dry_run import Preview, preview, render_in
 from pipefit.client.errors import ClusterError, ClusterWarning, ConflictError, NotFoundError, UnreachableError
 from pipefit.client.manifests import build_manifests, name_from
+from pipefit.pipelines.rendered import Rendered
 
 # Without vowels, as Kubernetes does it, so that no name spells a word.
 _SUFFIX_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
@@ -93,15 +94,30 @@ def as_json(spec: Mapping[str, object]) -> Json:
 
 def check(cluster: Cluster, spec: Json, config_map: Json | None = None, namespace: str | None = None) -> None:
     """Raise what the operator would reject the run for. What cannot be read from here is left to it."""
-    cautions: list[str] = []
+    with as_far_as_readable():
+        size(cluster, spec, config_map, namespace)
+
+
+def size(
+    cluster: Cluster, spec: Json, config_map: Json | None, namespace: str | None
+) -> tuple[Rendered, str]:
+    """As `render_in`, and passes its warnings on."""
+    rendered, digest = render_in(
+        cluster, namespace or cluster.namespace, parse_spec(spec), _holding(config_map)
+    )
+    for caution in rendered.warnings:
+        warnings.warn(caution, ClusterWarning, stacklevel=4)
+    return rendered, digest
+
+
+@contextmanager
+def as_far_as_readable() -> Iterator[None]:
+    """Gives a check up where it needs what cannot be read from here."""
     try:
         with suppress(ClusterError):
-            where = namespace or cluster.namespace
-            cautions = render_in(cluster, where, parse_spec(spec), _holding(config_map)).warnings
+            yield
     except NotFound as absent:
-        cautions = [f"the run will wait: {absent}"]
-    for caution in cautions:
-        warnings.warn(caution, ClusterWarning, stacklevel=3)
+        warnings.warn(f"the run will wait: {absent}", ClusterWarning, stacklevel=4)
 
 
 def dry_run(cluster: Cluster, config_map: Json | None, run: Json, executor_resources: Json | None) -> Preview:
@@ -144,10 +160,19 @@ def _create_run(cluster: Cluster, run: Json, dry_run: bool = False) -> Json:
         raise ConflictError(message, 409) from None
 
 
+def add_config_map(cluster: Cluster, config_map: Json, run: Json) -> None:
+    """For a run that exists, and so can own it from the start."""
+    path = cluster.path("ConfigMap", namespace=run["metadata"]["namespace"])
+    cluster.request("POST", path, config_map | {"metadata": config_map["metadata"] | _owned_by(run)})
+
+
+def _owned_by(run: Json) -> Json:
+    identity = {field: run["metadata"][field] for field in ("name", "uid")}
+    return {"ownerReferences": [{"apiVersion": API_VERSION, "kind": "SizedRun", **identity}]}
+
+
 def _adopt(cluster: Cluster, path: str, run: Json) -> None:
-    name = run["metadata"]["name"]
-    owner = {"apiVersion": API_VERSION, "kind": "SizedRun", "name": name, "uid": run["metadata"]["uid"]}
-    patch = {"metadata": {"ownerReferences": [owner]}}
+    name, patch = run["metadata"]["name"], {"metadata": _owned_by(run)}
     try:
         try:
             cluster.request("PATCH", path, patch)

@@ -7,14 +7,18 @@ server all recover the same way.
 import math
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
+from pipefit.api.problems import Problem, Refusal
+from pipefit.api.reasons import Phase, Reason
 from pipefit.client.cluster import Cluster
-from pipefit.client.errors import NotFoundError, UnreachableError, WaitTimeout
+from pipefit.client.errors import ClusterError, NotFoundError, UnreachableError, WaitTimeout
 from pipefit.client.run import Run
 from pipefit.kube.decoding import read_json
 
 _ROUND_SECONDS = 240
 _GRACE_SECONDS = 5
+_ANSWER_SECONDS = 10
 _LONGEST_OUTAGE_SECONDS = 300
 
 
@@ -38,6 +42,22 @@ def watch_run(cluster: Cluster, run: Run, timeout: float | None, started: float)
         if time.monotonic() >= deadline:
             raise WaitTimeout(f"run {run.name} has not finished after {timeout:g}s; it is {run.state}", run)
         time.sleep(min(0.2 * 2 ** min(failures, 5), max(deadline - time.monotonic(), 0)))
+
+
+def answer_to_edit(cluster: Cluster, run: Run) -> Run:
+    """The run once the operator has seen the edit, or as it is if that takes long.
+
+    Raises Refusal if the operator does not take it.
+    """
+    with suppress(ClusterError, WaitTimeout):
+        run = next(now for now in watch_run(cluster, run, _ANSWER_SECONDS, time.monotonic()) if now.observed)
+    objections = [run.status] if run.phase == Phase.REJECTED else []
+    objections += [c for c in run.status.get("conditions", ()) if c["type"] == "UpdatePending" != c["reason"]]
+    if run.observed and objections:
+        reason = next((known for known in Reason if known == objections[0]["reason"]), Reason.UNSUPPORTED)
+        stays = "The edit stays in the spec until you correct or undo it"
+        raise Refusal(Problem(reason, f"{objections[0]['message']}. {stays}"))
+    return run
 
 
 def _round(cluster: Cluster, known: Run, deadline: float) -> Iterator[Run]:

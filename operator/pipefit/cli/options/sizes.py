@@ -3,6 +3,7 @@
 They only spell out a part of a spec. Its values are checked where a manifest's are, in the same words.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
@@ -21,16 +22,18 @@ Entrypoint = Annotated[str | None, flag("--entrypoint", "TEMPLATE", "The Argo te
 Account = Annotated[str | None, flag("--service-account", "NAME", "The service account of the steps' pods.")]
 
 _STEP_HELP = "The size of one step, such as train:cpu=16,limits.memory=32G or train:memory=auto. Repeatable."
-_FIELDS = ("cpu", "memory", "gpu", "gpuResource", "sharedMemory", "profile")
+_COUNTS = ("cpu", "gpu", "preemptionRetries", "fallbackAfterSeconds")
+_FIELDS = (*_COUNTS, "memory", "gpuResource", "sharedMemory", "profile")
 _MAP_FIELDS = ("requests", "limits", "nodeSelector", "oomRetry")
-_SPELLINGS = (*_FIELDS, "requests.cpu", "limits.memory", "nodeSelector.LABEL", "oomRetry.maxMemory")
+_SPELLINGS = (
+    *_FIELDS,
+    *("requests.cpu", "limits.memory", "nodeSelector.LABEL"),
+    *("oomRetry.maxMemory", "oomRetry.inPlace", "fallback.1.gpu"),
+)
 
 
 @dataclass(frozen=True)
-class Sizes:
-    parameters: Annotated[
-        list[str] | None, flag("-p --parameter", "NAME=VALUE", "A pipeline parameter. Repeatable.")
-    ] = None
+class SizesAlone:
     cpu: Annotated[str | None, flag("--cpu", "CPU", "CPUs for every step: 16, 0.5, 500m or auto.")] = None
     memory: Annotated[
         str | None, flag("--memory", "MEMORY", "Memory for every step: 32G, 1.5Gi or auto.")
@@ -42,16 +45,26 @@ class Sizes:
     steps: Annotated[list[str] | None, flag("--step", "STEP:FIELD=VALUE,...", _STEP_HELP)] = None
 
     def spec(self, **others: object) -> Json:
-        """Those of `parameters`, `resources`, `steps` and the other fields that were given."""
+        """Those of `resources`, `steps` and the other fields that were given."""
         run_wide = {"profile": self.profile, "cpu": self.cpu, "memory": self.memory, "gpu": self.gpu}
         spec = {
-            # A value stays text, so 1.10 and 007 arrive as typed. A pipeline that declares types converts it.
-            "parameters": named_values(self.parameters or (), "-p", "epochs=10"),
             "resources": {field: _value(field, text) for field, text in run_wide.items() if text is not None},
             "steps": _steps(self.steps or ()),
         }
         given = {field: value for field, value in others.items() if value is not None}
         return {field: value for field, value in spec.items() if value} | given
+
+
+@dataclass(frozen=True)
+class Sizes(SizesAlone):
+    parameters: Annotated[
+        list[str] | None, flag("-p --parameter", "NAME=VALUE", "A pipeline parameter. Repeatable.")
+    ] = None
+
+    def spec(self, **others: object) -> Json:
+        # A value stays text, so 1.10 and 007 arrive as typed. A pipeline that declares types converts it.
+        parameters = named_values(self.parameters or (), "-p", "epochs=10")
+        return ({"parameters": parameters} if parameters else {}) | super().spec(**others)
 
 
 def executor_from(option: str | None) -> Json | None:
@@ -92,15 +105,23 @@ def _set_field(size: Json, field: str, text: str, option: str) -> None:
         _set_once(size, field, _value(field, text), option)
     elif group in _MAP_FIELDS and key:
         _set_once(size.setdefault(group, {}), key, _value(field, text), option)
+    elif found := re.fullmatch(r"fallback\.([1-9])\.(.+)", field):
+        entries, position = size.setdefault("fallback", []), int(found[1])
+        if position > len(entries) + 1:
+            raise Failure(f"{option}: {quote(field)} comes too early; give fallback.{len(entries) + 1} first")
+        entries += [{}] * (position - len(entries))
+        _set_field(entries[position - 1], found[2], text, option)
     else:
         raise Failure(f"{option}: {quote(field)} is not a field of a size; {suggest(field, _SPELLINGS)}")
 
 
 def _value(field: str, text: str) -> str | int | float:
-    """A number where the manifest would have one: the CRD takes no text for a factor."""
+    """A number or a truth value where the manifest would have one: the CRD takes no text for those."""
+    if field == "oomRetry.inPlace":
+        return {"true": True, "false": False}.get(text.lower(), text)
     if field == "oomRetry.factor" and text.isascii() and text.replace(".", "", 1).isdigit():
         return float(text)
-    is_count = field in ("cpu", "gpu") and text.isascii() and text.isdigit() and len(text) < 10
+    is_count = field in _COUNTS and text.isascii() and text.isdigit() and len(text) < 10
     return int(text) if is_count else text
 
 

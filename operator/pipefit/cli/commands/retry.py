@@ -1,0 +1,54 @@
+"""`pipefit retry`: carry a run on from its failed steps, with other sizes, parameters or pipeline."""
+
+from typing import Annotated
+
+from pipefit.cli.manifests.files import read_pipeline
+from pipefit.cli.options import cluster
+from pipefit.cli.options.completion import complete_step
+from pipefit.cli.options.flags import flag
+from pipefit.cli.options.sizes import Sizes
+from pipefit.cli.output.progress import tell_verdict, wait_for_result
+from pipefit.cli.terminal import Failure, print_table
+
+_FROM_HELP = "Run this step again although it succeeded, and all that follow it. Repeatable."
+
+
+def command(
+    *,
+    name: cluster.RunName,
+    sizes: Sizes,
+    retry_from: Annotated[
+        list[str] | None, flag("--from", "STEP", _FROM_HELP, autocompletion=complete_step)
+    ] = None,
+    pipeline: Annotated[
+        str | None, flag("--pipeline", "FILE", "A mended pipeline. The steps that differ run again.")
+    ] = None,
+    dry_run: Annotated[
+        bool, flag("--dry-run", None, "Change nothing: list what would be kept and what would run.")
+    ] = False,
+    wait: cluster.Wait = False,
+    timeout: cluster.Timeout = None,
+    target: cluster.Target,
+) -> None:
+    """Carry a failed or cancelled run on. Its finished steps are kept."""
+    wait = wait or timeout is not None
+    if dry_run and wait:
+        raise Failure("--dry-run starts nothing to wait for; drop it, or --wait and --timeout")
+    changes = sizes.spec(
+        retry_from=retry_from, pipeline=None if pipeline is None else read_pipeline(pipeline)
+    )
+    with target.connect() as client:
+        if dry_run:
+            plan = client.plan_retry(cluster.run_name(name), **changes)
+            rows = [
+                (step, "keep", f"it is done, from attempt {number}") for step, number in plan.kept.items()
+            ]
+            rows += [(step, "run", why) for step, why in plan.to_run.items()]
+            print_table(("STEP", "ACTION", "WHY"), rows)
+            return
+        run = client.retry(cluster.run_name(name), **changes)
+        print(run.name, flush=True)
+        if wait:
+            wait_for_result(client, run, timeout)
+        else:
+            tell_verdict(client, run)

@@ -1,0 +1,156 @@
+"""The edits behind `retry` and `resize`, and what the operator would make of them.
+
+It is the operator's own reasoning, done first, because a rejected attempt replaces the steps in status.
+"""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from pipefit.api.model import Json
+from pipefit.api.problems import Problem, Refusal, quote
+from pipefit.api.reasons import Cause, Phase, Reason
+from pipefit.api.status import AttemptSummary
+from pipefit.client import submission
+from pipefit.client.attempts.workflows import find_workflow
+from pipefit.client.cluster import Cluster
+from pipefit.client.edits import edited, new_token, size_fields
+from pipefit.client.errors import ForbiddenError, NotFoundError
+from pipefit.client.run import Run
+from pipefit.lifecycle.edits import Wish, last_started, wish_after
+from pipefit.lifecycle.run import State, StoredSizedRun, state_of
+from pipefit.lifecycle.statuses import next_attempt
+from pipefit.results.step_names import without_items
+from pipefit.revisions.retry import cannot_retry, carry_on
+
+_REMOVED = "it is no longer in the pipeline"
+
+
+class RetryPlan(NamedTuple):
+    # By step: the attempt that ran each one that is kept, and why each other one runs.
+    kept: dict[str, int]
+    to_run: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Edit:
+    run: Run
+    spec: Json
+    # The attempt whose work is carried on, if any.
+    before: AttemptSummary | None
+    # It holds a mended pipeline, and does not exist yet.
+    config_map: Json | None = None
+
+
+def retry_edit(
+    run: Run,
+    parameters: Mapping[str, object] | None,
+    *,
+    retry_from: Sequence[str] = (),
+    pipeline: object = None,
+    resources: Mapping[str, object] | None = None,
+    steps: Mapping[str, Mapping[str, object]] | None = None,
+    **run_wide: object,
+) -> Edit:
+    """Raises Refusal for a run that has nothing to carry on."""
+    if not run.finished:
+        raise _refusal(
+            f"run {run.name} has not ended; wait for it or cancel it, or give its later steps other sizes "
+            f"with `pipefit resize`. It is {run.state}"
+        )
+    given = size_fields(parameters, resources, steps, **run_wide)
+    given["retryFrom"] = [retry_from] if isinstance(retry_from, str) else list(retry_from or ()) or None
+    spec = edited(run.spec, submission.as_json(given) | {"retryToken": new_token(), "cancel": None})
+    config_map = None
+    if pipeline is not None:
+        config_map, mended = submission.prepare(submission.read_source(pipeline)[0], run.name, spec, None)
+        spec = mended["spec"]
+    wish, before = _wish(run, spec)
+    if run.phase == Phase.REJECTED and not before:
+        raise _refusal(f"run {run.name} has not started; correct it with `pipefit rerun`. It is {run.state}")
+    if before and before.phase == Phase.SUCCEEDED and "retryFrom" not in spec:
+        raise _refusal(
+            f"attempt {before.attempt} of run {run.name} has succeeded; name the steps to run again with "
+            "--from (retry_from in Python), or run from the beginning with `pipefit rerun`"
+        )
+    if before and wish is Wish.START_OVER:
+        raise _would_start_over(run)
+    return Edit(run, spec, before, config_map)
+
+
+def resize_edit(run: Run, sizes: Json) -> Edit:
+    """Raises Refusal where finished steps could not be kept."""
+    if not sizes:
+        message = "no size was given; give one, such as --step train:memory=8Gi (steps in Python)"
+        raise Refusal(Problem(Reason.INVALID_SPEC, message))
+    if run.status.get("kubeflow"):
+        message = "runs through Kubeflow Pipelines cannot be resized yet; use `pipefit rerun`"
+        raise Refusal(Problem(Reason.UNSUPPORTED, message))
+    changes = submission.as_json(sizes) | {"updatePolicy": "KeepProgress", "cancel": None}
+    if run.start_time and run.observed:
+        changes["retryFrom"] = None  # It has served, and would run those steps once more.
+    spec = edited(run.spec, changes)
+    wish, before = _wish(run, spec)
+    if before and wish is Wish.START_OVER and run.completion_time:
+        raise _would_start_over(run)
+    return Edit(run, spec, before if wish is Wish.CARRY_ON else None)
+
+
+def plan(cluster: Cluster, edit: Edit) -> RetryPlan:
+    """Raises Refusal as the operator would, and ClusterError or NotFound for what cannot be read."""
+    run, before = edit.run, edit.before
+    if before and before.kubeflow:
+        raise cannot_retry("runs through Kubeflow Pipelines do not support that yet", "use `pipefit rerun`")
+    rendered, digest = submission.size(cluster, edit.spec, edit.config_map, run.namespace)
+    kept, dropped = dict[str, int](), dict[str, str]()
+    if before:
+        workflow = find_workflow(cluster, run, before.workflow_name)
+        if workflow and workflow.get("status", {}).get("phase") == "Running":
+            raise _refusal(
+                f"run {run.name} is at work again, as after `argo retry`; wait for it or cancel it"
+            )
+        if not rendered.through_kubeflow:
+            rendered = replace(rendered, documents=[rendered.workflow(time.time())])
+        retry_from, is_same = edit.spec.get("retryFrom", ()), before.pipeline_digest == digest
+        retry = carry_on(workflow, before.attempt, rendered, retry_from, same_pipeline=is_same)
+        _check_claims(cluster, run, retry.claims)
+        kept, dropped = retry.kept, retry.dropped
+    # A group that was skipped has one entry for all of its steps.
+    known = {f"{without_items(name)}/" for name in (*kept, *dropped)}
+    new = (step.name for step in rendered.steps if not f"{step.name}/".startswith((*known,)))
+    again = {name: why for name, why in dropped.items() if why != _REMOVED}
+    return RetryPlan(kept, again | dict.fromkeys(new, "it has not run yet"))
+
+
+def _wish(run: Run, spec: Json) -> tuple[Wish, AttemptSummary | None]:
+    """What this spec would ask of an attempt that has ended, and the attempt that has the work to keep."""
+    stored = StoredSizedRun(run.manifest | {"spec": spec})
+    status = stored.status
+    if state_of(status) is State.ENDED and stored.is_edited(status):
+        status = next_attempt(status, Cause.EDIT)
+    if state_of(status) is not State.UNSUBMITTED or not status.history:
+        return Wish.NOTHING, None
+    return wish_after(stored, status.history[0]), last_started(status)
+
+
+def _check_claims(cluster: Cluster, run: Run, names: list[str]) -> None:
+    for name in names:
+        with suppress(ForbiddenError):
+            with suppress(NotFoundError):
+                claim = cluster.get(cluster.path("PersistentVolumeClaim", name, run.namespace))
+                if "deletionTimestamp" not in claim["metadata"]:
+                    continue
+            raise cannot_retry(f"its volume {quote(name)} has been deleted")
+
+
+def _would_start_over(run: Run) -> Refusal:
+    return _refusal(
+        f"run {run.name} would start from the beginning, because of an earlier edit such as a new "
+        "spec.rerunToken; undo that edit, or go ahead with `pipefit rerun`"
+    )
+
+
+def _refusal(message: str) -> Refusal:
+    return Refusal(Problem(Reason.CANNOT_RETRY, message))
