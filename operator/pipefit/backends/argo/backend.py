@@ -81,9 +81,9 @@ class ArgoBackend(Backend):
     async def submit(self, attempt: Attempt, submission: Submission) -> Observation:
         if attempt.status.cause == Cause.RETRY:
             return await self._carry_on(attempt, submission)
-        # An operator that died may have carried on, as the spec was then.
-        if (earlier := await self._earlier_workflow(attempt)) and _serves(earlier, attempt):
-            return await self._observe(attempt, earlier)
+        # An operator that died may have carried on, as the spec was then. `argo retry` may be yet unseen.
+        if found := await self.take_over(attempt):
+            return found
         try:
             workflow = await self._create(attempt, submission)
         except ApiError as error:
@@ -134,7 +134,7 @@ class ArgoBackend(Backend):
     async def take_over(self, attempt: Attempt) -> Observation | None:
         workflow = await self._earlier_workflow(attempt)
         if workflow and not _serves(workflow, attempt):
-            if not _works_again(workflow):
+            if not _works_again(workflow) or attempt_in(workflow)[1] > attempt.status.attempt:
                 return None
             work = partial(after_argo_retry, workflow, attempt_in(workflow)[1])
             marked = await compute(reading_seconds(workflow), work)
