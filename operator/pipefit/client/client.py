@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from itertools import takewhile
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
@@ -104,7 +105,12 @@ class Client:
         submission.check(self.cluster, run["spec"], config_map)
         return Run(submission.create(self.cluster, config_map, run))
 
-    def get(self, run: Run | str) -> Run:
+    def get(self, run: Run | str, *, attempt: int | None = None) -> Run:
+        """The run as it is now, or what is left of an earlier `attempt`."""
+        if attempt is not None:
+            from pipefit.client.attempts.earlier import attempt_of
+
+            return attempt_of(self.cluster, self.get(run), attempt)
         name, namespace = (run, self.namespace) if isinstance(run, str) else (run.name, run.namespace)
         try:
             return Run(self.cluster.get(self.cluster.path("SizedRun", name, namespace)))
@@ -195,11 +201,24 @@ class Client:
         return finished
 
     def logs(
-        self, run: Run | str, step: str | None = None, *, follow: bool = False, tail: int | None = None
+        self,
+        run: Run | str,
+        step: str | None = None,
+        *,
+        follow: bool = False,
+        tail: int | None = None,
+        attempt: int | None = None,
     ) -> Iterator[LogLine]:
         """The lines that a step, or every step, has written. `tail` keeps the last ones of each."""
+        if attempt is not None:
+            from pipefit.client.attempts.earlier import attempt_of, replaced_pods
+
+            run = self.get(run)
+            if (chosen := attempt_of(self.cluster, run, attempt)).completion_time:
+                return read_logs(self.cluster, chosen, step, tail, replaced_pods(self.cluster, run, chosen))
         if follow:
-            return follow_logs(self.cluster, self.watch(run), step, tail)
+            states = takewhile(lambda state: attempt in (None, state.attempt or 1), self.watch(run))
+            return follow_logs(self.cluster, states, step, tail)
         return read_logs(self.cluster, self.get(run), step, tail)
 
     def cancel(self, run: Run | str) -> Run:

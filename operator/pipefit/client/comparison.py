@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
 from pipefit.api.quantity import amount_of
+from pipefit.api.reasons import Cause
 from pipefit.client.errors import TooWide, UnknownName
 from pipefit.client.run import Run
 from pipefit.client.step import SECTIONS, Step, choices
@@ -87,6 +88,7 @@ def compare(
     value_columns: list[dict[str, None]] = [{} for _ in keys or [""]]
     usage_columns: dict[str, None] = {}
     values = 0
+    has_causes = any(run.cause not in (None, Cause.CREATED) for run in runs)
     for run in runs:
         parameters = run.default_parameters | run.parameters
         shared = {"name": run.name, "namespace": run.namespace, **_state(run)}
@@ -94,9 +96,10 @@ def compare(
         # A run keeps the steps that it has built. A copy's go with it, so only one run's are held at once.
         for subject, own, found in (_step_rows if long else _run_row)(copy.copy(run), keys):
             rows.append(row := shared | own)
-            if usage and (used := _used(subject)):
-                usage_columns.update(dict.fromkeys(used))
-                row.update(used)
+            if usage:
+                further = {"cause": run.cause if has_causes else None} | _course(subject) | _used(subject)
+                usage_columns.update(dict.fromkeys(further))
+                row.update((name, value) for name, value in further.items() if value is not None)
             for columns, by_column in zip(value_columns, found, strict=True):
                 columns.update(dict.fromkeys(by_column))
                 row.update(by_column)
@@ -172,6 +175,19 @@ def _step_rows(run: Run, keys: Sequence[str] | None) -> Iterator[_Row]:
         yield step, {"step": step.name, "stepPhase": step.phase, **step.size}, values
     if not found:
         yield None, {}, [{} for _ in keys or [""]]
+
+
+def _course(subject: Run | Step | None) -> Json:
+    if not isinstance(subject, Step):
+        return {}
+    fallback = subject.fallback
+    return {
+        "keptFrom": subject.kept_from,
+        "growths": subject.growths or None,
+        "preemptions": subject.preemptions or None,
+        "fallback": fallback and fallback.position,
+        "fallbackReason": fallback and fallback.reason,
+    }
 
 
 def _used(subject: Run | Step | None) -> Json:

@@ -28,7 +28,8 @@ def grown_sizes(spec: Json, steps: Sequence[Step]) -> dict[str, Json]:
 
 def _has_grown(step: Step) -> bool:
     limit = step.resources.limits.get("memory")
-    return step.phase == "Succeeded" and bool(step.oom_kills and limit) and limit != step.oom_kills[0]
+    is_raised = bool(step.growths) or (bool(step.oom_kills) and limit != step.oom_kills[0])
+    return step.phase == "Succeeded" and bool(limit) and is_raised
 
 
 def _keys_to_edit(present: dict[str, Json], step: Step) -> list[str]:

@@ -5,7 +5,7 @@ import re
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -34,14 +34,21 @@ class LogLine(NamedTuple):
     missing: bool = False
 
 
-def read_logs(cluster: Cluster, run: Run, name: str | None, tail: int | None) -> Iterator[LogLine]:
-    """What has been written so far, step after step."""
+def read_logs(
+    cluster: Cluster, run: Run, name: str | None, tail: int | None, replaced: Container[str] = ()
+) -> Iterator[LogLine]:
+    """What has been written so far, step after step. The `replaced` pods are no longer this attempt's."""
     steps = run.steps if name is None else run.find_steps(name)
     readable = _with_logs(steps, run)
     if not steps:
         yield LogLine(run.name, f"there are no steps{run.gaps()}", missing=True)
     for step in readable or steps:
-        if readable:
+        if readable and step.pod_name in replaced:
+            fate = (
+                f"a retry did not keep it, so its pod of attempt {run.attempt} is gone, and its log with it"
+            )
+            yield LogLine(step.name, fate, missing=True)
+        elif readable:
             yield from _pod_log(cluster, run, step, tail, follow=False)
         else:
             yield LogLine(step.name, _why_no_log(step), missing=True)
@@ -64,8 +71,8 @@ class _Follower:
         self._threads = 0
 
     def follow(self, states: Iterable[Run]) -> Iterator[LogLine]:
-        waiting: dict[tuple[str | None, str], Step] = {}
-        seen: set[tuple[str | None, str]] = set()
+        waiting: dict[object, Step] = {}
+        seen: set[object] = set()
         run = None
         self._start(lambda: self._until_done(states))
         try:
@@ -79,9 +86,7 @@ class _Follower:
                     self._threads -= 1
                 else:
                     run = report
-                    pods = {
-                        (step.pod_name, step.container): step for step in _with_logs(self._steps(run), run)
-                    }
+                    pods = {_source(run, step): step for step in _with_logs(self._steps(run), run)}
                     waiting |= {pod: step for pod, step in pods.items() if pod not in seen}
                     seen |= pods.keys()
                 while run and waiting and self._threads <= _MOST_STREAMS:
@@ -128,6 +133,11 @@ class _Follower:
                 self._reports.put(item, timeout=_RETRY_SECONDS)
                 return True
         return False
+
+
+def _source(run: Run, step: Step) -> object:
+    """After a retry or a preemption, a new pod has the name of the old one."""
+    return step.kept_from or run.attempt, step.tries, step.pod_name, step.container
 
 
 def _with_logs(steps: list[Step], run: Run) -> list[Step]:

@@ -166,6 +166,7 @@ class Run:
             "size": dict(self.size),
             "steps": {step.name: step.as_dict() for step in self.steps},
             "stepsOmitted": self._status.get("stepsOmitted", 0),
+            **({"cause": self.cause} if self.cause else {}),
             **({"usage": usage} if (usage := self._unpacked("usage")) else {}),
         }
 

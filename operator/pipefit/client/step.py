@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from pipefit.api.model import Json
 from pipefit.api.problems import quote, suggest
-from pipefit.api.step_status import StepResources
+from pipefit.api.step_status import StepFallback, StepResources
 from pipefit.api.usage import StepUsage
 from pipefit.client.errors import UnknownName
 from pipefit.results.step_names import split_name, with_indexes_only, without_items
@@ -79,12 +79,15 @@ class Step:
         self.phase: str = entry.get("phase") or "Pending"
         self.message: str = entry.get("message") or ""
         self.cached = bool(entry.get("cached"))
+        self.kept_from: int | None = entry.get("keptFrom")
         self.start_time = parse_time(entry.get("startTime"))
         self.completion_time = parse_time(entry.get("completionTime"))
         self.pod_name: str | None = entry.get("podName")
         self.container: str = entry.get("container") or "main"
         self.tries: int = entry.get("tries") or 1
         self.oom_kills: list[str] = [*entry.get("oomKills", ())]
+        self.growths: list[str] = [*entry.get("growths", ())]
+        self.preemptions: list[str] = [*entry.get("preemptions", ())]
         self.truncated: list[str] = [*entry.get("truncated", ())]
 
     @cached_property
@@ -100,6 +103,11 @@ class Step:
     def usage(self) -> StepUsage | None:
         """What its latest try used. None where it was not measured."""
         return StepUsage.model_validate(stored) if (stored := self._entry.get("usage")) else None
+
+    @cached_property
+    def fallback(self) -> StepFallback | None:
+        """Which of its fallback sizes it has, and why. None where it has its own."""
+        return StepFallback.model_validate(stored) if (stored := self._entry.get("fallback")) else None
 
     @property
     def short_name(self) -> str:

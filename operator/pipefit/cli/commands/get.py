@@ -18,11 +18,12 @@ def command(
     output: Annotated[
         Output, flag("-o --output", None, "wide gives each step's full name, limits and pod.")
     ] = "tree",
+    attempt: cluster.Attempt = None,
     target: cluster.Target,
 ) -> None:
     """Show a run and its steps, with their sizes, durations and failures."""
     with target.connect() as client:
-        run = client.get(cluster.run_name(name))
+        run = client.get(cluster.run_name(name), attempt=attempt)
     if output == "mermaid":
         print(*flowchart(run), sep="\n")
     elif output in ("json", "yaml"):

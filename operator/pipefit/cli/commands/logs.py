@@ -30,12 +30,13 @@ def command(
     ] = False,
     tail: Annotated[int | None, flag("--tail", "LINES", "Only the last lines of each step.", min=0)] = None,
     raw: Annotated[bool, flag("--raw", None, "Keep colours and other control characters.")] = False,
+    attempt: cluster.Attempt = None,
     target: cluster.Target,
 ) -> None:
     """Print the logs of a run's steps. A line begins with its step's name, unless you named that step."""
     found, missing = False, False
     with target.connect() as client:
-        for line in client.logs(cluster.run_name(name), step, follow=follow, tail=tail):
+        for line in client.logs(cluster.run_name(name), step, follow=follow, tail=tail, attempt=attempt):
             if line.missing:
                 missing = True
                 warn(f"no log of {line.step}: {line.text}")

@@ -21,7 +21,7 @@ def command(
     timeout: cluster.Timeout = None,
     target: cluster.Target,
 ) -> None:
-    """Run again. The new attempt's steps replace the last one's in the run's status."""
+    """Run again from the beginning. The new attempt's steps replace the last one's in the run's status."""
     changes = sizes.spec()
     with target.connect() as client:
         run = client.get(cluster.run_name(name))

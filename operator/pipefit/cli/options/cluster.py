@@ -25,6 +25,9 @@ Selector = Annotated[
 ]
 AllNamespaces = Annotated[bool, flag("-A --all-namespaces", None, "Look in every namespace.")]
 Wait = Annotated[bool, flag("-w --wait", None, "Show progress until the run ends, and exit with its result.")]
+Attempt = Annotated[
+    int | None, flag("--attempt", "N", "That attempt, if it is left. Default: the latest.", min=1)
+]
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="The run's name.", autocompletion=complete_run)]
 RunNames = Annotated[
     list[str] | None, typer.Argument(metavar="RUN", help="The runs' names.", autocompletion=complete_run)

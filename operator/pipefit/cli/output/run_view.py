@@ -85,7 +85,27 @@ def growth_advice(run: Run) -> list[str]:
 def step_remarks(step: Step) -> str:
     kills = f"out of memory at {', '.join(step.oom_kills)}" if step.oom_kills else ""
     tries = f"{step.tries} tries" if step.tries > 1 else ""
-    return "; ".join(filter(None, ("cached" if step.cached else "", step.message, tries, kills)))
+    kept = f"kept from attempt {step.kept_from}" if step.kept_from else ""
+    grown = f"raised to {', '.join(step.growths)} while it ran" if step.growths else ""
+    remarks = (
+        kept,
+        "cached" if step.cached else "",
+        step.message,
+        tries,
+        kills,
+        grown,
+        *_interruptions(step),
+    )
+    return "; ".join(filter(None, remarks))
+
+
+def _interruptions(step: Step) -> Iterator[str]:
+    if causes := step.preemptions:
+        # The message of a step that has just been preempted has the cause already.
+        cause = "" if causes[-1] in step.message else f" ({causes[-1]})"
+        yield counted(len(causes), "preemption") + cause
+    if fallback := step.fallback:
+        yield f"fallback size {fallback.position}, because {fallback.message or fallback.reason}"
 
 
 def spell_duration(duration: timedelta | None) -> str:
@@ -104,7 +124,9 @@ def _facts(run: Run) -> Iterator[tuple[str, str]]:
     yield "Name", run.name
     yield "Namespace", run.namespace or ""
     yield "Status", run.state
-    yield "Attempt", str(run.attempt) if (run.attempt or 1) > 1 else ""
+    if (run.attempt or 1) > 1:
+        yield "Attempt", str(run.attempt)
+        yield "Cause", run.cause or ""
     yield "Workflow", run.workflow_name or ""
     yield "Started", run.status.get("startTime", "")
     yield "Duration", spell_duration(run.duration)
