@@ -7,7 +7,7 @@ import yaml
 
 from pipefit.api.parsing import parse_spec
 from pipefit.api.problems import Refusal
-from pipefit.api.spec import MAX_STEP_KEYS
+from pipefit.api.spec import MAX_FALLBACK_SIZES, MAX_STEP_KEYS
 from tests.api.amounts import size
 from tests.harness.kube import ApiError
 
@@ -92,6 +92,8 @@ def test_a_bad_size_is_refused_with_its_field_and_the_fix(kube, wrong, message):
     for field, manifest in (
         ("resources", run(resources=wrong)),
         ("steps.train", run(steps={"train": wrong})),
+        ("resources.fallback[0]", run(resources={"fallback": [wrong]})),
+        ("steps.train.fallback[7]", run(steps={"train": {"fallback": [*[{"cpu": 1}] * 7, wrong]}})),
     ):
         assert f"spec.{field}.{message}" in server_says(kube, manifest)
         assert f"spec.{field}.{message}" in operator_says(manifest)
@@ -124,8 +126,20 @@ def test_the_policy_and_the_operator_agree_on_generated_sizes(kube):
 def test_the_policy_can_afford_the_most_steps_that_a_run_may_have(kube):
     full = {"cpu": 2, "memory": "4Gi", "gpu": 1, "sharedMemory": "1Gi", "limits": {"cpu": 4, "memory": "8Gi"}}
     steps = {f"step-{number}": full for number in range(MAX_STEP_KEYS)}
-    assert server_says(kube, run(steps=steps)) is None
     assert "spec.steps.step-77.memory" in server_says(kube, run(steps=steps | {"step-77": {"memory": "4GB"}}))
+    steps = dict.fromkeys(steps, full | {"fallback": [full] * (MAX_FALLBACK_SIZES // MAX_STEP_KEYS)})
+    assert server_says(kube, run(steps=steps)) is None
+
+
+def test_more_fallback_sizes_than_the_policy_could_check_are_refused_for_their_number(kube):
+    manifest = run(steps={f"step-{number}": {"fallback": [{"cpu": 1}] * 8} for number in range(63)})
+    for message in (server_says(kube, manifest), operator_says(manifest)):
+        assert "spec.steps: it has 504 fallback sizes, and a run may have 500; let steps share" in message
+
+
+def test_a_null_in_a_fallback_entry_is_no_value(kube):
+    manifest = run(steps={"train": {"fallback": [{"cpu": None, "limits": {"cpu": None}}]}})
+    assert (server_says(kube, manifest), operator_says(manifest)) == (None, None)
 
 
 def test_a_misspelt_field_is_refused_by_kubectl_and_by_the_operator(kube):
@@ -156,6 +170,12 @@ def test_what_the_schema_refuses_for_its_quotes_is_refused_offline_too(kube, spe
         ({"cpu": 2}, "spec.cpu: there is no such field; put it under spec.resources"),
         ({"steps": {"train": {"resources": {"limits": {}}}}}, "write requests and limits here directly"),
         ({"parameters": [{"name": "epochs"}]}, "a list will not do; write a mapping, such as {epochs: 10}"),
+        (
+            {"resources": {"fallback": [{"fallbackAfterSeconds": 5}]}},
+            "fallback[0].fallbackAfterSeconds: there is no such field; put it directly under",
+        ),
+        ({"resources": {"fallback": [{"memroy": 1}]}}, 'did you mean "memory"?'),
+        ({"resources": {"fallback": {"gpu": 1}}}, "fallback: a mapping will not do; write a list"),
         ({"entrypoint": True}, 'spec.entrypoint: "true" will not do; write text'),
     ],
 )

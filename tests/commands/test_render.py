@@ -24,7 +24,10 @@ def test_it_prints_a_workflow_that_argo_accepts(pipefit, programs):
     (workflow,) = result.documents
     assert resources_of(workflow)["train"] == TRAIN
     assert result.err == ""
-    programs.run("argo", "lint", "--offline", write("workflow.yaml", result.out))
+    spec = "resources: {memory: 1G, oomRetry: {maxMemory: 4G}, preemptionRetries: 2, fallback: [{cpu: 2}]}"
+    pausing = pipefit("render", write("pausing.yaml", run_text(spec)), "map.yaml").out
+    assert "pipefit.dev/fallback" in pausing
+    programs.run("argo", "lint", "--offline", write("workflow.yaml", result.out, pausing))
     assert json.loads(pipefit("render", "run.yaml", "map.yaml", "-o", "json").out) == workflow
 
 
@@ -74,6 +77,23 @@ def test_the_diff_says_what_decided_each_value(pipefit):
         ("train", "sharedMemory", "-", "1Gi", "spec.steps.train.sharedMemory"),
         ("train", "oomRetry", "-", "up to 8G", "spec.steps.train.oomRetry.maxMemory"),
     ]
+
+
+def test_the_diff_shows_what_follows_an_interruption(pipefit):
+    spec = """\
+    steps:
+      train:
+        gpu: 4
+        oomRetry: {maxMemory: 80G, inPlace: false}
+        preemptionRetries: 3
+        fallback: [{gpu: 1}]
+    """
+    assert {
+        ("train", "oomRetry", "-", "up to 80G, not in place", "spec.steps.train.oomRetry.maxMemory"),
+        ("train", "preemptionRetries", "-", "3", "spec.steps.train.preemptionRetries"),
+        ("train", "fallbackAfterSeconds", "-", "600", "the default"),
+        ("train (fallback 1)", "limits.nvidia.com/gpu", "0", "1", "spec.steps.train.fallback[0].gpu"),
+    } <= set(table(pipefit("render", write("a.yaml", run_text(spec), PIPELINE), "--diff")))
 
 
 def test_several_runs_are_printed_all_or_not_at_all(pipefit):

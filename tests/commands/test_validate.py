@@ -25,6 +25,21 @@ def test_sound_files_pass(pipefit):
     assert result == (0, "1 object checked: 0 errors, 0 warnings\n", "")
 
 
+def test_a_bad_fallback_entry_has_its_line_and_hides_no_other_problem(pipefit):
+    spec = """\
+    steps:
+      trian: {cpu: 1}
+      train:
+        fallback:
+          - {cpu: 1}
+          - {memory: 32GB}
+          - {memroy: 1Gi}
+    """
+    result = pipefit("validate", write("a.yaml", run_text(spec)), write("b.yaml", PIPELINE))
+    assert places(result) == [[f"a.yaml:{line}", "error"] for line in (8, 12, 13)]
+    assert 'train.fallback[1].memory: "32GB" is not a Kubernetes quantity; did you mean 32G' in result.err
+
+
 def test_every_problem_has_its_file_and_line(pipefit):
     spec = """\
     parameters:

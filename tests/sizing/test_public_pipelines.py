@@ -19,6 +19,7 @@ CORPUS, CRDS = os.environ.get("PIPEFIT_CORPUS"), os.environ.get("PIPEFIT_ARGO_CR
 pytestmark = pytest.mark.skipif(not CORPUS, reason="PIPEFIT_CORPUS does not name the public pipelines")
 
 SIZE = {"cpu": 3, "memory": "5Gi"}
+INTERRUPTED = {"preemptionRetries": 2, "fallback": [{"cpu": 1, "oomRetry": {"maxMemory": "9Gi"}}]}
 
 
 @pytest.fixture(scope="module")
@@ -39,8 +40,8 @@ def libraries(published):
     return list({(each["kind"], each["metadata"]["name"]): as_json(each) for each in found}.values())
 
 
-@pytest.fixture(scope="module")
-def pairs(published, libraries):
+@pytest.fixture(scope="module", params=[SIZE, SIZE | INTERRUPTED], ids=["plain", "interrupted"])
+def pairs(request, published, libraries):
     """Each Workflow as published but for its required parameters, and sized."""
     found = {}
     for name, (text, documents) in published.items():
@@ -54,7 +55,9 @@ def pairs(published, libraries):
                 for member in template.get("containerSet", {}).get("containers", [])
             }
             try:
-                result = rendered(text, libraries, parameters=required, resources=SIZE, steps=members)
+                result = rendered(
+                    text, libraries, parameters=required, resources=request.param, steps=members
+                )
             except Refusal as refused:
                 pytest.fail(f"{name}: {refused}")
             for argument in arguments:

@@ -7,32 +7,34 @@ from pipefit.api.size import DEFAULT_FALLBACK_SECONDS
 from pipefit.sizing.compiled_step import SIDES, Decision, side_of
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.pausing import can_pause
-from pipefit.sizing.plan import Rank, SizeSettings, Unfit, agree
+from pipefit.sizing.plan import Rank, SizeSettings, Unfit
 
 
 def laid_over(
     sizes: list[tuple[Rank, SizeSettings]], rank: Rank, entry: SizeSettings
 ) -> list[tuple[Rank, SizeSettings]]:
     """The sizes to combine for `entry`, given those that reach the step. `rank` is that of its list."""
-    if entry.profile:
-        before: dict[str, str] = {}
-        for _, asked in sorted(sizes, key=lambda ranked: ranked[0]):
-            before |= asked.profile
-        # Where the two profiles agree nothing changes, so a field that overruled the old one still wins.
-        shared = {
-            key
-            for key, setting in entry.settings.items()
-            if setting.from_profile and key in before and agree(key, before[key], setting.value)
-        }
-        sizes = [(held, _without_profile(asked, shared)) for held, asked in sizes]
-        entry = entry.without(shared)
+    profiled = [held for held, asked in sizes if asked.has_profile]
+    if entry.has_profile and profiled:
+        sizes = _with_profile(sizes, max(profiled), _part(entry, from_profile=True))
+        entry = _part(entry, from_profile=False)
     return [*((held, asked.without(entry.settings)) for held, asked in sizes), (rank, entry)]
 
 
-def _without_profile(asked: SizeSettings, but: set[str]) -> SizeSettings:
+def _with_profile(
+    sizes: list[tuple[Rank, SizeSettings]], rank: Rank, profile: SizeSettings
+) -> list[tuple[Rank, SizeSettings]]:
+    """It stands where the profile of that rank stood, so what overruled that one overrules it too."""
+    sizes = [(held, _part(asked, from_profile=False) if held is rank else asked) for held, asked in sizes]
+    beside = {key for held, asked in sizes if held is rank for key in asked.settings}
+    settings = {key: replace(setting, in_fallback=False) for key, setting in profile.settings.items()}
+    return [(rank, replace(profile, settings=settings).without(beside)), *sizes]
+
+
+def _part(asked: SizeSettings, *, from_profile: bool) -> SizeSettings:
     return SizeSettings(
-        {key: setting for key, setting in asked.settings.items() if key in but or not setting.from_profile},
-        [toleration for toleration in asked.tolerations if not toleration.from_profile],
+        {key: setting for key, setting in asked.settings.items() if setting.from_profile == from_profile},
+        [toleration for toleration in asked.tolerations if toleration.from_profile == from_profile],
     )
 
 

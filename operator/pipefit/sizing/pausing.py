@@ -9,7 +9,8 @@ from pipefit.sizing.findings import Findings
 from pipefit.sizing.growth import report_unsuited
 from pipefit.sizing.plan import Plan, SizeSettings
 
-_FIELDS = ("preemptionRetries", "fallback")
+# The settings that need a revised Workflow, each with the value that turns it off.
+_REVISING = {"preemptionRetries": "0", "fallback": None, "fallbackAfterSeconds": None, "inPlace": "false"}
 
 
 def plan_preemptions(step: CompiledStep, asked: SizeSettings, findings: Findings) -> int | None:
@@ -36,11 +37,18 @@ def without_pauses(plan: Plan, other_way_out: str, findings: Findings) -> Plan:
     """For a run through Kubeflow Pipelines, whose Workflow is not pipefit's to revise. Refuses each field."""
 
     def strip(asked: SizeSettings) -> SizeSettings:
-        for key in _FIELDS:
-            if (setting := asked.settings.get(key)) and setting.value != "0":
-                way_out = f"set {key}: 0 beside the profile" if setting.from_profile else "remove it"
-                message = f"{key} does not work through Kubeflow Pipelines; {way_out}{other_way_out}"
-                findings.refuse(Problem(Reason.UNSUPPORTED, message, setting.field))
-        return asked.without(_FIELDS)
+        refused = [
+            key
+            for key, off in _REVISING.items()
+            if key in asked.settings and asked.settings[key].value != off
+        ]
+        for key in refused:
+            setting = asked.settings[key]
+            way_out = (
+                f"set {key}: {_REVISING[key]} beside the profile" if setting.from_profile else "remove it"
+            )
+            message = f"{key} does not work through Kubeflow Pipelines; {way_out}{other_way_out}"
+            findings.refuse(Problem(Reason.UNSUPPORTED, message, setting.field))
+        return asked.without(refused)
 
     return replace(plan, run_wide=strip(plan.run_wide), by_key={k: strip(w) for k, w in plan.by_key.items()})

@@ -68,19 +68,18 @@ class SizeSettings:
     # factor, inPlace, pricePerHour, preemptionRetries, fallback and fallbackAfterSeconds.
     settings: dict[str, Setting] = field(default_factory=dict)
     tolerations: list[Toleration] = field(default_factory=list)
-    # Of one size: all that its profile says, even where a field beside it wins.
-    profile: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def has_profile(self) -> bool:
+        # A profile always leaves its price, which no field beside it can set.
+        return "pricePerHour" in self.settings
 
     @property
     def entries(self) -> tuple["SizeSettings", ...]:
         return found.entries if (found := self.settings.get("fallback")) else ()
 
     def without(self, keys: Container[str]) -> "SizeSettings":
-        return SizeSettings(
-            {key: setting for key, setting in self.settings.items() if key not in keys},
-            self.tolerations,
-            {key: value for key, value in self.profile.items() if key not in keys},
-        )
+        return replace(self, settings={key: one for key, one in self.settings.items() if key not in keys})
 
     @property
     def automatic(self) -> list[str]:
@@ -150,7 +149,7 @@ def combine(sizes: Iterable[tuple[Rank, SizeSettings]], step: str, findings: Fin
             if held is None or held.rank < rank:
                 combined.settings[key] = replace(setting, rank=rank)
                 rivals.pop(key, None)
-            elif not _settings_agree(key, held, setting):
+            elif not _agree(key, held, setting):
                 rivals[key] = setting
         for toleration in asked.tolerations:
             if all(toleration.manifest != other.manifest for other in combined.tolerations):
@@ -170,28 +169,26 @@ def combine(sizes: Iterable[tuple[Rank, SizeSettings]], step: str, findings: Fin
     return combined
 
 
-def _settings_agree(key: str, one: Setting, other: Setting) -> bool:
+def _agree(key: str, one: Setting, other: Setting) -> bool:
     if key == "pricePerHour":
         return True  # A price changes no pod, so it is never worth a refusal.
-    if key != "fallback":
-        return agree(key, one.value, other.value)
-    return len(one.entries) == len(other.entries) and all(map(_sizes_agree, one.entries, other.entries))
+    if key == "fallback":
+        return len(one.entries) == len(other.entries) and all(map(_sizes_agree, one.entries, other.entries))
+    if (
+        key in ("gpuResource", "inPlace")
+        or key.startswith("nodeSelector.")
+        or AUTO in (one.value, other.value)
+    ):
+        return one.value == other.value
+    return parse_quantity(one.value) == parse_quantity(other.value)
 
 
 def _sizes_agree(one: SizeSettings, other: SizeSettings) -> bool:
     return (
-        (one.settings.keys(), one.profile) == (other.settings.keys(), other.profile)
-        and all(_settings_agree(key, held, other.settings[key]) for key, held in one.settings.items())
+        one.settings.keys() == other.settings.keys()
+        and all(_agree(key, held, other.settings[key]) for key, held in one.settings.items())
         and [each.manifest for each in one.tolerations] == [each.manifest for each in other.tolerations]
     )
-
-
-def agree(key: str, one: str, other: str) -> bool:
-    """Whether two values of a setting mean the same."""
-    is_text = key in ("gpuResource", "inPlace", "pricePerHour") or key.startswith("nodeSelector.")
-    if is_text or AUTO in (one, other):
-        return one == other
-    return parse_quantity(one) == parse_quantity(other)
 
 
 def _settings(size: FallbackSize, path: FieldPath, references: References) -> SizeSettings:
@@ -205,8 +202,6 @@ def _settings(size: FallbackSize, path: FieldPath, references: References) -> Si
             if value is not None:
                 where = path + (inner if own else ("profile",))
                 asked.settings[key] = Setting(value, where, not own, in_fallback=not isinstance(size, Size))
-                if not own:
-                    asked.profile[key] = value
         source = spell_path((*path, "tolerations" if own else "profile"))
         asked.tolerations.extend(Toleration(each.manifest(), source, not own) for each in layer.tolerations)
     if isinstance(size, Size) and size.fallback:

@@ -61,7 +61,7 @@ def decide(
             decider.all_sizes(own, reach, [reached[index] for reached in targets])
             for index, (own, reach) in enumerate(zip(decisions, reaches, strict=True))
         ]
-    _warn_of_unused_waits(plan, decisions, findings)
+    _warn_of_unused_waits(plan, decider.used_waits, findings)
     return decisions
 
 
@@ -73,6 +73,7 @@ class _Decider:
         self._combined: dict[object, SizeSettings] = {}
         # A decision holds for every step like it, unless it drew a finding, which names the step.
         self._reusable: dict[object, Decision] = {}
+        self.used_waits: set[str] = set()
 
     def own_size(self, step: CompiledStep, reach: _Reach) -> Decision:
         return self._decide(step, 0, reach, lambda: self._sizes(reach))
@@ -82,6 +83,8 @@ class _Decider:
         asked = self._combined[reach]
         if (fallback := asked.settings.get("fallback")) is None:
             return own
+        if wait := asked.settings.get("fallbackAfterSeconds"):
+            self.used_waits.add(wait.source)
         others = []
         for index, entry in enumerate(fallback.entries):
             with_gpu = fallback.rank is not Rank.RUN or gets_gpu[index]
@@ -179,10 +182,9 @@ def _entry_targets(
     return _gpu_targets([own.step for own in decisions], launchers, entry, findings)
 
 
-def _warn_of_unused_waits(plan: Plan, decisions: Sequence[Decision], findings: Findings) -> None:
+def _warn_of_unused_waits(plan: Plan, used: set[str], findings: Findings) -> None:
     for asked in (plan.run_wide, *plan.by_key.values()):
-        wait = asked.settings.get(key := "fallbackAfterSeconds")
-        if wait and all(decision.decided_by.get(key) != wait.source for decision in decisions):
+        if (wait := asked.settings.get("fallbackAfterSeconds")) and wait.source not in used:
             findings.warn(f"{wait.source} applies to no step that has a fallback; add one, or remove it")
 
 

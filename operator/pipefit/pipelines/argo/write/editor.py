@@ -5,6 +5,8 @@ which Argo applies last, if it is left to run time or if something else could un
 always go there too, since the controller's workflowDefaults may hold a patch that nobody can see from here.
 """
 
+from typing import Any
+
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, quote
 from pipefit.api.reasons import Reason
@@ -68,15 +70,17 @@ class TemplateEditor:
     def refuse(self, reason: Reason, fault: str) -> None:
         self._findings.refuse(Problem(reason, f"{self._title}: {fault}", (), self.pod.call.template_name))
 
-    def finish(self) -> None:
-        """Writes the patch, and reads it once more as Argo will."""
+    def finish(self, *, in_order: bool = False) -> None:
+        """Writes the patch, and reads it once more as Argo will. `in_order` sorts the keys that it writes."""
         own, call = self.pod.own_patch, self.pod.call
+        if in_order:
+            self.added = _sorted(self.added)
         if not (own.text or self.added or self.workflow_patch.text):
             return
         if not (own.text or self.workflow_patch.text) and "{{" not in (plain := dump_patch(self.added)):
             self.set("podSpecPatch", plain)  # Every value in it has been checked.
             return
-        text = self._rewritten_patch() if own.is_exact else append_to_patch(own, self.added)
+        text = self._rewritten_patch(in_order) if own.is_exact else append_to_patch(own, self.added)
         if text is None:
             self.refuse(
                 Reason.UNSUPPORTED,
@@ -90,13 +94,20 @@ class TemplateEditor:
             title = f"{self._title}: {owner} podSpecPatch"
             self._findings.refuse(*patch_problems(patch, title, call.template_name))
 
-    def _rewritten_patch(self) -> str:
+    def _rewritten_patch(self, in_order: bool) -> str:
         own = self.pod.own_patch
         tree = join_patches(self.kept, self.added)
         if own.fault or own.intruding or (tree == join_patches(own.tree, {}) and not own.quoted):
             return own.text
+        tree = _sorted(tree) if in_order else tree
         # Without a patch of its own, the template would get that of templateDefaults.
         return dump_patch(tree) if tree or part(self.workflow, "templateDefaults").get("podSpecPatch") else ""
+
+
+def _sorted(node: Any) -> Any:
+    if isinstance(node, dict):
+        return {key: _sorted(node[key]) for key in sorted(node, key=str)}
+    return list(map(_sorted, node)) if isinstance(node, list) else node
 
 
 def of_container(name: str, fields: Json) -> Json:

@@ -16,6 +16,7 @@ from pipefit.pipelines.argo.language.retries import (
     first_memory,
     growing_memory,
     growing_strategy,
+    with_bounded_index,
 )
 from pipefit.pipelines.argo.read.pods import retry_strategy
 from pipefit.pipelines.argo.write.editor import TemplateEditor, of_container
@@ -60,7 +61,9 @@ def _with_growth(editor: TemplateEditor, name: str, decision: Decision) -> _Amou
         own = retry_strategy(editor.pod.call, editor.workflow)
         editor.set("retryStrategy", growing_strategy(len(decision.retry_memory), own, editor.pod.call.lookup))
         for block in wanted.values():
-            block["memory"] = growing_memory(block["memory"], decision.retry_memory, own)
+            memory = growing_memory(block["memory"], decision.retry_memory, own)
+            # As it will be submitted, so that sizing it again finds nothing to change.
+            block["memory"] = memory if decision.preemption_retries is None else with_bounded_index(memory)
     elif editor.kept and not any(_is_the_runs(decision, side, "memory") for side in SIDES):
         # Memory that was compiled to grow still does.
         for side, block in wanted.items():

@@ -96,9 +96,11 @@ def _write(
         write_resources(editor, name, decision)
     write_pod_settings(editor, decisions)
     write_pod_level(editor, decisions, findings)
-    editor.finish()
-    if (main := decisions.get(MAIN)) and main.preemption_retries is not None:
-        write_pause(editor, main.preemption_retries)
+    preemptions = decisions[MAIN].preemption_retries if MAIN in decisions else None
+    # A size is then the same text, whether it is the step's own or laid over another.
+    editor.finish(in_order=preemptions is not None)
+    if preemptions is not None:
+        write_pause(editor, preemptions)
     check_typos(pod, editor.sized, findings)
     return editor
 
