@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from pipefit import Client, ClusterError, Refusal, Run
+from pipefit import Client, ClusterError, ClusterWarning, Refusal, Run
 from pipefit.cli.options.sizes import SizesAlone
 from pipefit.cli.terminal import Failure
 from pipefit.client.attempts.carrying_on import plan, resize_edit, retry_edit
@@ -170,6 +170,17 @@ def test_what_would_lose_finished_steps_is_refused_without_a_request(run, words)
         plan(None, retry_edit(run, None))
     with pytest.raises(Refusal, match=words):
         resize_edit(run, {"resources": {"cpu": 1}})
+
+
+def test_a_size_for_a_task_replaces_the_one_for_its_template_unless_that_is_shared():
+    def sizes_after_retry(*tasks):
+        steps = [{"name": name, "template": "work"} for name in tasks]
+        run = stored({"steps": {"work": {"memory": "1Gi"}}}, **FAILED, steps=steps)
+        return retry_edit(run, None, steps={"train": {"memory": "2Gi"}}).spec["steps"]
+
+    with pytest.warns(ClusterWarning, match='by the key "work"'):
+        assert sizes_after_retry("train") == {"work": {"memory": "2Gi"}}
+    assert sizes_after_retry("load", "train")["work"] == {"memory": "1Gi"}
 
 
 def test_a_run_that_was_rejected_has_nothing_to_carry_on():

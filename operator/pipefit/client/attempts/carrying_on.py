@@ -4,6 +4,8 @@ It is the operator's own reasoning, done first, because a rejected attempt repla
 """
 
 import time
+import warnings
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,8 +18,8 @@ from pipefit.api.status import AttemptSummary
 from pipefit.client import submission
 from pipefit.client.attempts.workflows import find_workflow
 from pipefit.client.cluster import Cluster
-from pipefit.client.edits import edited, new_token, size_fields
-from pipefit.client.errors import ForbiddenError, NotFoundError
+from pipefit.client.edits import edited, new_token, sets_resource, size_fields
+from pipefit.client.errors import ClusterWarning, ForbiddenError, NotFoundError
 from pipefit.client.run import Run
 from pipefit.lifecycle.edits import Wish, last_started, wish_after
 from pipefit.lifecycle.run import State, StoredSizedRun, state_of
@@ -62,7 +64,7 @@ def retry_edit(
         )
     given = size_fields(parameters, resources, steps, **run_wide)
     given["retryFrom"] = [retry_from] if isinstance(retry_from, str) else list(retry_from or ()) or None
-    spec = edited(run.spec, submission.as_json(given) | {"retryToken": new_token(), "cancel": None})
+    spec = edited(run.spec, _under_own_keys(run, given) | {"retryToken": new_token(), "cancel": None})
     config_map = None
     if pipeline is not None:
         config_map, mended = submission.prepare(submission.read_source(pipeline)[0], run.name, spec, None)
@@ -88,7 +90,7 @@ def resize_edit(run: Run, sizes: Json) -> Edit:
     if run.status.get("kubeflow"):
         message = "runs through Kubeflow Pipelines cannot be resized yet; use `pipefit rerun`"
         raise Refusal(Problem(Reason.UNSUPPORTED, message))
-    changes = submission.as_json(sizes) | {"updatePolicy": "KeepProgress", "cancel": None}
+    changes = _under_own_keys(run, sizes) | {"updatePolicy": "KeepProgress", "cancel": None}
     if run.start_time and run.observed:
         changes["retryFrom"] = None  # It has served, and would run those steps once more.
     spec = edited(run.spec, changes)
@@ -122,6 +124,26 @@ def plan(cluster: Cluster, edit: Edit) -> RetryPlan:
     new = (step.name for step in rendered.steps if not f"{step.name}/".startswith((*known,)))
     again = {name: why for name, why in dropped.items() if why != _REMOVED}
     return RetryPlan(kept, again | dict.fromkeys(new, "it has not run yet"))
+
+
+def _under_own_keys(run: Run, given: Json) -> Json:
+    """A failure's advice names the task. If the run sizes it by its template, the two keys would disagree."""
+    changes, present = submission.as_json(given), run.spec.get("steps", {})
+    sizes = changes.get("steps", {})
+    new = [key for key, size in sizes.items() if key not in present and isinstance(size, dict)]
+    reach = defaultdict[str, list[str]](list)
+    for step in run.steps if new and present else ():
+        for name in step.spellings():
+            reach[name].append(step.name)
+    for key in filter(reach.get, new):
+        resources = [name for name in ("cpu", "memory", "gpu") if sets_resource(sizes[key], name)]
+        for own in (own for own in present if own not in sizes and reach[own] == reach[key]):
+            if any(sets_resource(present[own], name) for name in resources):
+                sizes[own] = sizes.pop(key)
+                message = f"the run sizes step {quote(key)} by the key {quote(own)}, so that entry is changed"
+                warnings.warn(message, ClusterWarning, stacklevel=4)
+                break
+    return changes
 
 
 def _wish(run: Run, spec: Json) -> tuple[Wish, AttemptSummary | None]:
