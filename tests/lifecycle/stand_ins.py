@@ -4,18 +4,23 @@ They keep only the rules that starting once depends on: names, versions and fina
 real API server to the same verdict, and Workflows get the statuses that the real Argo wrote.
 """
 
-import copy
 import itertools
 
-from pipefit.api.names import ATTEMPT_LABEL
+import orjson
+
 from pipefit.api.reasons import Reason
 from pipefit.api.status import KubeflowStatus
 from pipefit.backends.protocol import Backend
+from pipefit.backends.workflows import attempt_in, ownership
 from pipefit.kube.errors import ApiError
 from pipefit.lifecycle.facts import Observation, Waiting
 from pipefit.results.argo.workflow import read_workflow
 
 CREATED = "2026-01-01T00:00:00Z"
+
+
+def copied(value):
+    return orjson.loads(orjson.dumps(value))
 
 
 def merged(target, patch):
@@ -32,7 +37,7 @@ class ApiServerStandIn:
         self.objects = {}
         # What a watch has yet to report: each state of an object, and whether it still exists.
         self.changes = []
-        # The attempt's number, for each time that either backend started one.
+        # The attempt's number, for each Workflow that was created with it or was given it since.
         self.starts = []
         self._versions = itertools.count(1)
 
@@ -41,19 +46,19 @@ class ApiServerStandIn:
         self.objects[path] = body = body | {"metadata": metadata}
         if "deletionTimestamp" in metadata and not metadata.get("finalizers"):
             del self.objects[path]
-        self.changes.append((copy.deepcopy(body), path in self.objects))
-        return copy.deepcopy(metadata)
+        self.changes.append((copied(body), path in self.objects))
+        return copied(metadata)
 
     def get(self, path):
-        return copy.deepcopy(self.objects.get(path))
+        return copied(self.objects.get(path))
 
     def create(self, collection, body):
-        if "dryRun" in collection or collection.endswith("/events"):
+        if "dryRun" in collection or collection.endswith(("/events", "/sizehistories")):
             return body["metadata"]
         path = f"{collection}/{body['metadata']['name']}"
         if path in self.objects:
             raise ApiError(409, "exists")
-        self.starts.append(int(body["metadata"]["labels"][ATTEMPT_LABEL]))
+        self.starts.append(attempt_in(body)[1])
         created = {"uid": f"workflow-{len(self.starts)}", "creationTimestamp": CREATED}
         return self.store(path, merged(body, {"metadata": created}))
 
@@ -63,9 +68,17 @@ class ApiServerStandIn:
         )
 
     def set_fields(self, path, values):
-        path = path.removesuffix("/status")
+        path, _, dry_run = path.removesuffix("/status").partition("?")
         current = self._current(path, values["/metadata/resourceVersion"])
-        return self.store(path, current | {"status": values["/status"]})
+        body = current | {"metadata": dict(current["metadata"])}
+        for pointer, value in values.items():
+            holder, _, field = pointer.rpartition("/")
+            (body["metadata"] if holder else body)[field] = copied(value)
+        if dry_run:
+            return body["metadata"]
+        if attempt_in(body) != attempt_in(current):
+            self.starts.append(attempt_in(body)[1])
+        return self.store(path, body)
 
     def delete(self, path):
         if path in self.objects:
@@ -120,7 +133,8 @@ class ReservingStandIn(Backend):
     async def submit(self, attempt, submission):
         def start():
             self._connection.server.starts.append(attempt.status.attempt)
-            self._workflows[attempt.status.kubeflow.run_id] = {"metadata": {"name": "kubeflow"}, "spec": {}}
+            metadata = ownership(attempt) | {"name": "kubeflow"}
+            self._workflows[attempt.status.kubeflow.run_id] = {"metadata": metadata, "spec": {}}
 
         self._send(start)
         return await self.find(attempt)

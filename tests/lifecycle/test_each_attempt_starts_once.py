@@ -1,9 +1,12 @@
 """The real controller, caches and Argo backend, through any order of edits, crashes and lost replies.
 
-A Workflow is deleted as soon as it ends, since its fixed name would hide a second start.
+Some Workflows are deleted as soon as they end, since a fixed name would hide a second start. Others stay to
+be carried on, and a start is then a write that gives one the label of another attempt.
 """
 
 import asyncio
+from contextlib import closing
+from functools import cache
 from types import SimpleNamespace
 
 from hypothesis import settings
@@ -11,50 +14,67 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from pipefit.api.definition import definition_hash
-from pipefit.backends.argo.backend import ArgoBackend, workflow_cache
+from pipefit.backends.argo.backend import ArgoBackend
+from pipefit.backends.argo.caches import restarted_cache, workflow_cache
 from pipefit.backends.argo.manifest import UNSAVED_LABEL
 from pipefit.backends.choice import Backends
+from pipefit.backends.workflows import attempt_in, is_stopped
 from pipefit.controllers.runs.cache import run_cache
 from pipefit.controllers.runs.cluster_reader import ClusterReader
+from pipefit.controllers.runs.growing import Growing
 from pipefit.controllers.runs.histories import Histories
 from pipefit.controllers.runs.measuring import Measuring
 from pipefit.controllers.runs.pod_checks import PodChecks
 from pipefit.controllers.runs.prepare import Preparer
 from pipefit.controllers.runs.reconcile import RunReconciler
 from pipefit.kube.errors import ApiError
-from pipefit.kube.kinds import SIZED_RUN
+from pipefit.kube.kinds import SIZED_RUN, WORKFLOW
 from pipefit.monitoring.sampler import Sampler
 from pipefit.runtime.cache import Key
 from pipefit.runtime.controller import Controller
 from pipefit.runtime.events import Events
-from tests.controller.argo_stand_in import recorded_pipeline
+from tests.controller.argo_stand_in import has_node, recorded_pipeline
 from tests.lifecycle.stand_ins import ApiServerStandIn, Connection, ReservingStandIn, merged
 from tests.recordings.argo import load
 
 KEY = Key("team", "run")
 PATH = SIZED_RUN.path(*KEY)
-PIPELINE = recorded_pipeline("single")
-SUCCEEDED, STOPPED = load("single").last["status"], load("stop").last["status"]
+PIPELINE = recorded_pipeline("failure")
 
-# An edit sets one of these fields, or removes it if it is set, so edits often take earlier ones back.
-FIELDS = {
-    "rerunToken": "again",
-    "kubeflow": {},
-    "steps": {"no-such-step": {"cpu": 1}},
-    "cancel": True,
-    "suspend": True,
-    "updatePolicy": "Replace",
-}
+# An edit sets one of these fields, or removes it if it is so, so edits often take earlier ones back.
+EDITS = [
+    ("rerunToken", "again"),
+    ("kubeflow", {}),
+    ("retryToken", "1"),
+    ("retryToken", "2"),
+    ("resources", {"memory": "1Gi"}),
+    ("steps", {"no-such-step": {"cpu": 1}}),
+    ("cancel", True),
+    ("suspend", True),
+    ("updatePolicy", "Replace"),
+    ("updatePolicy", "KeepProgress"),
+]
+RERUN, KUBEFLOW, RETRY, RETRY_AGAIN, RESIZE, *_, KEEP_PROGRESS = EDITS
 MISHAPS = ("reply lost", "crash after", "request lost", "crash before")
-# What befalls the first three writes of a reconcile.
+# What befalls the first six writes of a reconcile.
 FAULTS = st.sampled_from(
     [
         *([mishap] for mishap in MISHAPS[:2] * 3),
         [],
         [],
-        *([None] * n + [m] for n in range(3) for m in MISHAPS),
+        *([None] * n + [m] for n in range(6) for m in MISHAPS),
     ]
 )
+
+
+@cache
+def recorded(phase, name):
+    recording = load("success" if phase == "Succeeded" else "failure", name=name)
+    return (recording.first(has_node("train", phase)) if phase == "Running" else recording.last)["status"]
+
+
+def phase_of(workflow):
+    return workflow.get("status", {}).get("phase")
 
 
 class Operator:
@@ -62,27 +82,37 @@ class Operator:
 
     def __init__(self, server, kubeflow_workflows):
         self.kube = kube = Connection(server)
-        self._runs, self._workflows = run_cache(), workflow_cache()
+        self._runs, self._workflows, self._restarted = run_cache(), workflow_cache(), restarted_cache()
         self._controller = controller = Controller(self._runs, kube, Events(kube))
         controller.owns(self._workflows)
         backends = Backends(
-            ArgoBackend(kube, self._workflows, None), ReservingStandIn(kube, kubeflow_workflows)
+            ArgoBackend(kube, self._workflows, self._restarted, None),
+            ReservingStandIn(kube, kubeflow_workflows),
         )
         manager = SimpleNamespace(kube=kube, watch=lambda cache, **_: cache)
         preparer = Preparer(
             ClusterReader(manager, controller.dependencies, backends, None), controller.dependencies, ()
         )
-        measuring = Measuring(Sampler(kube, None, 15, controller.queue.add), Histories(kube), {})
-        self._reconciler = RunReconciler(backends, preparer, PodChecks(kube), measuring)
+        sampler = Sampler(kube, None, 15, controller.queue.add)
+        measuring = Measuring(sampler, Histories(kube), {})
+        self._reconciler = RunReconciler(
+            backends, preparer, PodChecks(kube), measuring, Growing(kube, sampler)
+        )
         server.changes[:] = [(server.get(path), True) for path in server.objects]
 
     async def watch(self, kinds=("SizedRun", "Workflow")):
         """Each kind has a watch of its own, and one may lag behind the other."""
         changes = self.kube.server.changes
         for body, exists in (change for change in changes if change[0]["kind"] in kinds):
-            cache = self._runs if body["kind"] == "SizedRun" else self._workflows
-            selected = cache is self._runs or UNSAVED_LABEL in body["metadata"]["labels"]
-            (cache.put if exists and selected else cache.deleted)(body)
+            selected = {self._runs: True}
+            if body["kind"] == "Workflow":
+                unsaved = UNSAVED_LABEL in body["metadata"]["labels"]
+                selected = {
+                    self._workflows: unsaved,
+                    self._restarted: not unsaved and phase_of(body) == "Running",
+                }
+            for watched, is_selected in selected.items():
+                (watched.put if exists and is_selected else watched.deleted)(body)
         changes[:] = [change for change in changes if change[0]["kind"] not in kinds]
 
     async def reconcile(self):
@@ -106,93 +136,139 @@ class Operator:
 class Run(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.loop, self.server, self.kubeflow_workflows = asyncio.Runner(), ApiServerStandIn(), {}
+        self.loop, self.server, self.kubeflow_workflows = asyncio.new_event_loop(), ApiServerStandIn(), {}
         metadata = {"namespace": KEY.namespace, "name": KEY.name, "uid": "run", "generation": 1}
         self.server.store(PATH, {"kind": "SizedRun", "metadata": metadata, "spec": {"pipeline": PIPELINE}})
-        self.edits = 0
+        # How many attempts have been asked for, and how each one that started has ended.
+        self.wishes, self.ends = 1, {}
         self.restart()
 
     @property
     def run(self):
         return self.server.objects[PATH]
 
+    def workflows(self):
+        """By path, or by the id of their Kubeflow run."""
+        return {
+            key: one for key, one in (self.server.objects | self.kubeflow_workflows).items() if key != PATH
+        }
+
     def unended(self):
-        workflows = [*self.server.objects.values(), *self.kubeflow_workflows.values()]
-        return [one for one in workflows if one is not self.run and "status" not in one]
+        return {key: one for key, one in self.workflows().items() if phase_of(one) in (None, "Running")}
 
     def restart(self):
         self.operator = Operator(self.server, self.kubeflow_workflows)
-        self.loop.run(self.operator.watch())
+        self.loop.run_until_complete(self.operator.watch())
 
-    @initialize(field=st.sampled_from(["rerunToken", "kubeflow"]), faults=FAULTS)
-    def create(self, field, faults):
-        self.edit(field, seen=True)
+    @initialize(edit=st.sampled_from([RERUN, KEEP_PROGRESS, KUBEFLOW]), faults=FAULTS)
+    def create(self, edit, faults):
+        self.edit_once(edit, True, faults)
+
+    @rule(edit=st.sampled_from(EDITS), seen=st.booleans(), faults=FAULTS)
+    def edit_once(self, edit, seen, faults):
+        self.edit(*edit, seen)
         self.reconcile(faults)
 
-    @rule(field=st.sampled_from(list(FIELDS)), seen=st.booleans(), faults=FAULTS)
-    def edit_once(self, field, seen, faults):
-        self.edit(field, seen)
-        self.reconcile(faults)
-
-    @rule(faults=FAULTS)
-    def end_and_catch_up(self, faults):
-        self.end_the_workflow()
+    @rule(phase=st.sampled_from(["Succeeded", "Failed", "Running"]), stays=st.booleans(), faults=FAULTS)
+    def go_on_and_catch_up(self, phase, stays, faults):
+        self.play_argo(phase, stays)
         self.watch()
         self.reconcile(faults)
 
-    @rule(first=st.sampled_from(list(FIELDS)[:2]), second=st.sampled_from(list(FIELDS)), faults=FAULTS)
+    @rule(first=st.sampled_from([RERUN, KUBEFLOW]), second=st.sampled_from(EDITS), faults=FAULTS)
     def run_again_and_think_better_of_it(self, first, second, faults):
-        self.end_and_catch_up([])
+        self.go_on_and_catch_up("Succeeded", False, [])
         self.edit_once(first, True, faults)
         self.edit_once(second, True, [])
 
-    def edit(self, field, seen):
+    @rule(edit=st.sampled_from([RETRY, RETRY_AGAIN, RESIZE]), is_saved=st.booleans(), faults=FAULTS)
+    def fail_and_retry(self, edit, is_saved, faults):
+        self.play_argo("Failed", stays=True)
+        self.watch()
+        if is_saved:
+            self.reconcile()
+        self.edit_once(edit, True, faults)
+
+    @rule(faults=FAULTS)
+    def fail_and_use_argo_retry(self, faults):
+        self.go_on_and_catch_up("Failed", True, [])
+        self.argo_retry()
+        self.watch()
+        self.reconcile(faults)
+
+    def edit(self, field, value, seen):
         metadata, before = self.run["metadata"], self.run["spec"]
-        spec = merged(before, {field: None if field in before else FIELDS[field]})
-        self.edits += definition_hash(spec) != definition_hash(before)
+        spec = merged(before, {field: None if before.get(field) == value else value})
+        self.wishes += definition_hash(spec) != definition_hash(before)
         metadata = metadata | {"generation": metadata["generation"] + 1}
         self.server.store(PATH, self.run | {"metadata": metadata, "spec": spec})
         self.watch(["SizedRun"] if seen else [])
 
     def watch(self, *kinds):
-        self.loop.run(self.operator.watch(*kinds))
+        self.loop.run_until_complete(self.operator.watch(*kinds))
 
     def reconcile(self, faults=()):
         self.operator.kube.faults = list(faults)
-        self.loop.run(self.operator.reconcile())
+        self.loop.run_until_complete(self.operator.reconcile())
         if self.operator.kube.crashed:
             self.restart()
 
-    def end_the_workflow(self):
-        for workflow in self.unended():
-            workflow["status"] = STOPPED if "shutdown" in workflow["spec"] else SUCCEEDED
-            for path in [path for path, one in self.server.objects.items() if one is workflow]:
-                self.server.delete(path)
+    def play_argo(self, wanted, stays):
+        for key, workflow in self.unended().items():
+            phase = "Failed" if is_stopped(workflow) else wanted
+            workflow["status"] = recorded(phase, workflow["metadata"]["name"])
+            if phase != "Running":
+                self.ends.setdefault(attempt_in(workflow)[1], "Cancelled" if is_stopped(workflow) else phase)
+            if key in self.server.objects:
+                self.server.store(key, workflow)
+                if phase != "Running" and not stays:
+                    self.server.delete(key)
+
+    def argo_retry(self):
+        status = self.run.get("status", {})
+        path = WORKFLOW.path(KEY.namespace, status.get("workflowName", "none"))
+        if status.get("phase") == "Failed" and path in self.server.objects:
+            self.wishes += 1
+            workflow = merged(self.server.objects[path], {"spec": {"shutdown": None}})
+            self.server.store(path, workflow | {"status": recorded("Running", status["workflowName"])})
 
     @invariant()
     def each_attempt_starts_once_in_order_and_alone(self):
         assert self.server.starts == sorted(set(self.server.starts))
-        assert len(self.server.starts) <= 1 + self.edits
-        # Here Argo first sees a Workflow as it ends it, and starts no step of one that was stopped before.
-        unseen = [one for one in self.server.objects.values() if "shutdown" in one["spec"]]
-        assert len([one for one in self.unended() if one not in unseen]) <= 1
+        assert len(self.server.starts) <= self.wishes
+        # Argo starts no step of a Workflow that was stopped before it saw it.
+        unseen = [key for key, one in self.server.objects.items() if is_stopped(one) and not phase_of(one)]
+        assert len(self.unended().keys() - unseen) <= 1
 
     def teardown(self):
         """Left in peace, the run comes to rest, and has the result of every attempt that started."""
-        with self.loop:
+        with closing(self.loop):
             for _ in range(6):
-                self.end_and_catch_up(())
+                self.go_on_and_catch_up("Succeeded", False, ())
         self.each_attempt_starts_once_in_order_and_alone()
         spec, status = self.run["spec"], self.run["status"]
         attempts = [one for one in (status, *status.get("history", ())) if "startTime" in one]
-        assert [one["attempt"] for one in reversed(attempts)] == [
-            number for number in self.server.starts if number >= status["attempt"] - 10
+        # One that was stopped before Argo saw it may have been carried on without ever ending.
+        assert [(one["attempt"], one["phase"]) for one in reversed(attempts)] == [
+            (number, self.ends.get(number, "Cancelled"))
+            for number in self.server.starts
+            if number >= status["attempt"] - 10
         ]
-        assert all(one["phase"] in ("Succeeded", "Cancelled") for one in attempts)
         assert status["observedGeneration"] == self.run["metadata"]["generation"]
-        if not spec.keys() & {"cancel", "suspend", "steps"}:
+        if not spec.keys() & {"cancel", "suspend", "steps"} and status["reason"] != "CannotRetry":
             assert status["definitionHash"] == definition_hash(spec)
-        assert list(self.server.objects) == [PATH]
+        assert not any(one["metadata"].get("finalizers") for one in self.workflows().values())
+
+
+def test_a_rerun_waits_for_an_argo_retry_that_no_watch_has_shown_yet():
+    run = Run()
+    run.reconcile()
+    run.go_on_and_catch_up("Failed", True, [])
+    run.argo_retry()
+    run.edit_once(RERUN, True, [])
+    run.each_attempt_starts_once_in_order_and_alone()
+    run.teardown()
+    assert run.server.starts == [1, 2, 3]
 
 
 TestRun = Run.TestCase

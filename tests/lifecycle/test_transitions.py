@@ -1,55 +1,35 @@
 """`decide`, as a table: a stored run and the answers that it is given, to the actions and the new status."""
 
-import math
-
 import pytest
 
-from pipefit.api.definition import definition_hash
 from pipefit.api.names import KUBEFLOW_FINALIZER
-from pipefit.api.problems import Problem, Refusal
-from pipefit.api.reasons import Reason
-from pipefit.api.references import NotFound
-from pipefit.api.status import KubeflowStatus
 from pipefit.api.timestamps import timestamp
-from pipefit.lifecycle.decide import decide
-from pipefit.lifecycle.facts import Facts, Observation, Prepared, Unread, Verb, Waiting
-from pipefit.lifecycle.resolved import resolve
-from pipefit.lifecycle.run import StoredSizedRun
-from pipefit.results.argo.workflow import read_workflow
-from tests.controller.argo_stand_in import has_node
-from tests.recordings.argo import load
-
-NOW = 1_800_000_000
-SPEC = {"pipeline": {"inline": "first"}}
-EDIT = {"rerunToken": "again"}
-HASH = definition_hash(SPEC)
-RESERVATION = KubeflowStatus(run_id="id")
-
-READY = Prepared(resolve(HASH, "sha256:0", [], []), needs_reservation=False)
-READY_FOR_KUBEFLOW = READY._replace(needs_reservation=True)
-INVALID = Refusal(Problem(Reason.INVALID_SPEC, "invalid"))
-REFUSED = Refusal(Problem(Reason.SUBMISSION_REFUSED, "refused"))
-MISSING = NotFound(Problem(Reason.PIPELINE_NOT_FOUND, "missing"))
-DOWN = Waiting(Reason.KUBEFLOW_UNAVAILABLE, "down")
-
-
-def seen(scenario, state=None, **flags):
-    recording = load(scenario)
-    workflow = recording.first(state) if state else recording.last
-    return Observation(read_workflow(workflow), "workflow", timestamp(NOW - 60), **flags)
-
-
-def new(**flags):
-    return seen("success", lambda workflow: "status" not in workflow, **flags)
-
-
-def working(**flags):
-    return seen("success", has_node("train", "Running"), **flags)
-
-
-NEW, WORKING, SUCCEEDED, FAILED = new(resolved=READY.resolved), working(), seen("success"), seen("failure")
-STOPPING, STOPPED = working(stopped=True), seen("stop", stopped=True)
-WAITS_FOR_ROOM = seen("unschedulable", has_node("train", "Pending", "Unschedulable"))
+from pipefit.lifecycle.facts import Unread
+from tests.lifecycle.deciding import (
+    CANCEL,
+    DOWN,
+    EDIT,
+    FAILED,
+    HASH,
+    INVALID,
+    MISSING,
+    NEW,
+    NOW,
+    READY,
+    READY_FOR_KUBEFLOW,
+    REFUSED,
+    RESERVATION,
+    STOPPED,
+    STOPPING,
+    SUCCEEDED,
+    SUSPEND,
+    WAITS_FOR_ROOM,
+    WORKING,
+    described,
+    new,
+    play,
+    working,
+)
 
 FRESH = {}
 RESERVED = {"attempt": 1, "phase": "Pending", "definitionHash": HASH, "kubeflow": {"runId": "id"}}
@@ -62,7 +42,6 @@ AFTER_A_WRONG_EDIT = {
     "previousResults": {"definitionHash": HASH},
 }
 REPLACE = EDIT | {"updatePolicy": "Replace"}
-CANCEL, SUSPEND = {"cancel": True}, {"suspend": True}
 
 # The stored status, what the spec has besides SPEC, each action with its answer, and the status that follows.
 TABLE = {
@@ -205,34 +184,6 @@ TABLE = {
     "expire": (ENDED, {"workflowTTLSeconds": 30}, [("EXPIRE", None)], "1 Succeeded Completed removed"),
     "cannot-expire": (ENDED, {"workflowTTLSeconds": 0}, [("EXPIRE", DOWN)], "1 Succeeded Completed retry"),
 }
-
-
-def play(status, spec, script, started=(), **metadata):
-    """The last decision, if `decide` asks for exactly the actions of the script. Pods are never there."""
-    metadata = {"namespace": "team", "name": "run", "uid": "1", "generation": 1, **metadata}
-    run = StoredSizedRun({"metadata": metadata, "spec": SPEC | spec, "status": status})
-    facts, script = Facts(frozenset(started)), list(script)
-    while (decision := decide(run, facts, NOW)).action:
-        assert decision.action not in facts.answers
-        verb, answer = ("CHECK_PODS", None) if decision.action.verb is Verb.CHECK_PODS else script.pop(0)
-        assert decision.action.verb.name == verb
-        facts.answers[decision.action] = answer
-    assert script == []
-    return decision
-
-
-def described(decision):
-    status = decision.status
-    words = [
-        f"{status.attempt} {status.phase} {status.reason}",
-        *(f"+{condition.reason}" for condition in status.conditions),
-        status.history and f"after {status.history[0].reason}",
-        status.kubeflow and "reserved",
-        status.workflow_removed and "removed",
-        decision.retry and "retry",
-        decision.requeue_in < math.inf and f"in {decision.requeue_in:g}",
-    ]
-    return " ".join(filter(None, words))
 
 
 @pytest.mark.parametrize(("status", "spec", "script", "expected"), TABLE.values(), ids=TABLE)

@@ -21,7 +21,15 @@ from pipefit.lifecycle.conditions import (
     with_condition,
     without_condition,
 )
-from pipefit.lifecycle.edits import Wish, cause_of, is_resize, last_started, wish_after
+from pipefit.lifecycle.edits import (
+    Wish,
+    cause_of,
+    has_pending_edit,
+    is_resize,
+    last_started,
+    wish_after,
+    with_part_hashes,
+)
 from pipefit.lifecycle.facts import (
     Action,
     Answer,
@@ -68,7 +76,7 @@ class _Machine:
     retry: bool = False
 
     def advance(self) -> SizedRunStatus:
-        run, status = self.run, self.run.status
+        run, status = self.run, with_part_hashes(self.run, self.run.status)
         if not status.attempt:
             status = SizedRunStatus(attempt=1, cause=Cause.CREATED)
         while True:
@@ -104,15 +112,18 @@ class _Machine:
         before = last_started(status)
         if not before or before.attempt not in self.facts.restarted:
             return None
-        return found if isinstance(found := self._ask(Verb.TAKE_OVER, status), Observation) else None
+        self.retry |= isinstance(found := self._ask(Verb.TAKE_OVER, status), Waiting)
+        return found if isinstance(found, Observation) else None
 
     def _start(self, status: SizedRunStatus) -> SizedRunStatus:
-        if found := self._taken_over(status):
-            return statuses.submitted(status, found)
-        status = status.replace(cause=cause_of(self.run, status))
+        # An upgrade leaves a status that has no cause as it is.
+        if (cause := cause_of(self.run, status)) is Cause.RETRY or status.cause:
+            status = status.replace(cause=cause)
         may_exist = state_of(status) is State.RESERVED or status.attempt in self.facts.started
         if may_exist and (adopted := self._adopt(status)):
             return adopted
+        if found := self._taken_over(status):
+            return statuses.submitted(status, found)
         decided = self._submit(status)
         if state_of(decided) in (State.ACTIVE, State.RESERVED):
             return decided
@@ -201,9 +212,11 @@ class _Machine:
         return statuses.vanished(status, self.now) if found.deleted else status
 
     def _note_edit(self, status: SizedRunStatus) -> SizedRunStatus:
-        if self.run.cancel or not self.run.is_edited(status):
+        if self.run.cancel or not has_pending_edit(self.run, status):
             return without_condition(status, UPDATE_PENDING)
-        message = f"the run was edited; attempt {status.attempt + 1} starts when this one has ended"
+        only_if_it_fails = wish_after(self.run, status.replace(phase=Phase.SUCCEEDED)) is Wish.NOTHING
+        when = "if this one does not succeed" if only_if_it_fails else "when this one has ended"
+        message = f"the run was edited; attempt {status.attempt + 1} starts {when}"
         return with_condition(status, UPDATE_PENDING, True, UPDATE_PENDING, message)
 
     def _steer(self, status: SizedRunStatus, found: Observation) -> tuple[SizedRunStatus, Verb | None]:
@@ -217,7 +230,7 @@ class _Machine:
                 status = with_condition(status, UPDATE_PENDING, True, resized.reason, message)
             else:
                 status = self._note_edit(self._mirror(status, resized))
-        elif run.is_edited(status):
+        elif has_pending_edit(run, status):
             replace = not run.suspend and (run.replaces or self._only_waits(found.outcome))
             obstacle = self._ask(Verb.DRY_RUN_EDIT if replace else Verb.CHECK_EDIT, status)
             # A working attempt is never given up for an edit that could not start.

@@ -35,7 +35,7 @@ def events_between(before: SizedRunStatus, after: SizedRunStatus) -> Iterator[tu
         )
         yield "Submitted", f"attempt {after.attempt} submitted {where}{how}"
         yield from (("SizingWarning", warning) for warning in after.warnings)
-    elif state_of(before) is State.ACTIVE and before.definition_hash not in (None, after.definition_hash):
+    elif state_of(after) is State.ACTIVE and before.definition_hash not in (None, after.definition_hash):
         yield "Resized", "the steps that have not started have the edited sizes"
         yield from (
             ("SizingWarning", warning) for warning in after.warnings if warning not in before.warnings

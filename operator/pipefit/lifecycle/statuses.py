@@ -5,6 +5,7 @@ from pipefit.api.reasons import ENDED_PHASES, Cause, Phase, Reason
 from pipefit.api.status import AttemptResults, AttemptSummary, SizedRunStatus
 from pipefit.api.step_status import StepStatus
 from pipefit.api.timestamps import timestamp
+from pipefit.lifecycle.edits import Wish, has_pending_edit, wish_after
 from pipefit.lifecycle.facts import Observation, Resolved
 from pipefit.lifecycle.run import StoredSizedRun
 from pipefit.results.bounds import thin_loops
@@ -26,14 +27,17 @@ def next_attempt(status: SizedRunStatus, cause: Cause) -> SizedRunStatus:
 
 
 def undone(run: StoredSizedRun, status: SizedRunStatus) -> SizedRunStatus | None:
-    """The attempt before, if this one has not started and the spec is again what that one ran."""
+    """The attempt before, if this one has not started and the spec no longer asks for another."""
     results = status.previous_results
-    if status.start_time or not results or results.definition_hash != run.definition_hash:
+    if status.start_time or not results:
         return None
     summary, *history = status.history
     if summary.reason == Reason.REPLACED:
         return None  # It was stopped for the edit, and has no result to go back to.
-    return SizedRunStatus(**dict(summary), **dict(results), history=history)
+    restored = SizedRunStatus(**dict(summary), **dict(results), history=history)
+    if not run.is_edited(restored):
+        return restored
+    return defined_by(run, restored) if wish_after(run, restored) is Wish.NOTHING else None
 
 
 def not_started(status: SizedRunStatus, phase: Phase, reason: Reason, message: str) -> SizedRunStatus:
@@ -130,6 +134,6 @@ def _why_stopped(run: StoredSizedRun, status: SizedRunStatus) -> tuple[Reason, s
             Reason.CANCELLED,
             "cancelled; to run again, unset spec.cancel and change spec.rerunToken" + onward,
         )
-    if run.is_edited(status):
+    if has_pending_edit(run, status):
         return Reason.REPLACED, "stopped to make way for the edited run"
     return Reason.CANCELLED, "stopped before it ended; change spec.rerunToken to run again" + onward
