@@ -4,7 +4,8 @@ import json
 import re
 
 from pipefit.api.names import KUBEFLOW_FINALIZER
-from tests.controller.argo_stand_in import ArgoStandIn, has_node, recorded_pipeline
+from tests.controller.argo_stand_in import ArgoStandIn, recorded_pipeline
+from tests.controller.node_stand_ins import RunningStepStandIn, metrics_api_stand_in
 from tests.controller.runs import Runs
 from tests.deploy.manifests import CHART, kustomize, pod_of
 from tests.harness.cluster import SYSTEM_NAMESPACE
@@ -42,6 +43,7 @@ def as_deployed(start_operator, cluster, pod, namespace, server=None):
     """With the pod's account, arguments and environment. Its HTTP address is overridden by a flag."""
     (container,) = pod["containers"]
     settings = {entry["name"]: entry.get("value", namespace) for entry in container["env"]}
+    settings["PIPEFIT_SAMPLE_SECONDS"] = "0.1"
     kubeconfig = cluster.account_kubeconfig(pod["serviceAccountName"], namespace, server)
     return start_operator(cluster, *container["args"][1:], kubeconfig=kubeconfig, settings=settings)
 
@@ -50,11 +52,14 @@ def test_it_uses_every_right_that_it_has_and_needs_no_other(bare_control_plane, 
     kube, manifests = bare_control_plane.kube, kustomize("deploy")
     runs = Runs(kube)
     bare_control_plane.clear_lease()
-    with Proxy(bare_control_plane) as proxy:
+    with metrics_api_stand_in(bare_control_plane), Proxy(bare_control_plane) as proxy:
         as_deployed(start_operator, bare_control_plane, pod_of(manifests), SYSTEM_NAMESPACE, proxy.server)
         # After a failed write it reads the run again.
         proxy.inject(".*", "/status$", 503, times=1)
-        runs.start("measured", "sampled").show(has_node("load", "Running"))
+        step = RunningStepStandIn(runs, "sampled")
+        step.use("31Mi")
+        eventually(lambda: step.resources()["limits"]["memory"] != "32Mi")
+        step.put_in_force()
         runs.create("a", pipeline={"configMapRef": {"name": "absent"}})
         runs.create("b", pipeline={"workflowTemplateRef": {"name": "absent"}})
         runs.create("c", pipeline={"workflowTemplateRef": {"name": "absent", "clusterScope": True}})
@@ -75,6 +80,17 @@ def test_it_uses_every_right_that_it_has_and_needs_no_other(bare_control_plane, 
         for name in ("first", "second"):
             runs.start("measured", name).finish()
             runs.wait("Failed", name)
+
+        # A retry removes the failed step's pod, and what that had reported.
+        (failed,) = (one for one in runs.wait(name="first")["steps"] if one["name"] == "check")
+        pod = {
+            "metadata": {"name": failed["podName"]},
+            "spec": {"containers": [{"name": "main", "image": "a"}]},
+        }
+        kube.create(pod | {"kind": "Pod"}, runs.namespace)
+        runs.edit("first", retryToken="1")
+        runs.wait("Submitted", "first", attempt=2, cause="Retry")
+        assert kube.get("Pod", failed["podName"], runs.namespace) is None
 
         rights = granted(manifests)
         eventually(lambda: used(proxy) == rights, describe=lambda: used(proxy) ^ rights)

@@ -17,7 +17,7 @@ from tests.recordings.argo import load
 ANSWERS = [state.answers for state in load("sampled").states if state.answers]
 POD = ANSWERS[-1]["metrics"]["items"][0]["metadata"]["name"]
 RUNNING, ENDED = Try("train", POD, "Running", {}), Try("train", POD, "Succeeded", {}, 57)
-KEY, PEAK = Key("team", "run"), 226388 * 1024
+KEY, PEAK, STARTED = Key("team", "run"), 226388 * 1024, time.time()
 
 
 class Scene:
@@ -34,8 +34,8 @@ class Scene:
             raise self._fault
         return ANSWERS[min(len(self.asked), len(ANSWERS)) - 1]["metrics"]
 
-    async def look(self, *tries, key=KEY, saved=(), final=False):
-        self.sampler.follow(key, "rec-sampled", time.time(), lambda: dict(saved))
+    async def look(self, *tries, key=KEY, saved=(), final=False, started=STARTED):
+        self.sampler.follow(key, "rec-sampled", started, lambda: dict(saved))
         return await self.sampler.samples(key, tries, are_final=final)
 
     async def poll(self, times=20):
@@ -76,6 +76,16 @@ def test_a_restarted_operator_keeps_what_status_showed():
         assert used_by([RUNNING], await scene.look(RUNNING, saved=saved))[0].usage() == usage
         await scene.poll()
         assert (await scene.look(ENDED))[POD].peak == 2**30
+
+    asyncio.run(scenario(Scene()))
+
+
+def test_a_retry_in_the_same_workflow_inherits_no_samples_though_its_pod_has_the_same_name():
+    async def scenario(scene):
+        await scene.look(RUNNING)
+        await scene.poll()
+        assert POD in await scene.look(ENDED, final=True)
+        assert await scene.look(ENDED, final=True, started=STARTED + 1) == {}
 
     asyncio.run(scenario(Scene()))
 

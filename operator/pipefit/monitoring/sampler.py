@@ -102,6 +102,10 @@ class Sampler:
     def short_of_memory(self, key: Key, room: Mapping[str, Headroom]) -> dict[str, int]:
         """The limits that pods of a followed run should have. From now on, such a pod wakes the run."""
         attempt = self._attempts[key]
+        for name, had in attempt.room.items():
+            # One steep reading earns one growth. The next shows whether the climb goes on.
+            if room.get(name, had).limit > had.limit and (pod := attempt.pods.get(name)) and pod.trend:
+                pod.trend = Trend(pod.trend.memory)
         attempt.room = room
         attempt.running = {pod: time.time() for pod in room} | attempt.running
         return attempt.short_of_memory()
