@@ -12,6 +12,7 @@ from tests.harness.kube import Kube, eventually
 from tests.harness.programs import ROOT
 
 STEP_RBAC = ROOT / "examples/taxi/step-rbac.yaml"
+GPU = "nvidia.com/gpu"
 INSTANCE_LABEL = "workflows.argoproj.io/controller-instanceid"
 
 

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from tests.e2e import cluster
-from tests.e2e.cluster import setting
+from tests.e2e.cluster import GPU, setting
 from tests.e2e.operators import PodOperator, ProcessOperator
 from tests.e2e.runs import Runs
 from tests.e2e.taxi import installed
@@ -101,6 +101,21 @@ def operator(namespace, serving_operator):
 @pytest.fixture
 def runs(kube, namespace):
     return Runs(kube, namespace)
+
+
+@pytest.fixture
+def metrics_server(kube):
+    if not kube.get("APIService", "v1beta1.metrics.k8s.io"):
+        pytest.skip("the cluster does not serve metrics.k8s.io")
+
+
+@pytest.fixture
+def gpus(kube):
+    """The name of a node that has GPUs, and how many."""
+    for node in kube.list("Node"):
+        if count := int(node["status"]["allocatable"].get(GPU, 0)):
+            return node["metadata"]["name"], count
+    pytest.skip(f"no node advertises {GPU}")
 
 
 @pytest.fixture

@@ -58,6 +58,9 @@ class ProcessOperator:
     def stop(self):
         self._process.stop()
 
+    def kill(self):
+        self._process.kill()
+
     def restart(self, **settings):
         self.stop()
         self.start(**settings)

@@ -1,22 +1,9 @@
 """The scheduler counts a step's GPUs against a node's. No step uses one, so an advertised count will do."""
 
-import pytest
-
-from tests.e2e.cluster import IMAGES
+from tests.e2e.cluster import GPU, IMAGES
 from tests.e2e.pipelines import HOLD, step, workflow
 from tests.e2e.runs import resources
 from tests.harness.programs import ROOT
-
-GPU = "nvidia.com/gpu"
-
-
-@pytest.fixture
-def gpus(kube):
-    """The name of a node that has GPUs, and how many."""
-    for node in kube.list("Node"):
-        if count := int(node["status"]["allocatable"].get(GPU, 0)):
-            return node["metadata"]["name"], count
-    pytest.skip(f"no node advertises {GPU}")
 
 
 def test_a_run_wide_gpu_goes_to_the_step_that_asks_for_one(runs, gpus):

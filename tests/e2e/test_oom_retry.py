@@ -67,7 +67,7 @@ def test_an_eviction_causes_no_growth(kube, namespace, runs):
     eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}}
     kube.request("POST", kube.path("Pod", name, namespace, "eviction"), eviction)
     status = runs.wait("Failed")
-    assert status["reason"] == "StepFailed"
+    assert status["reason"] == "Preempted"
     assert not {"oomKills", "tries"} & steps(status)["train"].keys()
 
 

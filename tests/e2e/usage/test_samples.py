@@ -8,12 +8,6 @@ from tests.e2e.usage.prometheus import GPU_MEBIBYTES, GPU_PERCENT, ask, promethe
 from tests.harness.kube import eventually
 
 
-@pytest.fixture
-def metrics_server(kube):
-    if not kube.get("APIService", "v1beta1.metrics.k8s.io"):
-        pytest.skip("the cluster does not serve metrics.k8s.io")
-
-
 def by_reference(runs, kube, namespace, template):
     """A plain reference stays one, so its step has no counters."""
     library = workflow(dag("main", task("work")), template)

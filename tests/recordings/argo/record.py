@@ -27,6 +27,7 @@ from tests.recordings.argo import FOLDER, changes
 from tests.recordings.argo.scenarios import SCENARIOS
 
 _POD_FIELDS = ("name", "labels", "annotations", "creationTimestamp", "deletionTimestamp")
+_CONDITIONS = ("PodScheduled", "DisruptionTarget")
 _POD_SPEC_FIELDS = ("nodeName", "nodeSelector", "tolerations", "serviceAccountName", "activeDeadlineSeconds")
 
 
@@ -77,6 +78,10 @@ class Take:
         grace = "?gracePeriodSeconds=0" if at_once else ""
         self._kube.request("DELETE", self._kube.path(kind, name, self._namespace) + grace)
 
+    def evict(self, name):
+        eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}}
+        self._kube.request("POST", self._kube.path("Pod", name, self._namespace, "eviction"), eviction)
+
     def sample(self, readings):
         """Until metrics-server has had so many readings, and then Prometheus, as the operator asks them."""
         times, path = set(), metrics_path(self._namespace)
@@ -113,7 +118,7 @@ def _essentials(pod):
     for group in ("containers", "initContainers"):
         spec[group] = [_only(each, ("name", "image", "resources")) for each in pod["spec"].get(group, [])]
     status["conditions"] = [
-        each for each in pod["status"].get("conditions", []) if each["type"] == "PodScheduled"
+        each for each in pod["status"].get("conditions", []) if each["type"] in _CONDITIONS
     ]
     status["containerStatuses"] = [
         {"name": each["name"], "state": {kind: _without_id(state) for kind, state in each["state"].items()}}

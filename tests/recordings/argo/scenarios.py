@@ -75,6 +75,14 @@ def _delete_pod(take):
     take.delete("Pod", take.running_pods()[0]["metadata"]["name"])
 
 
+def _evict_and_release(take):
+    take.until_node("train(0)", "Running")
+    take.wait(15)
+    take.evict(take.running_pods()[0]["metadata"]["name"])
+    take.until_node("train(1)", "Running")
+    take.release()
+
+
 def _delete_second_pod_at_once(take):
     take.until(lambda state: len(state["pods"]) == 2)
     name = next(name for name, pod in take.states[-1]["pods"].items() if pod["status"]["phase"] == "Pending")
@@ -192,6 +200,16 @@ SCENARIOS = {
     "deadline": Scenario(_train(HOLD, spec={"activeDeadlineSeconds": 20})),
     "step-deadline": Scenario(_train(HOLD, activeDeadlineSeconds=15)),
     "pod-deleted": Scenario(_train(HOLD), _delete_pod),
+    "evicted": Scenario(
+        _train(HOLD),
+        _evict_and_release,
+        run={"resources": {"memory": "32Mi", "oomRetry": {"maxMemory": "128Mi"}, "preemptionRetries": 1}},
+    ),
+    "no-room": Scenario(
+        _train(),
+        _shut_down("Stop", "train(0)", saying="Unschedulable"),
+        run={"resources": {"cpu": 4000, "fallback": [{"cpu": "10m"}]}},
+    ),
     "invalid-spec": Scenario(_train("echo {{inputs.parameters.nothing}}")),
     "strict": Scenario(_train(), needs="STRICT_INSTANCE_ID", instance_setting="STRICT_INSTANCE_ID"),
     "unschedulable": Scenario(

@@ -1,0 +1,8 @@
+import pytest
+
+from tests.e2e.progress.story import Story
+
+
+@pytest.fixture
+def story(kube, namespace, runs):
+    return Story(kube, namespace, runs)
