@@ -58,7 +58,9 @@ class Backend(Protocol):
 
     async def resize(self, attempt: Attempt, submission: Submission) -> Observation | None:
         """Give a working attempt the sizes of `submission`. Raises Refusal."""
-        raise cannot_resize("runs through Kubeflow Pipelines do not support that yet")
+        raise cannot_resize(
+            "runs through Kubeflow Pipelines do not support that yet", "set updatePolicy: Replace"
+        )
 
     async def note_growths(self, attempt: Attempt, limits: Mapping[str, str]) -> Observation | None:
         """The memory limits of these running pods have been raised."""

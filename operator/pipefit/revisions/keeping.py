@@ -24,7 +24,7 @@ from pipefit.revisions.revision import ENDED, Revision, Tries
 _TASK = re.compile(r"([^.(]*)(\([^()]*\))?(\..*)?", re.DOTALL)
 _DEPENDENCY = re.compile(r"(?<![\w.-])[a-zA-Z0-9][\w-]*")
 _FAILED = ("Failed", "Error")
-_CHANGED, _GONE = "it or its inputs have changed", "it is no longer in the pipeline"
+_CHANGED, REMOVED = "it or its inputs have changed", "it is no longer in the pipeline"
 
 
 class Keeping:
@@ -47,7 +47,7 @@ class Keeping:
         place = tries[-1]
         node, old, new = place.node, self._old.call(place), self._new.call(place)
         if new is None:
-            return self._drop(tries, _GONE)
+            return self._drop(tries, REMOVED)
         if old is None or self._was.trigger(old) != self._is.trigger(new):
             return self._drop(tries, _CHANGED)
         phase, is_same = node.get("phase"), self._was.work(old) == self._is.work(new)
@@ -130,7 +130,7 @@ class Keeping:
                 causes[name] = cause
         removed = [tries for name, some in members.items() if name not in before for tries in some]
         for tries in removed:
-            self._drop(tries, _GONE)
+            self._drop(tries, REMOVED)
         return not causes and not removed
 
     def _task_stands(

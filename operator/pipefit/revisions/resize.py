@@ -30,8 +30,8 @@ _WITHOUT_TRIES = (
 )
 
 
-def cannot_resize(cause: str) -> Refusal:
-    advice = "to apply the sizes now, cancel the run and retry it"
+def cannot_resize(cause: str, way_out: str = "cancel the run and retry it") -> Refusal:
+    advice = f"to apply the sizes now, {way_out}"
     return Refusal(
         Problem(Reason.UNSUPPORTED, f"it cannot be resized while it works, because {cause}; {advice}")
     )

@@ -100,7 +100,7 @@ class ArgoBackend(Backend):
     async def stop(self, attempt: Attempt) -> None:
         workflow = await self._workflow(attempt)
         # A failure that came first is no cancellation.
-        if workflow and not (workflow.get("status") or {}).get("finishedAt"):
+        if workflow and not _has_ended(workflow):
             await self._patch(attempt, stopping(workflow))
 
     async def set_suspended(self, attempt: Attempt, suspended: bool) -> None:
@@ -111,7 +111,7 @@ class ArgoBackend(Backend):
             raise cannot_resize("its pipeline has been edited since it started")
         if (workflow := await self._workflow(attempt)) is None:
             return None
-        if (workflow.get("status") or {}).get("finishedAt") or is_stopped(workflow):
+        if _has_ended(workflow) or is_stopped(workflow):
             raise ApiError(409, "the Workflow has just ended")
         work = partial(resize, workflow, attempt.status.sizes, submission.rendered, time.time())
         revision, warnings = await compute(reading_seconds(workflow), work)
@@ -192,7 +192,7 @@ class ArgoBackend(Backend):
             return found
         retry = await self._retry(attempt, submission, ended)
         assert ended
-        if not ended.get("status", {}).get("finishedAt") and ended.get("status", {}).get("phase"):
+        if not _has_ended(ended) and ended.get("status", {}).get("phase"):
             raise Waiting(Reason.SUBMITTING, "waiting for the Workflow of the attempt before to end")
         workflow = with_resolved(handed_to(attempt, retry.workflow, Cause.RETRY), submission.resolved)
         try:
@@ -330,7 +330,11 @@ def _serves(workflow: Json, attempt: Attempt) -> bool:
 def _works_again(workflow: Json) -> bool:
     """For the Workflow of an ended attempt. One that was stopped before Argo saw it has no end either."""
     is_gone = "deletionTimestamp" in workflow["metadata"]
-    return not (is_gone or is_stopped(workflow) or (workflow.get("status") or {}).get("finishedAt"))
+    return not (is_gone or is_stopped(workflow) or _has_ended(workflow))
+
+
+def _has_ended(workflow: Json) -> bool:
+    return (workflow.get("status") or {}).get("phase") in ("Succeeded", "Failed", "Error")
 
 
 def _is_unsaved(run: StoredSizedRun, attempt: tuple[str, int]) -> bool:

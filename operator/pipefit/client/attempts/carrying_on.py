@@ -25,9 +25,8 @@ from pipefit.lifecycle.edits import Wish, last_started, wish_after
 from pipefit.lifecycle.run import State, StoredSizedRun, state_of
 from pipefit.lifecycle.statuses import next_attempt
 from pipefit.results.step_names import without_items
+from pipefit.revisions.keeping import REMOVED
 from pipefit.revisions.retry import cannot_retry, carry_on
-
-_REMOVED = "it is no longer in the pipeline"
 
 
 class RetryPlan(NamedTuple):
@@ -122,7 +121,7 @@ def plan(cluster: Cluster, edit: Edit) -> RetryPlan:
     # A group that was skipped has one entry for all of its steps.
     known = {f"{without_items(name)}/" for name in (*kept, *dropped)}
     new = (step.name for step in rendered.steps if not f"{step.name}/".startswith((*known,)))
-    again = {name: why for name, why in dropped.items() if why != _REMOVED}
+    again = {name: why for name, why in dropped.items() if why != REMOVED}
     return RetryPlan(kept, again | dict.fromkeys(new, "it has not run yet"))
 
 
