@@ -5,9 +5,11 @@ import json
 
 from pipefit.api.parsing import parse_spec
 from pipefit.api.references import References
+from pipefit.api.timestamps import seconds_of
 from pipefit.pipelines.render import render
 from pipefit.results.argo.nodes import read_nodes
 from pipefit.results.argo.workflow import read_workflow
+from tests.controller.argo_stand_in import has_node
 from tests.recordings.argo import load
 
 
@@ -29,3 +31,14 @@ def phases(workflow):
 def steps(workflow):
     working = workflow | {"status": {"phase": "Running"} | workflow["status"]}
     return {step["name"]: step for step in read_workflow(working).steps}
+
+
+def moment(scenario, *node):
+    """The Workflow and its pods, when a node was first as `has_node` says."""
+    states = (one for one in load(scenario).states if "status" in one.workflow)
+    state = next(one for one in states if has_node(*node)(one.workflow))
+    return state.workflow, state.pods
+
+
+def started(workflow):
+    return seconds_of(workflow["status"]["startedAt"])

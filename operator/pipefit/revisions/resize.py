@@ -7,6 +7,7 @@ import orjson
 
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, Refusal
+from pipefit.api.quantity import amount_of
 from pipefit.api.reasons import Reason
 from pipefit.api.status import SubmittedSize
 from pipefit.pipelines.argo.language.effective import pod_resources
@@ -69,7 +70,7 @@ def resize(
             continue
         if id(template := after.template) not in verdicts:
             template.update(_at_the_fallback_of(before.template, template))
-            verdicts[id(template)] = is_resized = _size(old.spec, before.template) != _size(spec, template)
+            verdicts[id(template)] = is_resized = _size(old, before.template) != _size(new, template)
             stamp = part(before.template, "metadata", "annotations").get(REVISED_ANNOTATION)
             if is_resized or stamp:
                 revision.replace_template(template, dict(template), now if is_resized else float(stamp or 0))
@@ -124,8 +125,13 @@ def _at_the_fallback_of(before: Json, template: Json) -> Json:
     )
 
 
-def _size(spec: Json, template: Json) -> object:
+def _size(pipeline: Pipeline, template: Json) -> object:
     """All that decides where its pod may run. The patch has what the run adds to the node selector."""
     patch = re.sub(r"\[(?:min\()?asInt\(retries\)[^]]*\]", "", template.get("podSpecPatch") or "")
     placement = [template.get(field) or None for field in PLACEMENT]
-    return pod_resources(spec, template, "main", {"retries": "0"}), patch, placement
+    resources = pod_resources(pipeline.spec, template, "main", {"retries": "0"})
+    # Argo respells the amounts that it stores.
+    sides = [
+        {k: amount_of(v) or v for k, v in side.items()} for side in (resources.requests, resources.limits)
+    ]
+    return sides, pipeline.fill(patch), placement

@@ -29,7 +29,7 @@ def test_an_evicted_step_runs_again_as_often_as_it_may_and_can_then_be_retried(r
     runs.submit(training(), steps={"train": {"preemptionRetries": 1}})
     evict(runs, kube, namespace, "train(0)")
     again = runs.until(lambda status: status["reason"] == "RetryingAfterPreemption")
-    assert "Eviction API" in again["message"]
+    assert 'step "train" was preempted' in again["message"]
     assert event(kube, namespace, "RetryingAfterPreemption")
     prepared = runs.pods()["prepare"]["metadata"]["uid"]
 
