@@ -9,6 +9,7 @@ from contextlib import closing
 from functools import cache
 from types import SimpleNamespace
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
@@ -54,7 +55,7 @@ EDITS = [
     ("updatePolicy", "Replace"),
     ("updatePolicy", "KeepProgress"),
 ]
-RERUN, KUBEFLOW, RETRY, RETRY_AGAIN, RESIZE, *_, KEEP_PROGRESS = EDITS
+RERUN, KUBEFLOW, RETRY, RETRY_AGAIN, RESIZE, _, CANCEL, *_, KEEP_PROGRESS = EDITS
 MISHAPS = ("reply lost", "crash after", "request lost", "crash before")
 # What befalls the first six writes of a reconcile.
 FAULTS = st.sampled_from(
@@ -269,6 +270,18 @@ def test_a_rerun_waits_for_an_argo_retry_that_no_watch_has_shown_yet():
     run.each_attempt_starts_once_in_order_and_alone()
     run.teardown()
     assert run.server.starts == [1, 2, 3]
+
+
+@pytest.mark.parametrize("then", [RERUN, RETRY, CANCEL], ids=lambda edit: edit[0])
+@pytest.mark.parametrize("mishap", MISHAPS[:2])
+def test_a_retry_that_is_cut_off_after_any_write_and_then_edited(mishap, then):
+    for writes in range(5):
+        run = Run()
+        run.reconcile()
+        run.fail_and_retry(RETRY, False, [*[None] * writes, mishap])
+        run.edit_once(then, True, [])
+        run.each_attempt_starts_once_in_order_and_alone()
+        run.teardown()
 
 
 TestRun = Run.TestCase
