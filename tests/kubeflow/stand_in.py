@@ -39,7 +39,7 @@ class StandIn:
         versions = [{"id": _new_id(), "name": key, "text": text} for key, text in versions.items()]
         self.pipelines.append((_in(namespace, pipeline), versions[::-1]))
 
-    def play(self, status, moment="last", saved=True):
+    def play(self, status, moment="last", saved=True, seconds_ago=0):
         """What Argo, and unless `saved` is false the persistence agent, did up to a recorded moment."""
         run = self.runs[status["kubeflow"]["runId"]]
         recording, metadata = load(run["scenario"]), run["workflow"]["metadata"]
@@ -47,7 +47,7 @@ class StandIn:
         answer = json.loads(json.dumps(recording.answers[moment]).replace(old, metadata["name"]))
         state = json.loads(answer["pipeline_runtime"]["workflow_manifest"])["status"]
         if state.get("finishedAt"):
-            state["finishedAt"] = timestamp(time.time())
+            state["finishedAt"] = timestamp(time.time() - seconds_ago)
         change = [{"op": "add", "path": "/status", "value": state}]
         workflow = self._kube.patch("Workflow", metadata["name"], metadata["namespace"], change)
         if saved:

@@ -45,7 +45,8 @@ def test_a_v1_run_is_sent_sized_and_ends_once_kubeflow_has_saved_it(bench):
 def test_with_the_store_down_and_the_end_unsaved_the_run_ends_but_its_workflow_stays(bench):
     status = bench.submit(workflowTTLSeconds=0)
     bench.kubeflow.metadata_is_down = True
-    bench.kubeflow.play(status, saved=False)
+    # The end is held back for 15 s, of which the last few will do.
+    bench.kubeflow.play(status, saved=False, seconds_ago=12)
     assert "could not be read (UNAVAILABLE)" in bench.wait("Succeeded")["missingResults"]
     looks = len(bench.front.requests)
     eventually(lambda: len(bench.front.requests) > looks + 1)
