@@ -78,6 +78,9 @@ class Recovery:
             return
         is_current = self._is_current(node, template)
         if node["phase"] in ("Failed", "Error"):
+            if self._is_made_again(node):
+                self._set_back(tries)
+                return
             self._tell_cause(node)
             if preemption_of(node) and len(tries) > 1 and tries[0].node["phase"] not in ENDED:
                 self._after_preemption(tries, template)
@@ -109,6 +112,13 @@ class Recovery:
         else:
             self._delete(pod)
         return False
+
+    def _is_made_again(self, node: Json) -> bool:
+        """Argo does that by itself, and then forgets it, when a pod vanishes before it has reported its end."""
+        if node.get("message") != "pod deleted" or node.get("taskResultSynced") is not False:
+            return False
+        pod = self.pod(self._templates.pod_name(node))
+        return bool(pod and "deletionTimestamp" not in pod["metadata"])
 
     def _tell_cause(self, node: Json) -> None:
         """A step that is told to stop may exit with any code, so only its pod can tell that from a bug."""
@@ -157,6 +167,14 @@ class Recovery:
                 self.revision.note(node, preempted=cause)
                 return
             self._fall_back(template, fallbacks, "Preempted", f"it was preempted {counted(used + 1, 'time')}")
+        self.results_to_delete.append(node["id"])
+        self._set_back(tries)
+
+    def _set_back(self, tries: Tries) -> None:
+        self.revision.pin_sizes()
+        node = tries[-1].node
+        note, cause = read_note(node), preemption_of(node) or ""
+        size = note.size or PodSize()
         seconds = running_seconds(node | {"startedAt": timestamp(self._since(node))}, size.reached())
         lost = [*note.lost, LostPod(**dict(size), cause=brief(cause), seconds=seconds)]
         for name in _OF_A_POD:
@@ -166,7 +184,6 @@ class Recovery:
         for inner in self.revision.tasks[node["id"]].values():
             inner[-1].node.update(phase="Pending", finishedAt=None, message=None)
         part(self.revision.status, "taskResultsCompletionStatus").pop(node["id"], None)
-        self.results_to_delete.append(node["id"])
         self.revision.note(node, lost=lost, since=self.now, size=None, preempted=None, pod=None)
 
     def _when_there_is_no_room(self, node: Json, template: Json, fallbacks: Fallbacks) -> None:

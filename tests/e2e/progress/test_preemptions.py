@@ -111,7 +111,7 @@ def test_a_step_that_a_quota_holds_back_falls_back_and_one_that_can_never_fit_is
     size = disk("200Mi") | {"fallback": [disk("80Mi"), disk("30Mi")], "fallbackAfterSeconds": 5}
     runs.submit(training("true"), steps={"train": size})
     train = steps(runs.wait())["train"]
-    assert (train["fallback"]["position"], "quota" in train["fallback"]["message"]) == (2, True)
+    assert (train["fallback"]["position"], "team" in train["fallback"]["message"]) == (2, True)
     assert resources(runs.pods()["train(0)"]) == disk("30Mi")
 
 

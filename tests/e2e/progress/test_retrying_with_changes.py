@@ -124,10 +124,8 @@ def test_what_a_kept_step_wrote_to_the_workflows_volume_is_still_there(story, ku
 
 @pytest.mark.parametrize("loss", ["has been deleted", "artifactGC has collected"])
 def test_without_its_workflow_or_its_artifacts_a_run_cannot_be_retried(loss, story, runs, kube, namespace):
-    collected = {"artifactGC": {"strategy": "OnWorkflowCompletion", "serviceAccountName": "collector"}}
-    if "artifactGC" in loss:
-        allow_collecting(kube, namespace)
-    failed = story.fail(with_artifact(**(collected if "artifactGC" in loss else {})), "load")
+    spec = {"artifactGC": collecting(kube, namespace)} if "artifactGC" in loss else {}
+    failed = story.fail(with_artifact(**spec), "load")
     if "artifactGC" in loss:
         eventually(lambda: '"deleted": true' in json.dumps(runs.workflows()), PATIENCE)
     else:
@@ -147,7 +145,7 @@ def test_without_its_workflow_or_its_artifacts_a_run_cannot_be_retried(loss, sto
     assert results(runs.wait("Failed")) == results(failed)
 
 
-def allow_collecting(kube, namespace):
+def collecting(kube, namespace):
     def named(kind, **fields):
         group = "v1" if kind == "ServiceAccount" else "rbac.authorization.k8s.io/v1"
         kube.apply(
@@ -162,6 +160,13 @@ def allow_collecting(kube, namespace):
     )
     subject = {"kind": "ServiceAccount", "name": "collector", "namespace": namespace}
     named("RoleBinding", roleRef={"kind": "Role", "name": "collector"}, subjects=[subject])
+    return {
+        "strategy": "OnWorkflowCompletion",
+        "serviceAccountName": "collector",
+        "forceFinalizerRemoval": True,
+        # An image of argoexec that was built by hand may have no entry point.
+        "podSpecPatch": json.dumps({"containers": [{"name": "main", "command": ["argoexec"]}]}),
+    }
 
 
 def test_argo_retry_is_followed_past_a_loop(story, runs, kube, namespace):
