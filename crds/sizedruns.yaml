@@ -175,6 +175,9 @@ spec:
                           description: How long a NoExecute taint is tolerated.
                       type: object
                     type: array
+                  inheritPlacement:
+                    type: boolean
+                    description: False drops the compiled node selector, tolerations and node affinity first.
                   oomRetry:
                     properties:
                       maxMemory:
@@ -202,6 +205,11 @@ spec:
                     minLength: 1
                     type: string
                     description: The name of a SizeProfile to start from. Fields beside it win.
+                  replicas:
+                    maximum: 100000
+                    minimum: 1
+                    type: integer
+                    description: The number of pods of a role of the step's workload.
                   fallback:
                     description: Sizes to try in order, each laid over this one, when the step finds no room or has used up its preemptionRetries.
                     items:
@@ -267,6 +275,9 @@ spec:
                                 description: How long a NoExecute taint is tolerated.
                             type: object
                           type: array
+                        inheritPlacement:
+                          type: boolean
+                          description: False drops the compiled node selector, tolerations and node affinity first.
                         oomRetry:
                           properties:
                             maxMemory:
@@ -368,6 +379,9 @@ spec:
                             description: How long a NoExecute taint is tolerated.
                         type: object
                       type: array
+                    inheritPlacement:
+                      type: boolean
+                      description: False drops the compiled node selector, tolerations and node affinity first.
                     oomRetry:
                       properties:
                         maxMemory:
@@ -395,6 +409,11 @@ spec:
                       minLength: 1
                       type: string
                       description: The name of a SizeProfile to start from. Fields beside it win.
+                    replicas:
+                      maximum: 100000
+                      minimum: 1
+                      type: integer
+                      description: The number of pods of a role of the step's workload.
                     fallback:
                       description: Sizes to try in order, each laid over this one, when the step finds no room or has used up its preemptionRetries.
                       items:
@@ -460,6 +479,9 @@ spec:
                                   description: How long a NoExecute taint is tolerated.
                               type: object
                             type: array
+                          inheritPlacement:
+                            type: boolean
+                            description: False drops the compiled node selector, tolerations and node affinity first.
                           oomRetry:
                             properties:
                               maxMemory:
@@ -671,6 +693,9 @@ spec:
                           type: object
                       type: object
                       description: The size of their first try.
+                    replicas:
+                      type: integer
+                      description: For roles of workloads, the number of pods of each.
                     maxMemory:
                       type: string
                       description: The most memory that oomRetry may give them.
@@ -932,6 +957,43 @@ spec:
                           type: object
                       type: object
                       description: The size of the step's latest try.
+                    parts:
+                      description: Its other containers that the run sizes, or the roles of the workload that it sizes.
+                      items:
+                        properties:
+                          name:
+                            description: The container or role, as in the key step/NAME.
+                            type: string
+                          resources:
+                            properties:
+                              requests:
+                                additionalProperties:
+                                  type: string
+                                description: The main container's requests.
+                                type: object
+                              limits:
+                                additionalProperties:
+                                  type: string
+                                description: The main container's limits.
+                                type: object
+                            type: object
+                            description: Its size. For a role, that of each pod.
+                          workload:
+                            type: string
+                            description: For a role, the kind of the workload, such as Job.
+                          replicas:
+                            type: integer
+                            description: For a role, the number of its pods, where that is known.
+                          container:
+                            type: string
+                            description: For a role, the container that has the size.
+                          oomKilled:
+                            type: boolean
+                            description: It ran out of memory, and the step failed.
+                        required:
+                        - name
+                        type: object
+                      type: array
                     usage:
                       properties:
                         seconds:
@@ -1152,6 +1214,9 @@ spec:
                               type: object
                           type: object
                           description: The size of their first try.
+                        replicas:
+                          type: integer
+                          description: For roles of workloads, the number of pods of each.
                         maxMemory:
                           type: string
                           description: The most memory that oomRetry may give them.
@@ -1410,6 +1475,43 @@ spec:
                               type: object
                           type: object
                           description: The size of the step's latest try.
+                        parts:
+                          description: Its other containers that the run sizes, or the roles of the workload that it sizes.
+                          items:
+                            properties:
+                              name:
+                                description: The container or role, as in the key step/NAME.
+                                type: string
+                              resources:
+                                properties:
+                                  requests:
+                                    additionalProperties:
+                                      type: string
+                                    description: The main container's requests.
+                                    type: object
+                                  limits:
+                                    additionalProperties:
+                                      type: string
+                                    description: The main container's limits.
+                                    type: object
+                                type: object
+                                description: Its size. For a role, that of each pod.
+                              workload:
+                                type: string
+                                description: For a role, the kind of the workload, such as Job.
+                              replicas:
+                                type: integer
+                                description: For a role, the number of its pods, where that is known.
+                              container:
+                                type: string
+                                description: For a role, the container that has the size.
+                              oomKilled:
+                                type: boolean
+                                description: It ran out of memory, and the step failed.
+                            required:
+                            - name
+                            type: object
+                          type: array
                         usage:
                           properties:
                             seconds:

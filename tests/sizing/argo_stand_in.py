@@ -167,7 +167,7 @@ class Walk:
             or spec.get("serviceAccountName")
             or "default",
         }
-        for field in ("nodeSelector", "tolerations"):
+        for field in ("nodeSelector", "tolerations", "affinity"):
             if found := template.get(field) or group.get(field) or spec.get(field):
                 pod[field] = found
         for holder in (spec, template):

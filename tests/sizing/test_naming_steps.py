@@ -77,10 +77,10 @@ def test_the_report_names_steps_as_keys_do():
         ("inner/trian", 'did you mean "inner/train"?'),
         ("iner/train", 'did you mean "inner/train"?'),
         ("first/report", 'did you mean "inner/report"?'),
-        ("proxy", "a sidecar keeps the size"),
-        ("notify/fetch", "an init container keeps the size"),
+        ("proxy", 'needs its step before it; write "first.onExit/proxy"'),
+        ("notify/fetsch", 'did you mean "onExit/fetch"?'),
         ("x*", "no step has this name"),
-        ("apply", "a resource step has no container of yours to size"),
+        ("apply", 'SparkApplication, but no "Pod"'),
         ("spare", "the entrypoint never leads to this template"),
     ],
 )

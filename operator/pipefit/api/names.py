@@ -11,6 +11,10 @@ RUN_UID_LABEL = f"{GROUP}/run-uid"
 RUN_NAME_LABEL = f"{GROUP}/run"
 ATTEMPT_LABEL = f"{GROUP}/attempt"
 RUN_NAME_ANNOTATION = f"{GROUP}/run-name"
+# On the pods of a workload that a run sizes. The launcher is the pod of the step that created it.
+WORKFLOW_LABEL = f"{GROUP}/workflow"
+ROLE_LABEL = f"{GROUP}/role"
+LAUNCHER_ANNOTATION = f"{GROUP}/launcher"
 # On a run whose attempts leave something that garbage collection would not remove.
 KUBEFLOW_FINALIZER = f"{GROUP}/kubeflow"
 

@@ -1,4 +1,4 @@
-"""A size: what a step's main container gets, and where its pod may run."""
+"""A size: what a container gets, and where its pod may run."""
 
 from typing import Literal
 
@@ -57,6 +57,9 @@ class ProfileSize(Model):
     tolerations: list[Toleration] = Field(
         default_factory=list, description="Tolerations, added to those that the step already has."
     )
+    inherit_placement: StrictBool | None = Field(
+        None, description="False drops the compiled node selector, tolerations and node affinity first."
+    )
     oom_retry: OomRetry | None = Field(
         None, description="After an out-of-memory kill, run the step again with more memory."
     )
@@ -81,6 +84,12 @@ class FallbackSize(ProfileSize):
 
 
 class Size(FallbackSize):
+    replicas: StrictInt | None = Field(
+        None,
+        ge=1,
+        le=100_000,
+        description="The number of pods of a role of the step's workload.",
+    )
     fallback: list[FallbackSize] = Field(
         default_factory=list,
         max_length=MAX_FALLBACK_ENTRIES,

@@ -15,11 +15,12 @@ from pipefit.api.resource_checks import (
     name_fault,
     quantity_fault,
 )
-from pipefit.api.size import AUTO, ProfileSize
+from pipefit.api.size import AUTO, ProfileSize, Size
 from pipefit.api.spec import MAX_FALLBACK_SIZES
 
 AUTOMATIC_FIELDS = ["cpu", "memory", "requests.cpu", "requests.memory"]
 ONLY_REQUESTS_ARE_AUTO = "works only for cpu and memory, and not in limits; write an amount"
+NO_RUN_WIDE_REPLICAS = "spec.resources leaves workloads alone; move it to spec.steps, under STEP or STEP/ROLE"
 TOO_MANY_FALLBACKS = (
     f"fallback sizes, and a run may have {MAX_FALLBACK_SIZES}; let steps share a list through a glob"
 )
@@ -29,6 +30,8 @@ _Fault = tuple[FieldPath, str | None]
 
 def check_size(size: ProfileSize, field: FieldPath) -> list[Problem]:
     faults = [*_value_faults(size), *_conflicts(size), *_placement_faults(size)]
+    if field == ("spec", "resources") and isinstance(size, Size) and size.replicas:
+        faults.append((("replicas",), NO_RUN_WIDE_REPLICAS))
     return [Problem(Reason.INVALID_RESOURCES, text, field + path) for path, text in faults if text]
 
 

@@ -37,6 +37,7 @@ class KubeflowStatus(StatusModel):
 class SubmittedSize(StatusModel):
     steps: list[str] = Field(description="The steps of this size, by the paths that spec.steps uses.")
     resources: StepResources | None = Field(None, description="The size of their first try.")
+    replicas: int | None = Field(None, description="For roles of workloads, the number of pods of each.")
     max_memory: str | None = Field(None, description="The most memory that oomRetry may give them.")
     in_place: bool | None = Field(None, description="False where oomRetry may not grow a running pod.")
     shared_memory: str | None = Field(None, description="The size of /dev/shm, where the run sets it.")

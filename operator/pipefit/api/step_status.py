@@ -17,6 +17,15 @@ class StepFallback(StatusModel):
     message: str = Field("", description="The same, for people.")
 
 
+class StepPart(StatusModel):
+    name: str = Field(description="The container or role, as in the key step/NAME.")
+    resources: StepResources | None = Field(None, description="Its size. For a role, that of each pod.")
+    workload: str | None = Field(None, description="For a role, the kind of the workload, such as Job.")
+    replicas: int | None = Field(None, description="For a role, the number of its pods, where that is known.")
+    container: str | None = Field(None, description="For a role, the container that has the size.")
+    oom_killed: bool | None = Field(None, description="It ran out of memory, and the step failed.")
+
+
 class StepStatus(StatusModel):
     name: str = Field(
         description="The step's path, unique within the attempt: train, inner/train or train(0:small)."
@@ -33,6 +42,10 @@ class StepStatus(StatusModel):
     pod_name: str | None = Field(None, description="The pod of the step's latest try.")
     container: str | None = Field(None, description="Its container in that pod. Unset means main.")
     resources: StepResources | None = Field(None, description="The size of the step's latest try.")
+    parts: list[StepPart] = Field(
+        default_factory=list,
+        description="Its other containers that the run sizes, or the roles of the workload that it sizes.",
+    )
     usage: StepUsage | None = Field(None, description="What that try used.")
     tries: int | None = Field(None, description="How often it was started. Unset means at most once.")
     oom_kills: list[str] = Field(

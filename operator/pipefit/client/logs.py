@@ -9,14 +9,16 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from pipefit.api.names import LAUNCHER_ANNOTATION, ROLE_LABEL, WORKFLOW_LABEL
 from pipefit.client.cluster import Cluster
 from pipefit.client.errors import ClusterError, NotFoundError, UnknownName
 from pipefit.client.run import Run
-from pipefit.client.step import Step
+from pipefit.client.step import Step, parse_time
 
 # Further steps wait their turn. Their logs stay with their pods, so none is lost.
 _MOST_STREAMS = 20
 _RETRY_SECONDS = 1
+_LISTING_SECONDS = 2
 
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[-+][\d:]+)")
 # Argo's executor writes into the step's log: a few lines, and one for each output. Its warnings are kept,
@@ -34,6 +36,10 @@ class LogLine(NamedTuple):
     missing: bool = False
 
 
+# A step is a pod of a workload that has just been found.
+_Report = LogLine | Run | Step
+
+
 def read_logs(
     cluster: Cluster, run: Run, name: str | None, tail: int | None, replaced: Container[str] = ()
 ) -> Iterator[LogLine]:
@@ -49,7 +55,7 @@ def read_logs(
             )
             yield LogLine(step.name, fate, missing=True)
         elif readable:
-            yield from _pod_log(cluster, run, step, tail, follow=False)
+            yield from _log_of(cluster, run, step, tail)
         else:
             yield LogLine(step.name, _why_no_log(step), missing=True)
 
@@ -66,9 +72,10 @@ class _Follower:
 
     def __init__(self, cluster: Cluster, name: str | None, tail: int | None) -> None:
         self._cluster, self._name, self._tail = cluster, name, tail
-        self._reports: queue.Queue[LogLine | Run | Exception | None] = queue.Queue(1000)
+        self._reports: queue.Queue[_Report | Exception | None] = queue.Queue(1000)
         self._abandoned = threading.Event()
         self._threads = 0
+        self._run: Run | None = None
 
     def follow(self, states: Iterable[Run]) -> Iterator[LogLine]:
         waiting: dict[object, Step] = {}
@@ -84,8 +91,10 @@ class _Follower:
                     raise report
                 elif report is None:
                     self._threads -= 1
+                elif isinstance(report, Step):
+                    waiting[report.name] = report
                 else:
-                    run = report
+                    run = self._run = report
                     pods = {_source(run, step): step for step in _with_logs(self._steps(run), run)}
                     waiting |= {pod: step for pod, step in pods.items() if pod not in seen}
                     seen |= pods.keys()
@@ -112,9 +121,27 @@ class _Follower:
                 return
 
     def _read(self, run: Run, step: Step) -> None:
-        self._start(lambda: _pod_log(self._cluster, run, step, self._tail, follow=True))
+        if step.workload:
+            self._start(lambda: self._new_pods(run, step))
+        else:
+            self._start(lambda: _pod_log(self._cluster, run, step, self._tail, follow=True))
 
-    def _start(self, source: Callable[[], Iterable[LogLine | Run]]) -> None:
+    def _new_pods(self, run: Run, role: Step) -> Iterator[Step]:
+        """Until the step has ended. No status tells when its workload makes a pod."""
+        seen: set[str] = set()
+        while not self._abandoned.is_set():
+            latest = self._run or run
+            parts = (part for step in latest.steps for part in step.parts if part.name == role.name)
+            goes_on = any(_source(latest, p) == _source(run, role) and not p.completion_time for p in parts)
+            for pod in _pods_of(self._cluster, run, role):
+                if pod.name not in seen:
+                    seen.add(pod.name)
+                    yield pod
+            if not goes_on or latest.finished:
+                return
+            time.sleep(_LISTING_SECONDS)
+
+    def _start(self, source: Callable[[], Iterable[_Report]]) -> None:
         def work() -> None:
             try:
                 for item in source():
@@ -127,7 +154,7 @@ class _Follower:
         self._threads += 1
         threading.Thread(target=work, daemon=True).start()
 
-    def _report(self, item: LogLine | Run | Exception | None) -> bool:
+    def _report(self, item: _Report | Exception | None) -> bool:
         while not self._abandoned.is_set():
             with suppress(queue.Full):
                 self._reports.put(item, timeout=_RETRY_SECONDS)
@@ -137,7 +164,13 @@ class _Follower:
 
 def _source(run: Run, step: Step) -> object:
     """After a retry or a preemption, a new pod has the name of the old one."""
-    return step.kept_from or run.attempt, step.tries, step.pod_name, step.container
+    return (
+        step.kept_from or run.attempt,
+        step.tries,
+        step.pod_name,
+        step.container,
+        step.workload and step.name,
+    )
 
 
 def _with_logs(steps: list[Step], run: Run) -> list[Step]:
@@ -147,11 +180,38 @@ def _with_logs(steps: list[Step], run: Run) -> list[Step]:
     wanted = {step.name for step in steps}
     wanted |= {member for member, group in sets.items() if group in wanted}
     wanted -= set(sets.values())
+    wanted |= {part.name for step in steps for part in step.parts if part.workload or part.oom_killed}
     return [
-        step
+        one
         for step in run.steps
-        if step.name in wanted and step.pod_name and (step.phase != "Pending" or "exitCode" in step.outputs)
+        if step.pod_name and (step.phase != "Pending" or "exitCode" in step.outputs)
+        for one in (step, *step.parts)
+        if one.name in wanted
     ]
+
+
+def _pods_of(cluster: Cluster, run: Run, role: Step) -> list[Step]:
+    """Those that a role of a workload has now, each as a step."""
+    selector = f"{WORKFLOW_LABEL}={run.workflow_name},{ROLE_LABEL}={role.short_name}"
+    pods = []
+    for pod in cluster.items(cluster.path("Pod", None, run.namespace), selector):
+        metadata = pod["metadata"]
+        launcher = metadata.get("annotations", {}).get(LAUNCHER_ANNOTATION)
+        # After a retry, the step's new pod has the name of the one that launched an earlier workload.
+        created = parse_time(metadata.get("creationTimestamp"))
+        is_earlier = created and role.start_time and created < role.start_time
+        if launcher is None or (launcher == role.pod_name and not is_earlier):
+            entry = {"podName": metadata["name"], "container": role.container, "phase": role.phase}
+            pods.append(Step(entry | {"name": f"{role.name}/{metadata['name']}"}))
+    return pods
+
+
+def _log_of(cluster: Cluster, run: Run, step: Step, tail: int | None) -> Iterator[LogLine]:
+    pods = _pods_of(cluster, run, step) if step.workload else [step]
+    if not pods and step.replicas != 0:
+        yield LogLine(step.name, f"its {step.workload} has no such pods yet, or no longer", missing=True)
+    for pod in pods:
+        yield from _pod_log(cluster, run, pod, tail, follow=False)
 
 
 def _why_no_log(step: Step) -> str:
@@ -226,5 +286,6 @@ def _has_ended(cluster: Cluster, pod: str, container: str) -> bool:
         status = cluster.get(pod).get("status", {})
     except ClusterError as error:
         return error.status in (401, 403, 404)
-    states = [entry["state"] for entry in status.get("containerStatuses", ()) if entry["name"] == container]
+    entries = (*status.get("containerStatuses", ()), *status.get("initContainerStatuses", ()))
+    states = [entry["state"] for entry in entries if entry["name"] == container]
     return status.get("phase") in ("Succeeded", "Failed") or any("terminated" in state for state in states)

@@ -124,6 +124,7 @@ class Run:
             or [step for step in self.steps if without_items(step.name) == name]
             or [step for step in self.steps if name in step.spellings()]
             or [s for s in self.steps if any(path.startswith(f"{name}/") for path in s.spellings())]
+            or [part for step in self.steps for part in step.parts if name in part.spellings()]
         )
         if not found:
             names = choices(name, (step.name for step in self.steps))

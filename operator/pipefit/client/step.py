@@ -88,6 +88,10 @@ class Step:
         self.oom_kills: list[str] = [*entry.get("oomKills", ())]
         self.growths: list[str] = [*entry.get("growths", ())]
         self.preemptions: list[str] = [*entry.get("preemptions", ())]
+        # These three are for a part: its workload's kind, its number of pods, and whether it was killed.
+        self.workload: str | None = entry.get("workload")
+        self.replicas: int | None = entry.get("replicas")
+        self.oom_killed = bool(entry.get("oomKilled"))
         self.truncated: list[str] = [*entry.get("truncated", ())]
 
     @cached_property
@@ -108,6 +112,24 @@ class Step:
     def fallback(self) -> StepFallback | None:
         """Which of its fallback sizes it has, and why. None where it has its own."""
         return StepFallback.model_validate(stored) if (stored := self._entry.get("fallback")) else None
+
+    @cached_property
+    def parts(self) -> list["Step"]:
+        """Its other containers that the run sizes, or its workload's roles, each named `step/NAME`."""
+        shared = {
+            key: self._entry[key]
+            for key in ("phase", "podName", "startTime", "tries", "keptFrom")
+            if key in self._entry
+        }
+        return [
+            Step(
+                {"container": one["name"]}
+                | shared
+                | one
+                | {"name": f"{self.name}/{one['name']}", "completionTime": self._entry.get("completionTime")}
+            )
+            for one in self._entry.get("parts", ())
+        ]
 
     @property
     def short_name(self) -> str:

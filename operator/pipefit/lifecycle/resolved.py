@@ -48,7 +48,14 @@ def with_sizes(resolved: Resolved, changed: list[SubmittedSize]) -> Resolved:
         *{tuple(size.steps): size for size in changed}.values(),
         *(size for size in others if size.steps),
     ]
-    largest = largest_of(Resources(**size.resources.manifest()) for size in sizes if size.resources)
+    largest = largest_of(
+        [
+            (name, Resources(**size.resources.manifest()), size.replicas)
+            for size in sizes
+            if size.resources
+            for name in size.steps
+        ]
+    )
     return resolved.replace(sizes=sizes, largest_step=LargestStep(**largest))
 
 
@@ -73,6 +80,7 @@ def _sizes(steps: list[SizedStep]) -> Iterable[SubmittedSize]:
                     step.shared_memory,
                     step.auto,
                     step.price_per_hour,
+                    step.replicas,
                 )
             ),
             [],

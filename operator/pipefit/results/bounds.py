@@ -26,7 +26,7 @@ _MAX_STEP_BYTES = 32 * 1024
 _MAX_KEY_LENGTH = 256
 _MAPS = ("inputs", "outputs", "metrics", "nonFiniteMetrics", "artifacts", "properties")
 _TEXTS = ("message", "displayName")
-_LISTS = ("after", "oomKills", "growths", "preemptions")
+_LISTS = ("after", "oomKills", "growths", "preemptions", "parts")
 
 
 class _Limits(NamedTuple):

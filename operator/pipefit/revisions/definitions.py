@@ -5,14 +5,17 @@ that is known only at run time stands for itself: it is the same if the steps be
 """
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import orjson
 
 from pipefit.api.model import Json
+from pipefit.documents.limits import Unreadable
 from pipefit.pipelines.argo.language.merging import join_patches, named, with_defaults
 from pipefit.pipelines.argo.language.patches import read_patch
 from pipefit.pipelines.argo.language.placeholders import UNKNOWN
+from pipefit.pipelines.argo.read.workloads import Launch
 from pipefit.pipelines.argo.write.capture import NOT_WRITTEN
 from pipefit.pipelines.argo.write.counters import own_parameters
 from pipefit.pipelines.typecheck import listed, part
@@ -45,6 +48,7 @@ class Definitions:
             spec = self._pipeline.spec
             template = with_defaults(call.template, part(spec, "templateDefaults"))
             work = {name: template.get(name) for name in _WORK}
+            work["resource"] = _without_sizes(part(template, "resource"), self._pipeline)
             work["outputs"] = [
                 [
                     one
@@ -101,6 +105,15 @@ class Definitions:
         if isinstance(node, str):
             return self._pipeline.fill(node)
         return "" if node is None or node is False else orjson.dumps(node).decode()
+
+
+def _without_sizes(resource: Json, pipeline: Pipeline) -> Json:
+    """What a `resource` step does, apart from the size of the workload that it creates."""
+    filled = resource | {"manifest": pipeline.fill(str(resource.get("manifest")))}
+    with suppress(Unreadable):
+        workload = Launch({"resource": filled}, lambda _: UNKNOWN).workload
+        return resource | {"manifest": workload.without_sizes()}
+    return resource
 
 
 def _pod_parts(spec: Json, template: Json) -> Json:

@@ -134,4 +134,5 @@ def _size(pipeline: Pipeline, template: Json) -> object:
     sides = [
         {k: amount_of(v) or v for k, v in side.items()} for side in (resources.requests, resources.limits)
     ]
-    return sides, pipeline.fill(patch), placement
+    manifest = str(part(template, "resource").get("manifest"))
+    return sides, pipeline.fill(patch), placement, pipeline.fill(manifest)

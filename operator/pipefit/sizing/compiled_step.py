@@ -5,6 +5,7 @@ A kind of pipeline takes part by listing `CompiledStep`s and writing each `Decis
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Literal
 
 from pipefit.api.model import Json
@@ -27,6 +28,20 @@ def side_of(resources: Resources, side: str) -> dict[str, str]:
     return resources.requests if side == "requests" else resources.limits
 
 
+class Part(Enum):
+    """What else a step has that a key `step/NAME` can size. The values are for messages."""
+
+    HELPER = "a sidecar or an init container"
+    EXECUTOR = "a container of Argo's"
+    # The step's own key reaches these too.
+    WORKER = "a role of a workload"
+    COORDINATOR = "a coordinating role of a workload"
+
+    @property
+    def is_role(self) -> bool:
+        return self in (Part.WORKER, Part.COORDINATOR)
+
+
 @dataclass(frozen=True)
 class CompiledStep:
     # From the outermost group to the step. The entrypoint is left out, unless it is the step.
@@ -38,7 +53,7 @@ class CompiledStep:
     # The keys ("limits.cpu") whose value came through a placeholder, each with the run's parameter that
     # supplied it, or None where the pipeline did.
     placeholders: dict[str, str | None] = field(default_factory=dict)
-    # One container of several that share a pod. It answers only to `step/container`.
+    # One of a step's several containers or roles. It answers to `step/NAME`, and not to wider sizes.
     is_member: bool = False
     # Why oomRetry cannot be applied to it, with the way out.
     cannot_grow: str | None = None
@@ -46,6 +61,8 @@ class CompiledStep:
     open_sides: dict[str, str] = field(default_factory=dict)
     # The DRA claims that it uses, each with all that it is called.
     claims: dict[str, str] = field(default_factory=dict)
+    # Which member it is, unless it is a containerSet's.
+    part: Part | None = None
 
     @property
     def name(self) -> str:
@@ -55,7 +72,8 @@ class CompiledStep:
     def likeness(self) -> Hashable:
         """Equal for steps that differ only in what they are called."""
         mappings = (self.resources.requests, self.resources.limits, self.placeholders, self.open_sides)
-        return self.is_member, self.cannot_grow, *[tuple(one.items()) for one in (*mappings, self.claims)]
+        kind = (self.is_member, self.part, self.cannot_grow)
+        return *kind, *[tuple(one.items()) for one in (*mappings, self.claims)]
 
 
 @dataclass(frozen=True)
@@ -86,13 +104,15 @@ class Decision:
     fallback_after: int | None = None
     # Why it does not start at its own size.
     passed_over: str = ""
+    inherits_placement: bool = True
+    replicas: int | None = None
 
     @property
     def is_as_compiled(self) -> bool:
         """The step would get the same without it. A count of 0 devices is the same as none."""
         if any((self.hide_gpus, self.shared_memory, self.node_selector, self.tolerations, self.retry_memory)):
             return False
-        if self.preemption_retries is not None:
+        if self.preemption_retries is not None or self.step.part or not self.inherits_placement:
             return False
         before, after = self.step.resources, self.resources
         changes = (side_of(before, side).items() ^ side_of(after, side).items() for side in SIDES)

@@ -79,4 +79,5 @@ def _effect(size: Decision) -> object:
     ]
     tolerations = sorted(sorted(map(str, toleration.items())) for toleration in size.tolerations)
     memories = [amount_of(value) for value in (size.shared_memory, *size.retry_memory)]
-    return amounts, size.node_selector, tolerations, memories, size.in_place, size.preemption_retries
+    placement = (size.inherits_placement, size.node_selector, tolerations)
+    return amounts, placement, memories, size.in_place, size.preemption_retries

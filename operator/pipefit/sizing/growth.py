@@ -64,7 +64,7 @@ def report_unsuited(
     setting: Setting, step: CompiledStep, why: str, reason: Reason, findings: Findings
 ) -> None:
     """A wide setting is bound to meet steps that it does not suit, so only an exact one is refused."""
-    if setting.rank is Rank.EXACT:
+    if setting.rank >= Rank.EXACT:
         findings.refuse(Problem(reason, f"step {quote(step.name)}: {why}", setting.field))
     else:
         findings.warn(why, step.name)

@@ -1,8 +1,9 @@
 """The step whose size `kubectl get szr` shows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
 
-from pipefit.api.quantity import amount_of
+from pipefit.api.quantity import amount_of, format_quantity, parse_quantity
 from pipefit.sizing.devices import is_gpu, may_be_gpu
 from pipefit.sizing.sized_step import Resources, SizedStep
 
@@ -11,12 +12,24 @@ _RANKED = ("gpu", "cpu", "memory")
 
 def largest_step(steps: Iterable[SizedStep]) -> dict[str, str]:
     """The size of the step with the most GPUs, then CPU, then memory. Run-time values are left out."""
-    # Steps that are sized alike share one object.
-    return largest_of({id(step.sized): step.sized for step in steps}.values())
+    return largest_of([(step.name, step.sized, step.replicas) for step in steps])
 
 
-def largest_of(resources: Iterable[Resources]) -> dict[str, str]:
-    sizes = map(headline, resources)
+def largest_of(steps: Sequence[tuple[str, Resources, int | None]]) -> dict[str, str]:
+    """By name, each with its replicas. A workload counts as all of its pods, and a sidecar not at all."""
+    names = {name for name, _, _ in steps}
+    alone, workloads = dict[int, Resources](), dict[str, dict[str, Fraction]]()
+    for name, resources, replicas in steps:
+        if (owner := name.rpartition("/")[0]) in names:
+            continue
+        if replicas is None:
+            alone[id(resources)] = resources  # Steps that are sized alike share one object.
+            continue
+        total = workloads.setdefault(owner, {})
+        for resource, text in headline(resources).items() if replicas else ():
+            total[resource] = total.get(resource, 0) + replicas * parse_quantity(text)
+    sizes = [headline(resources) for resources in alone.values()]
+    sizes += [{name: format_quantity(n, name) for name, n in total.items()} for total in workloads.values()]
     return max(sizes, key=lambda size: [amount_of(size.get(name)) or 0 for name in _RANKED], default={})
 
 

@@ -33,6 +33,8 @@ class Rank(IntEnum):
     RUN = 0
     GLOB = 1
     EXACT = 2
+    # `step/NAME`, which is an exception to what `step` says of all roles.
+    PART = 3
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Setting:
 
 class Toleration(NamedTuple):
     manifest: Json
-    source: str
+    field: FieldPath
     from_profile: bool
 
 
@@ -65,7 +67,8 @@ class SizeSettings:
     """One size, or all the sizes that reach one step."""
 
     # Keys: requests.NAME, limits.NAME, nodeSelector.LABEL, gpu, gpuResource, sharedMemory, maxMemory,
-    # factor, inPlace, pricePerHour, preemptionRetries, fallback and fallbackAfterSeconds.
+    # factor, inPlace, pricePerHour, preemptionRetries, fallback, fallbackAfterSeconds, inheritPlacement and
+    # replicas.
     settings: dict[str, Setting] = field(default_factory=dict)
     tolerations: list[Toleration] = field(default_factory=list)
 
@@ -175,7 +178,7 @@ def _agree(key: str, one: Setting, other: Setting) -> bool:
     if key == "fallback":
         return len(one.entries) == len(other.entries) and all(map(_sizes_agree, one.entries, other.entries))
     if (
-        key in ("gpuResource", "inPlace")
+        key in ("gpuResource", "inPlace", "inheritPlacement")
         or key.startswith("nodeSelector.")
         or AUTO in (one.value, other.value)
     ):
@@ -202,7 +205,7 @@ def _settings(size: FallbackSize, path: FieldPath, references: References) -> Si
             if value is not None:
                 where = path + (inner if own else ("profile",))
                 asked.settings[key] = Setting(value, where, not own, in_fallback=not isinstance(size, Size))
-        source = spell_path((*path, "tolerations" if own else "profile"))
+        source = (*path, "tolerations" if own else "profile")
         asked.tolerations.extend(Toleration(each.manifest(), source, not own) for each in layer.tolerations)
     if isinstance(size, Size) and size.fallback:
         path = (*path, "fallback")
@@ -234,7 +237,9 @@ def _flatten(size: ProfileSize) -> Iterator[tuple[str, str | None, FieldPath]]:
         yield "factor", quantity_text(retry.factor) if retry.factor else None, ("oomRetry", "factor")
         yield "inPlace", _text(retry.in_place), ("oomRetry", "inPlace")
     yield "preemptionRetries", _text(size.preemption_retries), ("preemptionRetries",)
+    yield "inheritPlacement", _text(size.inherit_placement), ("inheritPlacement",)
     if isinstance(size, Size):
+        yield "replicas", _text(size.replicas), ("replicas",)
         yield "fallbackAfterSeconds", _text(size.fallback_after_seconds), ("fallbackAfterSeconds",)
 
 

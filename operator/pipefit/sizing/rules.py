@@ -13,6 +13,7 @@ from pipefit.sizing.fallback import laid_over, with_alternatives
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.gpus import asks_for_gpu, gpu_keys, gpu_warnings
 from pipefit.sizing.growth import plan_growth, through_compiled_limit
+from pipefit.sizing.parts import Keys, PartKeys, suited
 from pipefit.sizing.pausing import plan_preemptions
 from pipefit.sizing.plan import Plan, Rank, SizeSettings, combine
 from pipefit.sizing.sized_step import UnsizedStep
@@ -30,20 +31,31 @@ def decide(
     root: Place = (),
     unsizable: Mapping[str, str] | None = None,
     unsized: Sequence[UnsizedStep] = (),
+    parts: Callable[[], Sequence[CompiledStep]] = tuple,
 ) -> list[Decision]:
     """One decision per step, in order. They are sound only if `findings` has no problem afterwards.
 
-    `root` names the whole pipeline. `unsizable` explains the names that exist but have nothing to size, and
-    `unsized` are the pipeline's other steps.
+    `root` names the whole pipeline. `unsizable` explains the names that exist but have nothing to size,
+    with `NAME/` for all below one, and `unsized` are the pipeline's other steps. Decisions follow for
+    those of the `parts` that a key reaches.
     """
-    keys_of = _match_keys(steps, plan, findings, root, unsizable or {})
-    launchers = [step for step in unsized if step.launches_work]
+    launchers, part_keys = [step for step in unsized if step.launches_work], PartKeys(parts, root)
+    keys_of = _match_keys(steps, part_keys, plan, findings, root, unsizable or {})
+    reached = part_keys.reached()
+    with_sized_roles = {
+        part.name.rpartition("/")[0] for part, _ in reached if part.part and part.part.is_role
+    }
+    for key in sorted(plan.by_key) if launchers else ():
+        for name in part_keys.passed_over(key):
+            text = f"{spell_path(('spec', 'steps', key))} leaves its workload alone; give it a key of its own"
+            findings.warn(text, name)
     for other in unsized:
         if other.is_unknown and plan.sets_anything:
             findings.warn(other.reason, other.name)
         elif (other.launches_work or not steps) and plan.run_wide != SizeSettings():
             reach = "does not reach it" if steps else "reaches no step"
-            findings.warn(f"spec.resources {reach}: {other.reason}", other.name)
+            why = "only spec.steps sizes its workload" if other.name in with_sized_roles else other.reason
+            findings.warn(f"spec.resources {reach}: {why}", other.name)
     gets_gpu = _gpu_targets(steps, launchers, plan.run_wide, findings)
     decider = _Decider(plan, findings)
     reaches: list[_Reach] = []
@@ -54,7 +66,8 @@ def decide(
             findings.warn(text, step.name)
         reaches.append((step.is_member, with_gpu, tuple(keys)))
         decisions.append(decider.own_size(step, reaches[-1]))
-    _warn_of_unused_gpu_names(plan, decisions, findings)
+    of_parts = [decider.own_size(part, (True, False, tuple(keys))) for part, keys in reached]
+    _warn_of_unused_gpu_names(plan, [*decisions, *of_parts], findings)
     if any(asked.entries for asked in (plan.run_wide, *plan.by_key.values())):
         targets = [_entry_targets(decisions, launchers, entry, findings) for entry in plan.run_wide.entries]
         decisions = [
@@ -62,7 +75,7 @@ def decide(
             for index, (own, reach) in enumerate(zip(decisions, reaches, strict=True))
         ]
     _warn_of_unused_waits(plan, decider.used_waits, findings)
-    return decisions
+    return decisions + of_parts
 
 
 class _Decider:
@@ -120,9 +133,14 @@ class _Decider:
 
 
 def _match_keys(
-    steps: Sequence[CompiledStep], plan: Plan, findings: Findings, root: Place, unsizable: Mapping[str, str]
-) -> list[list[tuple[Rank, str]]]:
-    keys_of: list[list[tuple[Rank, str]]] = [[] for _ in steps]
+    steps: Sequence[CompiledStep],
+    parts: PartKeys,
+    plan: Plan,
+    findings: Findings,
+    root: Place,
+    unsizable: Mapping[str, str],
+) -> list[Keys]:
+    keys_of: list[Keys] = [[] for _ in steps]
     if not plan.by_key:
         return keys_of
     index = StepIndex(steps, root)
@@ -132,10 +150,15 @@ def _match_keys(
         for position in match.steps:
             keys_of[position].append((match.rank, key))
         if not match.steps:
+            if parts.take(key):
+                continue
             # Where the last name does reach a step, the mistake is in the path before it.
-            last = key.rpartition("/")[2]
+            *_, above, last = ["", *key.split("/")]
             why = None if match.passed_over or index.match(last).steps else unsizable.get(last)
-            message = f"{why}; remove the key" if why else index.advice(key, match)
+            why = why or unsizable.get(f"{above}/")
+            message = parts.advice(key) or (
+                f"{why}; remove the key" if why else index.advice(key, match, parts.near(key))
+            )
             findings.refuse(Problem(Reason.UNKNOWN_STEP, message, ("spec", "steps", key)))
         elif match.passed_over:
             text = "a key that names a group leaves a containerSet's containers alone; write step/container"
@@ -206,6 +229,7 @@ def _shared_memory_warnings(decision: Decision) -> Iterator[str]:
 def _decide_one(
     step: CompiledStep, position: int, asked: SizeSettings, plan: Plan, findings: Findings
 ) -> Decision:
+    asked = suited(step, asked, findings)
     auto = dict.fromkeys(asked.automatic, 0)
     if auto and plan.gives_up:
         asked = asked.without([f"requests.{resource}" for resource in auto])
@@ -226,12 +250,17 @@ def _decide_one(
     decided_by = amounts.decided_by | {f"nodeSelector.{label}": s.source for label, s in selector.items()}
     if shared:
         decided_by["sharedMemory"] = shared.source
+    inherits, replicas = asked.settings.get("inheritPlacement"), asked.settings.get("replicas")
+    if inherits and inherits.value == "false":
+        decided_by["inheritPlacement"] = inherits.source
+    if replicas:
+        decided_by["replicas"] = replicas.source
     if retry_memory:
         decided_by["oomRetry"] = asked.settings["maxMemory"].source
     if preemptions := plan_preemptions(step, asked, findings):
         decided_by["preemptionRetries"] = asked.settings["preemptionRetries"].source
     for toleration in asked.tolerations:
-        decided_by[f"tolerations.{toleration.manifest.get('key') or '*'}"] = toleration.source
+        decided_by[f"tolerations.{toleration.manifest.get('key') or '*'}"] = spell_path(toleration.field)
     decision = Decision(
         step,
         amounts.resources,
@@ -245,6 +274,8 @@ def _decide_one(
         float(price.value) if (price := asked.settings.get("pricePerHour")) and price.value else None,
         in_place=(in_place := asked.settings.get("inPlace")) is None or in_place.value == "true",
         preemption_retries=preemptions,
+        inherits_placement="inheritPlacement" not in decided_by,
+        replicas=int(replicas.value) if replicas else None,
     )
     for warning in (*gpu_warnings(decision, asked), *_shared_memory_warnings(decision)):
         findings.warn(warning, step.name)

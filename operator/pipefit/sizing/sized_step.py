@@ -9,6 +9,7 @@ from pipefit.api.step_status import StepResources
 
 # One of a step's sizes: the step's name, and 0 for its own size or the number of a fallback entry.
 SizeId = tuple[str, int]
+SIZED = "sized"
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,17 @@ class Resources:
 
     requests: dict[str, str] = field(default_factory=dict)
     limits: dict[str, str] = field(default_factory=dict)
+
+
+class PodSet(NamedTuple):
+    """The pods of one role of a workload. Argo adds no containers to them."""
+
+    # The same for the roles that run at the same time.
+    together: str
+    # The one that has the size.
+    container: str
+    # None where it is known only at run time, or is set outside the manifest.
+    replicas: int | None
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,7 @@ class SizedStep:
     # As much of the step's PodSpec as admission and scheduling look at, without Argo's own containers:
     # containers and initContainers (name, resources, restartPolicy), volumes, nodeSelector, tolerations,
     # affinity, priorityClassName, activeDeadlineSeconds, serviceAccountName and pod-level resources.
+    # Where the run sizes more than the main containers, each that has a size has the field SIZED.
     pod: Json
     # The most memory that oomRetry may give it.
     max_memory: str | None = None
@@ -50,12 +63,18 @@ class SizedStep:
     # The sizes that it may move on to, and after how many seconds without room.
     following: tuple["SizedStep", ...] = ()
     fallback_after: int | None = None
+    pods: PodSet | None = None
+
+    @property
+    def replicas(self) -> int | None:
+        return self.pods.replicas if self.pods else None
 
     def submitted(self, names: list[str]) -> SubmittedSize:
         """Its entry in status.sizes, for all the steps of this size."""
         return SubmittedSize(
             steps=names,
             resources=StepResources(requests=self.sized.requests, limits=self.sized.limits),
+            replicas=self.replicas,
             max_memory=self.max_memory,
             in_place=None if self.in_place else False,
             shared_memory=self.shared_memory,

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from fnmatch import translate
 
 from pipefit.api.problems import quote, suggest
-from pipefit.sizing.compiled_step import CompiledStep, Place
+from pipefit.sizing.compiled_step import CompiledStep, Part, Place
 from pipefit.sizing.plan import Rank
 
 # Suggestions compare the key with every name.
@@ -24,13 +24,14 @@ class _Node:
     children: dict[Place, "_Node"] = field(default_factory=dict)
     steps: list[int] = field(default_factory=list)
     is_member: bool = False
+    part: Part | None = None
 
 
 @dataclass(frozen=True)
 class Match:
     rank: Rank
     steps: list[int]
-    # Members of a containerSet that lie below the key but were not named by it.
+    # Members that lie below the key but were not named by it.
     passed_over: list[int]
 
 
@@ -44,7 +45,7 @@ class StepIndex:
             for place in step.path:
                 node = node.children.get(place) or self._add(place, node)
             node.steps.append(index)
-            node.is_member = step.is_member
+            node.is_member, node.part = step.is_member, step.part
 
     def _add(self, place: Place, parent: _Node) -> _Node:
         node = parent.children[place] = _Node(place, parent)
@@ -64,7 +65,11 @@ class StepIndex:
             runs = [(starts[node.parent], node) for node in self._called(part) if node.parent in starts]
         # A pipeline called `training` must not make `train*` mean every step.
         ends = [end for start, end in runs if start is not self._root] or [end for _, end in runs]
-        return Match(Rank.GLOB if is_glob else Rank.EXACT, *self._below(ends))
+        if parts[-1] not in self._named:
+            # Nobody who writes `train/*` means Argo's containers.
+            ends = [end for end in ends if end.part is not Part.EXECUTOR]
+        exact = Rank.PART if ends and all(end.part for end in ends) else Rank.EXACT
+        return Match(Rank.GLOB if is_glob else exact, *self._below(ends))
 
     def _called(self, part: str) -> list[_Node]:
         if part in self._named or not re.search(r"[*?\[]", part):
@@ -78,20 +83,25 @@ class StepIndex:
         named, seen, pending = set(ends), set(ends), list(set(ends))
         while pending:
             node = pending.pop()
-            (passed_over if node.is_member and node not in named else reached).extend(node.steps)
+            is_named = node in named or (node.part is Part.WORKER and node.parent in named)
+            (passed_over if node.is_member and not is_named else reached).extend(node.steps)
             fresh = [child for child in node.children.values() if child not in seen]
             seen.update(fresh)
             pending.extend(fresh)
         return sorted(reached), sorted(passed_over)
 
-    def advice(self, key: str, match: Match) -> str:
-        """For a key that reaches no step."""
+    def advice(self, key: str, match: Match, others: Iterable[str] = ()) -> str:
+        """For a key that reaches no step. `others` are further keys to suggest."""
         members = [self._steps[index] for index in match.passed_over]
         members += [self._steps[i] for node in self._named.get(key, []) for i in node.steps]
         if members:
             example = "/".join(place[0] for place in members[0].path[-2:])
             return f"a containerSet's containers are sized one by one; write {quote(example)}"
-        return f"no step has this name; {suggest(key, self._candidates(key))}"
+        return f"no step has this name; {suggest(key, [*self._candidates(key), *others])}"
+
+    def member_called(self, name: str) -> CompiledStep | None:
+        nodes = (node for node in self._named.get(name, []) if node.is_member)
+        return next((self._steps[node.steps[0]] for node in nodes), None)
 
     def _candidates(self, key: str) -> Iterable[str]:
         if "/" in key:

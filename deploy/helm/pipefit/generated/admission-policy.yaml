@@ -103,6 +103,8 @@ spec:
         .filter(f, f.fault != '')
         .map(f, s.at + '.' + f.a.field + ': ' + f.fault).join('; '))
       .filter(faults, faults != '')
+  - name: replicaFaults
+    expression: 'has(variables.spec.resources) && has(variables.spec.resources.replicas) ? [''spec.resources.replicas: spec.resources leaves workloads alone; move it to spec.steps, under STEP or STEP/ROLE''] : []'
   - name: countFaults
     expression: 'size(variables.fallbackSizes) > 500 ? [''spec.steps: it has '' + string(size(variables.fallbackSizes)) + '' fallback sizes, and a run may have 500; let steps share a list through a glob''] : []'
   - name: nameFaultsInFallback
@@ -173,6 +175,9 @@ spec:
     message: a size is not valid; `pipefit validate` says why
   - expression: size(variables.conflicts) == 0
     messageExpression: string(variables.conflicts[0])
+    message: a size is not valid; `pipefit validate` says why
+  - expression: size(variables.replicaFaults) == 0
+    messageExpression: string(variables.replicaFaults[0])
     message: a size is not valid; `pipefit validate` says why
   - expression: size(variables.countFaults) == 0
     messageExpression: string(variables.countFaults[0])

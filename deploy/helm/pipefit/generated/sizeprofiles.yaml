@@ -102,6 +102,9 @@ spec:
                       description: How long a NoExecute taint is tolerated.
                   type: object
                 type: array
+              inheritPlacement:
+                type: boolean
+                description: False drops the compiled node selector, tolerations and node affinity first.
               oomRetry:
                 properties:
                   maxMemory:

@@ -12,7 +12,12 @@ from pipefit.api.model import Json
 from pipefit.api.names import DEFAULT_GPU_RESOURCE, GROUP, VERSION
 from pipefit.api.parsing import SOURCE_FIELDS
 from pipefit.api.size import AUTO, MAX_FALLBACK_ENTRIES
-from pipefit.api.size_checks import AUTOMATIC_FIELDS, ONLY_REQUESTS_ARE_AUTO, TOO_MANY_FALLBACKS
+from pipefit.api.size_checks import (
+    AUTOMATIC_FIELDS,
+    NO_RUN_WIDE_REPLICAS,
+    ONLY_REQUESTS_ARE_AUTO,
+    TOO_MANY_FALLBACKS,
+)
 from pipefit.api.spec import MAX_FALLBACK_SIZES
 
 _NAME = f"sizes.{GROUP}"
@@ -208,6 +213,8 @@ def policies() -> list[Json]:
     faults = {
         "sourceFaults": _source_faults(),
         **_size_faults("amounts"),
+        "replicaFaults": "has(variables.spec.resources) && has(variables.spec.resources.replicas) ? "
+        f"['spec.resources.replicas: {NO_RUN_WIDE_REPLICAS}'] : []",
         "countFaults": f"{too_many} ? ['spec.steps: it has ' + string({count}) + ' {TOO_MANY_FALLBACKS}']"
         " : []",
         # Apart from the others, since each expression has a cost limit of its own.

@@ -22,8 +22,8 @@ Entrypoint = Annotated[str | None, flag("--entrypoint", "TEMPLATE", "The Argo te
 Account = Annotated[str | None, flag("--service-account", "NAME", "The service account of the steps' pods.")]
 
 _STEP_HELP = "The size of one step, such as train:cpu=16,limits.memory=32G or train:memory=auto. Repeatable."
-_COUNTS = ("cpu", "gpu", "preemptionRetries", "fallbackAfterSeconds")
-_FIELDS = (*_COUNTS, "memory", "gpuResource", "sharedMemory", "profile")
+_COUNTS = ("cpu", "gpu", "replicas", "preemptionRetries", "fallbackAfterSeconds")
+_FIELDS = (*_COUNTS, "memory", "gpuResource", "sharedMemory", "profile", "inheritPlacement")
 _MAP_FIELDS = ("requests", "limits", "nodeSelector", "oomRetry")
 _SPELLINGS = (
     *_FIELDS,
@@ -117,7 +117,7 @@ def _set_field(size: Json, field: str, text: str, option: str) -> None:
 
 def _value(field: str, text: str) -> str | int | float:
     """A number or a truth value where the manifest would have one: the CRD takes no text for those."""
-    if field == "oomRetry.inPlace":
+    if field in ("oomRetry.inPlace", "inheritPlacement"):
         return {"true": True, "false": False}.get(text.lower(), text)
     if field == "oomRetry.factor" and text.isascii() and text.replace(".", "", 1).isdigit():
         return float(text)

@@ -91,12 +91,19 @@ def step_remarks(step: Step) -> str:
         kept,
         "cached" if step.cached else "",
         step.message,
+        _pods(step),
+        "out of memory" if step.oom_killed else "",
         tries,
         kills,
         grown,
         *_interruptions(step),
     )
     return "; ".join(filter(None, remarks))
+
+
+def _pods(role: Step) -> str:
+    count = "each pod" if role.replicas is None else counted(role.replicas, "pod")
+    return f"{count} of its {role.workload}" if role.workload else ""
 
 
 def _interruptions(step: Step) -> Iterator[str]:
@@ -158,6 +165,7 @@ def _listed(label: str, lines: Sequence[str]) -> Iterator[tuple[str, str]]:
 
 
 def _step_table(steps: Sequence[Step], console: Console, wide: bool) -> Table:
+    steps = [one for step in steps for one in (step, *step.parts)]
     if wide:
         rows = [Row(step.name, step.phase, step) for step in steps]
     else:
@@ -189,7 +197,7 @@ def _details(step: Step, wide: bool) -> dict[str, str]:
     return {
         **amounts,
         "DURATION": spell_duration(step.duration),
-        **({"LIMITS": limits, "POD": step.pod_name or ""} if wide else {}),
+        **({"LIMITS": limits, "POD": "" if step.workload else step.pod_name or ""} if wide else {}),
         "MESSAGE": step_remarks(step),
     }
 

@@ -24,6 +24,7 @@ def change_rows(rendered: Rendered) -> Iterator[tuple[str, ...]]:
 def _rows(step: SizedStep) -> Iterator[tuple[str, str, str, str]]:
     compiled, sized = _flat(step.compiled), _flat(step.sized)
     keys = dict.fromkeys((*sized, *compiled, *step.decided_by, *(f"requests.{name}" for name in step.auto)))
+    keys.pop("replicas", None)  # It is among the changes to the pods.
     for key in sorted(keys, key=lambda key: (not key.startswith("requests."), not key.startswith("limits."))):
         before = compiled.get(key, _NOTHING)
         after = sized.get(key) or _beyond_resources(step, key) or _NOTHING
@@ -45,6 +46,8 @@ def _beyond_resources(step: SizedStep, key: str) -> str | None:
         return str(step.preemption_retries)
     if key == "fallbackAfterSeconds":
         return str(step.fallback_after)
+    if key == "inheritPlacement":
+        return "false"
     if key == "sharedMemory":
         return step.shared_memory
     group, _, label = key.partition(".")

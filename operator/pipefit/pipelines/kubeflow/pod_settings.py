@@ -10,7 +10,7 @@ from pipefit.sizing.compiled_step import SHARED_MEMORY_PATH, SHARED_MEMORY_VOLUM
 
 def obstacles(settings: Json, decision: Decision, call: Call) -> Iterator[tuple[str, str]]:
     """The run's settings that cannot be added to this entry, and why."""
-    if decision.node_selector and _node_selector(settings, call) is None:
+    if decision.node_selector and decision.inherits_placement and _node_selector(settings, call) is None:
         yield (
             f"nodeSelector.{next(iter(decision.node_selector))}",
             "takes its node selector from a value known only at run time, and KFP v2 cannot add to that; "
@@ -22,7 +22,8 @@ def obstacles(settings: Json, decision: Decision, call: Call) -> Iterator[tuple[
 
 
 def write_settings(settings: Json, decision: Decision, call: Call) -> Json:
-    settings = dict(settings)
+    dropped = () if decision.inherits_placement else ("nodeSelector", "tolerations", "nodeAffinity")
+    settings = {field: value for field, value in settings.items() if field not in dropped}
     if decision.node_selector:
         # The driver ignores `labels` beside `nodeSelectorJson`, so that is replaced by its value.
         settings["nodeSelector"] = {"labels": (_node_selector(settings, call) or {}) | decision.node_selector}

@@ -112,7 +112,8 @@ def _decide(
         CompiledStep(call.path, found.resources, call.executor_label or "", found.placeholders)
         for call, found in compiled.items()
     ]
-    unsizable = {name: _NO_CONTAINER for call in unsized for name in call.path[-1]}
+    unsizable = dict.fromkeys(("init", "wait"), "KFP v2 has no field for the size of Argo's own containers")
+    unsizable |= {name: _NO_CONTAINER for call in unsized for name in call.path[-1]}
     name = part(ir, "pipelineInfo").get("name")
     decisions = decide(
         steps,

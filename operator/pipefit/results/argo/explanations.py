@@ -112,6 +112,13 @@ def explain_failure(failed: list[Json], can_retry_oom: bool, run: str | None = N
             advice = _raise_memory(field) + (", or let oomRetry raise it" if can_retry_oom else "")
         advice += _retry_command(run, step, at_ceiling=len(set(kills)) > 1 or "growths" in step)
         return Reason.OOM_KILLED, f"{_subject(step)} ran out of memory{_at(kills)}{others}; {advice}"
+    if killed := next((one for one in step.get("parts", ()) if one.get("oomKilled")), None):
+        limit = killed.get("resources", {}).get("limits", {}).get("memory", NO_LIMIT)
+        key = f"{size_key(step['name'], step.get('template'))}/{killed['name']}"
+        member = {"name": key, "resources": killed.get("resources", {})}
+        advice = _raise_memory(_size_field(member)) + _retry_command(run, member)
+        subject = f"the container {quote(killed['name'])} of {_subject(step)}"
+        return Reason.OOM_KILLED, f"{subject} ran out of memory{_at([limit])}{others}; {advice}"
     if words.startswith(GIVEN_UP):
         times = f" {len(step['preemptions'])} times" if len(step.get("preemptions", ())) > 1 else ""
         advice = (

@@ -11,6 +11,7 @@ from pipefit.pipelines.typecheck import part
 from pipefit.results.argo import values
 from pipefit.results.argo.counters import read_counters, running_seconds
 from pipefit.results.argo.notes import GIVEN_UP, preemption_of, read_note
+from pipefit.results.argo.parts import OOM_KILLED, has_parts, may_hide_a_kill, role_tries, with_kills
 from pipefit.results.argo.templates import Templates
 from pipefit.results.argo.tree import Place, Step, find_steps, is_memoized, template_name
 from pipefit.results.argo.waits import steady_message
@@ -50,7 +51,12 @@ def pod_sizes(workflow: Json, nodes: dict[str, Json]) -> Iterator[tuple[Place, P
 def take_tries(steps: list[Json]) -> list[Try]:
     """Removes them from the entries. A cache hit would only repeat the counters of an earlier pod."""
     carried = [(step, step.pop(TRIES, ())) for step in steps]
-    return [Try(step["name"], *one[1:]) for step, tries in carried if not step.get("cached") for one in tries]
+    return [
+        Try(step["name"] + one.step, *one[1:])
+        for step, tries in carried
+        if not step.get("cached")
+        for one in tries
+    ]
 
 
 def killed_for_memory(message: str, container: str = "main") -> bool:
@@ -103,7 +109,8 @@ class _Reader:
         is_member = step.tries[-1] is not pod
         container = step.tries[-1].task if is_member else "main"
         fields: Json = {"podName": self._templates.pod_name(pod.node), "container": is_member and container}
-        if "containerSet" in (template or {}) and not is_member:
+        whole = {} if is_member else template or {}
+        if "containerSet" in whole:
             template = None
         kills, growths, preemptions, tries = [], list[str](), list[str](), list[Try]()
         for index, place in enumerate(step.tries):
@@ -128,6 +135,12 @@ class _Reader:
                 tries.append(
                     Try("", name if template else "", state, resources, seconds, counters, note.size)
                 )
+                if "resource" in whole:
+                    tries += role_tries(tries[-1], self._parts(step, index, whole), whole)
+        fields["parts"] = self._parts(step, len(step.tries) - 1, whole)
+        if _phase(node) == "Failed" and may_hide_a_kill(message := node.get("message", ""), whole):
+            seen = self._pods(fields["podName"], OOM_KILLED) if self._pods else None
+            fields["parts"] = with_kills(fields["parts"], message, whole, seen)
         if note.size:
             chosen = note.size.fallback
         else:
@@ -143,11 +156,23 @@ class _Reader:
                 template = self._templates.of(place) or {}
                 fallbacks = self._templates.fallbacks(template) if template else None
                 resources = self._resources(step, index, template, "main")[0] if template else {}
-                yield place, PodSize(resources=resources, fallback=fallbacks and fallbacks.chosen)
+                parts = self._parts(step, index, template)
+                yield (
+                    place,
+                    PodSize(resources=resources, parts=parts, fallback=fallbacks and fallbacks.chosen),
+                )
             elif place.node.get("type") == "Container" and (
                 whole := self._templates.of(place.group or place)
             ):
                 yield place, PodSize(resources=self._resources(step, index, whole, place.task)[0])
+
+    def _parts(self, step: Step, index: int, template: Json) -> list[Json]:
+        place = step.tries[index]
+        if pinned := read_note(place.node).size:
+            return pinned.parts
+        if not has_parts(template):
+            return []
+        return self._templates.parts(template, _variables(place, step.tries[index - 1].node))
 
     def _resources(self, step: Step, index: int, template: Json, container: str) -> tuple[Json, bool]:
         """Those of one try, and whether all are known. No node tells that a pod was created twice."""

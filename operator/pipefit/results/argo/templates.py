@@ -14,6 +14,7 @@ from pipefit.pipelines.argo.read.libraries import scope_of
 from pipefit.pipelines.argo.read.sites import tasks_of
 from pipefit.pipelines.typecheck import part
 from pipefit.results.argo.notes import read_note
+from pipefit.results.argo.parts import read_parts
 from pipefit.results.argo.tree import Place, template_name
 
 _POD_NAME_FORMAT = "workflows.argoproj.io/pod-name-format"
@@ -42,6 +43,7 @@ class Templates:
         self._stored: Json = status.get("storedTemplates") or {}
         self._sizing_texts: dict[int, str] = {}
         self._sizes: dict[object, Json] = {}
+        self._parts: dict[object, list[Json]] = {}
         self._fallbacks: dict[int, Fallbacks | None] = {}
         parameters = (self._spec.get("arguments") or {}).get("parameters")
         self.variables = {
@@ -87,6 +89,15 @@ class Templates:
             sides = {"requests": found.requests, "limits": found.limits}
             self._sizes[key] = {side: dict(amounts) for side, amounts in sides.items() if amounts}
         return self._sizes[key]
+
+    def parts(self, template: Json, variables: dict[str, str]) -> list[Json]:
+        """As in a status entry. Here too a loop's items share one answer where they can."""
+        texts = (self._spec.get("podSpecPatch"), template.get("podSpecPatch"), template.get("resource"))
+        text = orjson.dumps(texts).decode()
+        used = {name: value for name, value in variables.items() if name.rpartition(".")[2] in text}
+        if (key := (id(template), *used.items())) not in self._parts:
+            self._parts[key] = list(read_parts(self._spec, without_floors(template), self.variables | used))
+        return self._parts[key]
 
     def pod_name(self, node: Json) -> str:
         workflow: str = self._metadata["name"]

@@ -115,7 +115,7 @@ def _add(
     hourly: float | None,
     prices: Mapping[str, float],
 ) -> None:
-    hours, need, busy = one.seconds / 3600, one.need, one.samples.gpu_utilization
+    hours, need, busy = one.of.pods * one.seconds / 3600, one.need, one.samples.gpu_utilization
     used = {
         "cpu": one.cpu,
         "memory": need and need / _UNITS["memory"],

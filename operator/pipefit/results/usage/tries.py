@@ -30,6 +30,7 @@ class PodSize(StatusModel):
     """What a pod started with. Its template may since have been given another size."""
 
     resources: Json = {}  # noqa: RUF012
+    parts: list[Json] = []  # noqa: RUF012
     price_per_hour: float | None = None
     fallback: StepFallback | None = None
     # The memory limits to which it was raised while running.
@@ -64,6 +65,8 @@ class Try(NamedTuple):
     counters: Counters = Counters()
     # Set once its template has been revised.
     size: PodSize | None = None
+    # For a role of a workload, how many such pods ran side by side.
+    pods: int = 1
 
 
 class Samples(NamedTuple):

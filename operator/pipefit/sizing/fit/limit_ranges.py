@@ -75,13 +75,14 @@ def _items(limit_ranges: Iterable[Json], kind: str) -> Iterator[tuple[str, Json]
 
 
 def violations(pod: Pod, bounds: Iterable[Bounds]) -> Iterator[Finding]:
+    judged = [container for container in pod.containers if container.role != "peer"]
     for bound in bounds:
         if bound.per == "pod":
             yield from _out_of_bounds(bound, pod.total, None, pod.share_of_others)
         else:
-            for container in pod.containers:
+            for container in judged:
                 yield from _out_of_bounds(bound, container.amount, container, lambda side, resource: "")
-    for container in pod.containers:
+    for container in judged:
         yield from _clashes_with_defaults(container)
 
 

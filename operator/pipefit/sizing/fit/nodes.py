@@ -5,7 +5,7 @@ the last pods and why others fitted nowhere, and the next run takes it over unle
 """
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import ClassVar
 
 from cachetools import LRUCache
@@ -50,18 +50,41 @@ class NodeSearch:
             obstacle = self._obstacles[question] = _explain(pod, placement, needs, self._nodes)
         return obstacle
 
+    def joint_obstacle(self, pod_sets: Sequence[tuple[Pod, int]]) -> Finding | None:
+        """For pods that must run at once, each with its number. Every one of them fits on some node."""
+        way_out = "lower the replicas or the size of its roles, or it will wait until more nodes join"
+        totals, usable = Counter[str](), dict[int, Json]()
+        for pod, count in pod_sets:
+            placement, needs = read_placement(pod.spec), pod.requests()
+            nodes = [node for node in self._nodes if _takes(node, placement, needs)]
+            room = sum(min((_offer(node, r) // n for r, n in needs.items()), default=count) for node in nodes)
+            if room < count:
+                each = listing([spell_with_name(need, name) for name, need in needs.items()] or ["nothing"])
+                return Finding(f"needs {count} pods with {each} each, the nodes hold {room}", way_out)
+            totals.update({resource: count * need for resource, need in needs.items()})
+            usable |= {id(node): node for node in nodes}
+        for resource, need in totals.items():
+            if (offered := sum(_offer(node, resource) for node in usable.values())) < need:
+                fact = f"needs {spell_with_name(need, resource, offered)} for all its pods together"
+                return Finding(f"{fact}, the nodes have {spell(offered, resource, need)}", way_out)
+        return None
+
     def _find(self, nodes: list[Json], placement: Placement, needs: Mapping[str, int]) -> bool:
         for node in nodes:
-            if (
-                placement.selects(node)
-                and _holds(node, needs)
-                and placement.has_affinity_for(node)
-                and not placement.untolerated(node)
-            ):
+            if _takes(node, placement, needs):
                 others = [other for other in self._recent if other is not node]
                 self._recent = [node, *others][:_REMEMBERED_NODES]
                 return True
         return False
+
+
+def _takes(node: Json, placement: Placement, needs: Mapping[str, int]) -> bool:
+    return (
+        placement.selects(node)
+        and _holds(node, needs)
+        and placement.has_affinity_for(node)
+        and not placement.untolerated(node)
+    )
 
 
 def _offer(node: Json, resource: str) -> int:

@@ -14,10 +14,12 @@ from pipefit.sizing.compiled_step import SIDES, Side
 from pipefit.sizing.fit.amounts import UNKNOWN, Amount, read_amount, spell
 from pipefit.sizing.fit.facts import mapping, mappings
 from pipefit.sizing.fit.findings import plain
+from pipefit.sizing.sized_step import SIZED, SizedStep
 
 Amounts = dict[Side, dict[str, Amount]]
 
-Role = Literal["own", "argo", "other"]
+# A "peer" has a size of its own in the run, and is judged with that.
+Role = Literal["own", "peer", "argo", "other"]
 Stage = Literal["init", "native sidecar", "running"]
 
 
@@ -115,33 +117,37 @@ class Pod:
         return f" (counting {spell(extra, resource)} for {listing(others)})"
 
 
-def own_container(step_name: str, spec: Json) -> str:
-    """The container that a size applies to. A containerSet's member ends its step's name."""
-    member = step_name.rpartition("/")[2]
-    is_member = "/" in step_name and any(c.get("name") == member for c in mappings(spec.get("containers")))
-    return member if is_member else "main"
+def own_container(step: SizedStep) -> str:
+    """The container that a size applies to. That of a member ends its step's name."""
+    if step.pods:
+        return step.pods.container
+    above, _, member = step.name.rpartition("/")
+    containers = (*mappings(step.pod.get("containers")), *mappings(step.pod.get("initContainers")))
+    sized = [c for c in containers if c.get(SIZED)] or mappings(step.pod.get("containers"))
+    return member if above and any(c.get("name") == member for c in sized) else "main"
 
 
-def build_pod(spec: Json, own: str, executor: Json | None, defaults: Defaults | None) -> Pod:
+def build_pod(
+    spec: Json, own: str, executor: Json | None, defaults: Defaults | None, *, of_argo: bool = True
+) -> Pod:
     """`executor` and `defaults` are None where they are not known."""
     containers = []
-    for given, stage, argo_name in _members(spec):
+    for given, stage, argo_name in _members(spec, of_argo):
         name = str(given.get("name"))
-        role: Role = "argo" if name == argo_name else "own" if (name, stage) == (own, "running") else "other"
-        layers = [mapping(given.get("resources"))]
-        if role == "argo":
-            layers.insert(0, executor or {})
-        containers.append(
-            _container(name, role, stage, layers, role == "argo" and executor is None, defaults)
-        )
+        is_argos = name == argo_name
+        role: Role = "argo" if is_argos else "own" if (name, stage) == (own, "running") else "other"
+        if given.get(SIZED):
+            role = "own" if name == own else "peer"
+        layers = [*([executor or {}] if is_argos else ()), mapping(given.get("resources"))]
+        containers.append(_container(name, role, stage, layers, is_argos and executor is None, defaults))
     return Pod(spec, containers)
 
 
-def _members(spec: Json) -> Iterator[tuple[Json, Stage, str]]:
+def _members(spec: Json, of_argo: bool) -> Iterator[tuple[Json, Stage, str]]:
     """Argo's containers are listed only where a podSpecPatch sets something on them."""
     # In Argo 4.1, a supervisor may take the place of both.
     is_supervised = any(given.get("name") == "supervisor" for given in mappings(spec.get("containers")))
-    argo_names = ("", "supervisor") if is_supervised else ("init", "wait")
+    argo_names = ("", "") if not of_argo else ("", "supervisor") if is_supervised else ("init", "wait")
     for key, argo_name in zip(("initContainers", "containers"), argo_names, strict=True):
         listed = mappings(spec.get(key))
         argo = next((given for given in listed if given.get("name") == argo_name), {"name": argo_name})
@@ -161,6 +167,8 @@ def _container(
             for resource, value in mapping(layer.get(side)).items():
                 if "{{" in resource:
                     is_open = True
+                elif value is None:
+                    amounts[side].pop(resource, None)
                 else:
                     amounts[side][resource] = read_amount(value)
     defaulted = set()

@@ -3,7 +3,7 @@
 The bound is `spec.hard`, not its copy in the status, so that a raised quota counts at once.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pipefit.api.model import Json
@@ -83,6 +83,24 @@ def excesses(pod: Pod, quotas: Iterable[Quota]) -> Iterator[Finding]:
     yield from _unstated(pod, quotas)
 
 
+def joint_excesses(pod_sets: Sequence[tuple[Pod, int]], quotas: Iterable[Quota]) -> Iterator[Finding]:
+    """Why these pods, each with its number, could never all exist at once, or not just now."""
+    needs: dict[tuple[str, Cap], int] = {}
+    for pod, count in pod_sets:
+        for quota, cap, need in _needs(pod, quotas):
+            needs[quota.name, cap] = needs.get((quota.name, cap), 0) + count * need
+    together = f"for its {sum(count for _, count in pod_sets)} pods together"
+    for (name, cap), need in needs.items():
+        fact = f"{_needing(cap, need)} {together}, quota {name}"
+        if need > cap.hard:
+            fact += f" allows {spell(cap.hard, cap.resource, need)}"
+            way_out = "lower the replicas or the size of its roles in spec.steps, or raise the quota"
+            yield Finding(fact, way_out, reason=Reason.EXCEEDS_QUOTA)
+        elif need and need + cap.used > cap.hard:
+            fact += f" had {spell(max(cap.hard - cap.used, 0), cap.resource, need)} free"
+            yield Finding(fact, "some will wait if that is still so when its turn comes")
+
+
 def crowding(pod: Pod, quotas: Iterable[Quota]) -> Iterator[Finding]:
     """Why the pod would have to wait if it were created now."""
     for quota, cap, need in _needs(pod, quotas):
@@ -122,14 +140,16 @@ def _unstated(pod: Pod, quotas: Iterable[Quota]) -> Iterator[Finding]:
     missing: dict[tuple[str, str], tuple[dict[str, None], dict[str, None]]] = {}
     for quota, cap, _ in _needs(pod, quotas):
         for container in pod.containers if cap.resource in _MUST_BE_STATED else ():
-            if container.amount(cap.side, cap.resource) is None:
+            if container.role != "peer" and container.amount(cap.side, cap.resource) is None:
                 keys, titles = missing.setdefault((quota.name, container.role), ({}, {}))
                 keys[f"{cap.side}.{cap.resource}"] = titles[container.title] = None
     places = {"own": "spec.resources", "argo": "Argo's executor.resources", "other": "the pipeline"}
+    is_part = any(one.role == "own" and one.name != "main" for one in pod.containers)
     for (name, role), (keys, titles) in missing.items():
         where = "" if role == "own" else f" for {listing(list(titles))}"
         fact = f"does not set {listing(sorted(keys))}{where}, which quota {name} requires"
-        way_out = f"set that in {places[role]}, or add a LimitRange with defaults"
+        place = "spec.steps" if role == "own" and is_part else places[role]
+        way_out = f"set that in {place}, or add a LimitRange with defaults"
         yield Finding(fact, way_out, reason=Reason.EXCEEDS_QUOTA)
 
 

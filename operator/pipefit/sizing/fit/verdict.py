@@ -65,6 +65,9 @@ def check_fit(steps: Sequence[SizedStep], facts: ClusterFacts) -> Verdict:
                 left_out[size.name, size.position] = refusal.fact
             for finding in () if refusal and could_fit else findings:
                 found.setdefault(finding if size is sizes[-1][0] else _ended(finding, step), []).append(size)
+    for roles in _running_together(steps) if judge.has_rules or facts.nodes else ():
+        for finding in judge.joint_findings(roles):
+            found.setdefault(finding, []).append(replace(roles[0], name=roles[0].name.rpartition("/")[0]))
     claims, accounts = needed_names(steps)
     for finding, step in _missing_objects(steps, claims, accounts, facts):
         found.setdefault(finding, []).append(step)
@@ -81,6 +84,14 @@ def check_fit(steps: Sequence[SizedStep], facts: ClusterFacts) -> Verdict:
         warnings.append("there may be more warnings of fit than are shown")
     warnings += _unchecked(facts, bool(claims), bool(accounts))
     return Verdict(problems, warnings, frozenset(unfit), left_out)
+
+
+def _running_together(steps: Sequence[SizedStep]) -> Iterable[list[SizedStep]]:
+    groups: dict[str, list[SizedStep]] = {}
+    for step in steps:
+        if step.pods:
+            groups.setdefault(step.pods.together, []).append(step)
+    return groups.values()
 
 
 def _refusal(findings: list[Finding]) -> Finding | None:
@@ -104,16 +115,37 @@ class _Judge:
             else limit_ranges.read_defaults(facts.limit_ranges, self._bounds)
         )
         self._nodes = NodeSearch.among(facts.nodes) if facts.nodes else None
-        self._by_shape: dict[tuple[str, str | None, str], list[Finding]] = {}
+        self._by_shape: dict[tuple[str, bool, str | None, str], list[Finding]] = {}
         self.has_rules = bool(self._quotas or self._bounds)
         self.unplaceable = 0
 
     def findings(self, step: SizedStep) -> list[Finding]:
-        own = own_container(step.name, step.pod)
-        shape = (own, step.max_memory, repr([part for part in step.pod.items() if part[0] != "volumes"]))
+        if step.replicas == 0:
+            return []
+        own, of_argo = own_container(step), step.pods is None
+        shape = (
+            own,
+            of_argo,
+            step.max_memory,
+            repr([part for part in step.pod.items() if part[0] != "volumes"]),
+        )
         if shape not in self._by_shape:
-            self._by_shape[shape] = list(dict.fromkeys(self._judge(step.pod, own, step.max_memory)))
+            self._by_shape[shape] = list(dict.fromkeys(self._judge(step.pod, own, step.max_memory, of_argo)))
         return self._by_shape[shape]
+
+    def joint_findings(self, roles: list[SizedStep]) -> Iterator[Finding]:
+        """Unless one pod is trouble enough. A role whose number of pods is unknown has at least one."""
+        pod_sets = [
+            (build_pod(role.pod, own_container(role), {}, self._defaults, of_argo=False), role.replicas or 1)
+            for role in roles
+            if role.replicas != 0
+        ]
+        alone = [finding for role in roles for finding in self.findings(role)]
+        if _refusal(alone) or sum(count for _, count in pod_sets) < 2:
+            return
+        yield from quotas.joint_excesses(pod_sets, self._quotas)
+        if self._nodes and not any(self._nodes.obstacle(pod) for pod, _ in pod_sets):
+            yield from filter(None, [self._nodes.joint_obstacle(pod_sets)])
 
     def may_outgrow_nodes(self, step: SizedStep) -> bool:
         """A node is never empty, and a step that waits for ever is never measured again."""
@@ -125,16 +157,16 @@ class _Judge:
             for name, count in step.auto.items()
             if count and (amount := amount_of(after.get(name)) or 0) > (amount_of(before.get(name)) or 0)
         }
-        own = own_container(step.name, step.pod)
+        own = own_container(step)
         pod = build_pod(_resized(step.pod, own, raised), own, self._executor, self._defaults)
         return bool(raised and self._nodes.obstacle(pod))
 
-    def _judge(self, spec: Json, own: str, max_memory: str | None) -> Iterator[Finding]:
-        pod = build_pod(spec, own, self._executor, self._defaults)
+    def _judge(self, spec: Json, own: str, max_memory: str | None, of_argo: bool) -> Iterator[Finding]:
+        pod = build_pod(spec, own, self._executor, self._defaults, of_argo=of_argo)
         if refusals := self._refusals(pod):
             yield from refusals
             return
-        if self._executor is None and self.has_rules:
+        if of_argo and self._executor is None and self.has_rules:
             # As installed, Argo gives its containers nothing. That is likely, but it is a guess.
             guessed = self._refusals(build_pod(spec, own, {}, self._defaults))
             yield from (Finding(finding.fact, _IF_NO_EXECUTOR) for finding in guessed)

@@ -31,7 +31,7 @@ _HARMLESS = re.compile(r"\s*(workflow\.(name|namespace|uid)|pod\.name|retries)\s
 _AMOUNTS = ("requests", "limits")
 # What stands in for a placeholder. No pipeline spells it by chance, and none can know it.
 _WORD_PREFIX = f"pf{os.urandom(6).hex()}x"
-_WORD = re.compile(f"({_WORD_PREFIX}[0-9]+w)")
+WORD = re.compile(f"({_WORD_PREFIX}[0-9]+w)")
 
 _AMOUNT: Any = (str, int, float)
 _CONTAINER = {
@@ -97,11 +97,19 @@ def dump_patch(node: Any) -> str:
     return '"' + "".join(texts) + '"'
 
 
+def mask(text: str) -> tuple[str, dict[str, str]]:
+    """`text` with a word for each placeholder, and the placeholders by their words."""
+    pieces = split(text)
+    words = {f"{_WORD_PREFIX}{index}w": "{{" + tag + "}}" for index, tag in enumerate(pieces[1::2])}
+    pieces[1::2] = words
+    return "".join(pieces), words
+
+
 def unmasked(text: str, patch: Patch) -> str:
     """`text`, which was made from `patch.masked`, with the placeholders back in it."""
     if patch.has_holes:
-        text = re.sub(rf"(?m)^([ \t]*)#(?={_WORD.pattern}[ \t\r]*$)", r"\1", text)
-    return _WORD.sub(lambda word: patch.words.get(word[0], word[0]), text)
+        text = re.sub(rf"(?m)^([ \t]*)#(?={WORD.pattern}[ \t\r]*$)", r"\1", text)
+    return WORD.sub(lambda word: patch.words.get(word[0], word[0]), text)
 
 
 class _Reader:
@@ -120,7 +128,7 @@ class _Reader:
             return patch
         unknown = any(value.text is None for value in self._values.values())
         # A placeholder on a line of its own may stand for whole lines.
-        commented = re.sub(rf"(?m)^([ \t]*)(?={_WORD.pattern}[ \t\r]*$)", r"\1#", masked)
+        commented = re.sub(rf"(?m)^([ \t]*)(?={WORD.pattern}[ \t\r]*$)", r"\1#", masked)
         parsed, patch.masked = self._parse(masked, commented)
         patch.has_holes = patch.masked != masked
         if patch.masked is None and not unknown:
@@ -175,7 +183,7 @@ class _Reader:
         return scalar if scalar is None or isinstance(scalar, int) else text
 
     def _text(self, masked: str, is_amount: bool) -> str:
-        pieces = _WORD.split(masked)
+        pieces = WORD.split(masked)
         words = pieces[1::2]
         if not words or any(word not in self._values for word in words):
             return masked
@@ -246,7 +254,7 @@ def _parsed(text: str) -> tuple[object, dict[str, str]] | None:
         tree = load_yaml(text)
         for token in yaml.scan(text, Loader=yaml.CSafeLoader) if _WORD_PREFIX in text else ():
             if isinstance(token, yaml.ScalarToken) and token.style != '"':
-                styles |= dict.fromkeys(_WORD.findall(token.value), token.style or "")
+                styles |= dict.fromkeys(WORD.findall(token.value), token.style or "")
     except (Unreadable, yaml.YAMLError):
         return None
     return tree, styles

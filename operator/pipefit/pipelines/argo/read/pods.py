@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, quote, suggest
 from pipefit.api.reasons import Reason
-from pipefit.pipelines.argo.language.effective import main_containers, resources_of
+from pipefit.pipelines.argo.language.effective import MAIN, main_containers, resources_of
 from pipefit.pipelines.argo.language.merging import apply_patch, named, type_of
 from pipefit.pipelines.argo.language.patches import Patch, read_patch
 from pipefit.pipelines.argo.language.placeholders import Traced, fill_all
 from pipefit.pipelines.argo.language.retries import authors_strategy, first_memory, why_it_cannot_grow
 from pipefit.pipelines.argo.read.calls import PLACEMENT, Call
-from pipefit.pipelines.typecheck import listed, part
-from pipefit.sizing.compiled_step import SIDES, CompiledStep, is_deferred
+from pipefit.pipelines.typecheck import listed, part, value_at
+from pipefit.sizing.compiled_step import SIDES, CompiledStep, Part, is_deferred
 from pipefit.sizing.fit.facts import mappings
 from pipefit.sizing.gpus import hides_gpus
+from pipefit.sizing.sized_step import SIZED
 
 # For the last two, the pod's main container is Argo's executor.
 POD_TYPES = ("container", "script", "containerSet", "resource", "data")
@@ -25,7 +26,7 @@ _ARGO_CONTAINERS = {"containers": ("wait", "supervisor"), "initContainers": ("in
 _ARGO_PLUGIN_PREFIX = "artifact-plugin-"
 _ADMITTED_BY = ("resources", "priorityClassName", "activeDeadlineSeconds", "serviceAccountName")
 _REPORTED = (*PLACEMENT, *_ADMITTED_BY, "volumes")
-_REPORTED_OF_CONTAINERS = ("name", "resources", "restartPolicy")
+_REPORTED_OF_CONTAINERS = ("name", "resources", "restartPolicy", SIZED)
 
 
 @dataclass(frozen=True)
@@ -43,20 +44,29 @@ class Pod:
         return type_of(self.call.template) == "containerSet"
 
     def container(self, name: str) -> Json:
-        return named(listed(self.spec, "containers"), name)
+        return named(listed(self.spec, self.list_of(name)), name)
+
+    def list_of(self, name: str) -> str:
+        is_first = name == "init" or named(listed(self.spec, "initContainers"), name)
+        return (
+            "initContainers" if is_first and name not in main_containers(self.call.merged) else "containers"
+        )
+
+    @property
+    def lacks_wait(self) -> bool:
+        """A resource step has one only to archive its logs."""
+        kind = type_of(self.call.template)
+        archives = value_at(self.call.merged, "archiveLocation", "archiveLogs") or self.workflow.get(
+            "archiveLogs"
+        )
+        return kind == "data" or (kind == "resource" and not archives)
 
     def steps(self) -> Iterator[tuple[str, CompiledStep]]:
         """Each container that a size applies to, by name."""
         call = self.call
         for name in main_containers(call.merged):
             container = self.container(name)
-            placeholders = {
-                f"{side}.{resource}": getattr(value, "parameter", None)
-                or getattr(resource, "parameter", None)
-                for side in SIDES
-                for resource, value in part(container, "resources", side).items()
-                if isinstance(value, Traced) or isinstance(resource, Traced)
-            }
+            placeholders = placeholders_of(container)
             resources = resources_of(container)
             for block in (resources.requests, resources.limits):
                 block |= {"memory": first_memory(block["memory"])} if "memory" in block else {}
@@ -72,10 +82,40 @@ class Pod:
                 ),
             )
 
+    def helpers(self) -> Iterator[CompiledStep]:
+        """Its other containers, in the order in which they start."""
+        is_supervised = bool(self.container("supervisor"))
+        argos = ["supervisor"] if is_supervised else ["init"] if self.lacks_wait else ["init", "wait"]
+        listed_names = [
+            one.get("name") for kind in ("initContainers", "containers") for one in listed(self.spec, kind)
+        ]
+        others = {MAIN, "init", "wait", *main_containers(self.call.merged)}
+        for name in dict.fromkeys((*argos, *(name for name in listed_names if name and name not in others))):
+            container = self.container(name)
+            yield CompiledStep(
+                (*self.call.path, (name,)),
+                resources_of(container),
+                self.call.template_name or "",
+                placeholders_of(container),
+                is_member=True,
+                claims=dict(self._claims(container)),
+                part=Part.EXECUTOR if name in argos else Part.HELPER,
+            )
+
     def _claims(self, container: Json) -> Iterator[tuple[str, str]]:
         for used in mappings(part(container, "resources").get("claims")):
             claim = named(mappings(self.spec.get("resourceClaims")), name := str(used.get("name")))
             yield name, " ".join(map(str, (name, *claim.values())))
+
+
+def placeholders_of(container: Json) -> dict[str, str | None]:
+    """As `CompiledStep` has them, for a container that has been filled."""
+    return {
+        f"{side}.{resource}": getattr(value, "parameter", None) or getattr(resource, "parameter", None)
+        for side in SIDES
+        for resource, value in part(container, "resources", side).items()
+        if isinstance(value, Traced) or isinstance(resource, Traced)
+    }
 
 
 def read_pod(call: Call, workflow: Json, workflow_patch: Patch) -> Pod:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from pipefit.api.model import Json
 from pipefit.pipelines.argo.language.merging import type_of
-from pipefit.pipelines.argo.read.calls import CallTree
-from pipefit.pipelines.typecheck import listed
+from pipefit.pipelines.argo.read.calls import Call, CallTree
 from pipefit.sizing.fit.facts import mapping
 from pipefit.sizing.sized_step import UnsizedStep
 
@@ -19,12 +18,14 @@ _WORK = re.compile(
 )
 
 
-def unsized_steps(tree: CallTree) -> Iterator[UnsizedStep]:
+def unsized_steps(tree: CallTree, obstacles: dict[Call, str]) -> Iterator[UnsizedStep]:
     for call in tree.calls:
         if (kind := type_of(call.template)) in _SIZABLE:
             continue
         if kind == "resource" and (work := _launched(mapping(call.template[kind]))):
-            yield UnsizedStep(call.name, f"it launches {work}, which keeps the size in its manifest", True)
+            reason = f"it launches {work}, which keeps the size in its manifest"
+            reason += f" ({obstacles[call]})" if call in obstacles else " unless spec.steps names the step"
+            yield UnsizedStep(call.name, reason, True)
         else:
             yield UnsizedStep(call.name, f"a {kind} step has no container of yours to size")
     for caller, site in tree.unresolved:
@@ -40,16 +41,16 @@ def _launched(resource: Json) -> str | None:
     return "an object that is known only at run time" if manifest.lstrip().startswith("{{") else None
 
 
-def unsizable_names(tree: CallTree) -> dict[str, str]:
+def unsizable_names(tree: CallTree, obstacles: dict[Call, str]) -> dict[str, str]:
+    """`obstacles` say why the workloads of `resource` steps cannot be sized."""
     reasons = dict.fromkeys(tree.root.library.templates, "the entrypoint never leads to this template")
-    for call in tree.calls:
-        for section, noun in (("sidecars", "a sidecar"), ("initContainers", "an init container")):
-            for container in listed(call.merged, section):
-                reasons[str(container.get("name"))] = f"{noun} keeps the size that it was compiled with"
     for call in tree.calls:
         kind = type_of(call.template)
         why = "it holds no step with a container" if kind in _SIZABLE else f"a {kind} step has no container"
         reasons |= dict.fromkeys(call.path[-1] if call.path else (), f"{why} of yours to size")
+        if call in obstacles and _launched(mapping(call.merged["resource"])):
+            why = f"this step's workload cannot be sized: {obstacles[call]}"
+            reasons |= {key: why for name in call.path[-1] for key in (name, f"{name}/")}
         for site, callee in call.callees:
             if callee.site is not site:
                 reasons[site.label] = "this task is a recursive call, whose steps are sized with its caller's"

@@ -10,7 +10,7 @@ from typing import Any
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, quote
 from pipefit.api.reasons import Reason
-from pipefit.pipelines.argo.language.effective import MAIN, main_containers
+from pipefit.pipelines.argo.language.effective import HELPER_LISTS, MAIN, main_containers, written_container
 from pipefit.pipelines.argo.language.merging import join_patches, type_of
 from pipefit.pipelines.argo.language.patches import Patch, dump_patch, read_patch
 from pipefit.pipelines.argo.language.quantities import settle_quantities
@@ -42,9 +42,11 @@ class TemplateEditor:
         self.pod_changes: tuple[tuple[str, str, str, str], ...] = ()
         # A variable that hid the GPUs was removed.
         self.shows_gpus = False
+        # A patch's init containers start in the order in which it lists them.
+        self.keeps_start_order = False
 
     def container(self, name: str) -> Json:
-        return main_containers(self.template).get(name, {})
+        return written_container(self.template, name)
 
     def set(self, field: str, value: Json | list[Json] | str) -> None:
         """An empty value removes the field."""
@@ -52,7 +54,13 @@ class TemplateEditor:
 
     def set_in_container(self, name: str, field: str, value: Json | list[Json]) -> None:
         kind = type_of(self.template) or ""
-        if self.pod.is_set:
+        if name not in main_containers(self.template):
+            # Argo's own containers are in neither list, and only a patch reaches them.
+            for helpers in HELPER_LISTS:
+                for index, helper in enumerate(listed(self.template, helpers)):
+                    if helper.get("name") == name:
+                        self.template = replaced(self.template, (helpers, index, field), value or None)
+        elif self.pod.is_set:
             for index, member in enumerate(listed(self.template[kind], "containers")):
                 if (member.get("name") or MAIN) == name:
                     self.template = replaced(self.template, (kind, "containers", index, field), value or None)
@@ -61,6 +69,10 @@ class TemplateEditor:
 
     def add_to_patch(self, change: Json) -> None:
         self.added = join_patches(self.added, change)
+
+    def patch_of(self, name: str, fields: Json) -> Json:
+        """A patch for one container."""
+        return {self.pod.list_of(name): [{"name": name} | fields]}
 
     def may_be_undone(self, *words: str) -> bool:
         """Whether a patch or templateDefaults could have a say in a typed field."""
@@ -73,8 +85,7 @@ class TemplateEditor:
     def finish(self, *, in_order: bool = False) -> None:
         """Writes the patch, and reads it once more as Argo will. `in_order` sorts the keys that it writes."""
         own, call = self.pod.own_patch, self.pod.call
-        if in_order:
-            self.added = _sorted(self.added)
+        self.added = self._in_start_order(_sorted(self.added) if in_order else self.added)
         if not (own.text or self.added or self.workflow_patch.text):
             return
         if not (own.text or self.workflow_patch.text) and "{{" not in (plain := dump_patch(self.added)):
@@ -94,9 +105,18 @@ class TemplateEditor:
             title = f"{self._title}: {owner} podSpecPatch"
             self._findings.refuse(*patch_problems(patch, title, call.template_name))
 
+    def _in_start_order(self, patch: Json) -> Json:
+        if not self.keeps_start_order:
+            return patch
+        order = ["init", *(one.get("name") for one in listed(self.pod.spec, "initContainers"))]
+        entries = sorted(
+            listed(patch, "initContainers"), key=lambda one: (*order, one.get("name")).index(one.get("name"))
+        )
+        return patch | {"initContainers": entries} if entries else patch
+
     def _rewritten_patch(self, in_order: bool) -> str:
         own = self.pod.own_patch
-        tree = join_patches(self.kept, self.added)
+        tree = self._in_start_order(join_patches(self.kept, self.added))
         if own.fault or own.intruding or (tree == join_patches(own.tree, {}) and not own.quoted):
             return own.text
         tree = _sorted(tree) if in_order else tree
@@ -108,8 +128,3 @@ def _sorted(node: Any) -> Any:
     if isinstance(node, dict):
         return {key: _sorted(node[key]) for key in sorted(node, key=str)}
     return list(map(_sorted, node)) if isinstance(node, list) else node
-
-
-def of_container(name: str, fields: Json) -> Json:
-    """A patch for one container."""
-    return {"containers": [{"name": name} | fields]}

@@ -30,6 +30,9 @@ def write_pod_level(editor: TemplateEditor, decisions: dict[str, Decision], find
         before = sum(_most(one.step.resources, resource) for one in decisions.values())
         after = sum(_most(one.resources, resource, one.retry_memory) for one in decisions.values())
         requested = _requested(editor.sized, resource)
+        for name, one in decisions.items():
+            if editor.pod.list_of(name) == "initContainers":
+                requested = max(requested, _most(one.resources, resource))
         grows = resource == "memory" and any(one.retry_memory for one in decisions.values())
         if any(amount_of(value) is None for value in (request, limit) if value):
             text = f"its pod-level {resource} is known only at run time, and must not be below {source}"

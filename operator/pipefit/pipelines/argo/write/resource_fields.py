@@ -7,8 +7,14 @@ all that they can. Last, the patch repeats the run's amounts and corrects whatev
 from pipefit.api.model import Json
 from pipefit.api.names import DEFAULT_GPU_RESOURCE
 from pipefit.api.quantity import quantity_text
-from pipefit.pipelines.argo.language.effective import amounts_of
-from pipefit.pipelines.argo.language.merging import apply_patch, type_of
+from pipefit.pipelines.argo.language.effective import (
+    HELPER_LISTS,
+    MAIN,
+    amounts_of,
+    patched_container,
+    written_container,
+)
+from pipefit.pipelines.argo.language.merging import type_of
 from pipefit.pipelines.argo.language.placeholders import Traced
 from pipefit.pipelines.argo.language.quantities import Quantity
 from pipefit.pipelines.argo.language.retries import (
@@ -19,7 +25,7 @@ from pipefit.pipelines.argo.language.retries import (
     with_bounded_index,
 )
 from pipefit.pipelines.argo.read.pods import retry_strategy
-from pipefit.pipelines.argo.write.editor import TemplateEditor, of_container
+from pipefit.pipelines.argo.write.editor import TemplateEditor
 from pipefit.pipelines.typecheck import listed, part
 from pipefit.sizing.compiled_step import SIDES, Decision, is_deferred, side_of
 
@@ -29,9 +35,9 @@ _Amounts = dict[str, dict[str, str]]
 
 def write_resources(editor: TemplateEditor, name: str, decision: Decision) -> None:
     first_try = {side: found for side in SIDES if (found := side_of(decision.resources, side))}
-    containers = listed(editor.sized, "containers")
+    containers = listed(editor.sized, where := editor.pod.list_of(name))
     containers = [c | {"resources": first_try} if c.get("name") == name else c for c in containers]
-    editor.sized = editor.sized | {"containers": containers}
+    editor.sized = editor.sized | {where: containers}
 
     wanted = _with_growth(editor, name, decision)
     if editor.pod.own_patch.is_exact and editor.kept:
@@ -52,7 +58,7 @@ def write_resources(editor: TemplateEditor, name: str, decision: Decision) -> No
         block |= {resource: None for resource in possible if resource not in wanted[side]}
         corrections |= {side: block} if block else {}
     if corrections:
-        editor.add_to_patch(of_container(name, {"resources": corrections}))
+        editor.add_to_patch(editor.patch_of(name, {"resources": corrections}))
 
 
 def _with_growth(editor: TemplateEditor, name: str, decision: Decision) -> _Amounts:
@@ -69,7 +75,7 @@ def _with_growth(editor: TemplateEditor, name: str, decision: Decision) -> _Amou
         for side, block in wanted.items():
             compiled = str(part(editor.pod.container(name), "resources", side).get("memory"))
             block |= {"memory": compiled} if first_memory(compiled) != compiled else {}
-    elif editor.kept and (written := editor.template.get("retryStrategy")):
+    elif editor.kept and not decision.step.part and (written := editor.template.get("retryStrategy")):
         editor.set("retryStrategy", authors_strategy(written) or {})
     return wanted
 
@@ -82,8 +88,8 @@ def _take_out_of_patch(editor: TemplateEditor, name: str, wanted: _Amounts) -> N
         becomes_concrete = is_traced and not is_deferred(f"{resource}{value}")
         return quantity_text(value) == wanted[side][resource] and not becomes_concrete
 
-    containers = []
-    for container in listed(editor.kept, "containers"):
+    containers, where = [], editor.pod.list_of(name)
+    for container in listed(editor.kept, where):
         resources = dict(part(container, "resources")) if container.get("name") == name else {}
         for side in SIDES:
             if block := resources.get(side):
@@ -93,9 +99,9 @@ def _take_out_of_patch(editor: TemplateEditor, name: str, wanted: _Amounts) -> N
             if container.keys() == {"name"}:
                 continue
         containers.append(container)
-    if containers != listed(editor.kept, "containers"):
-        editor.kept = {field: value for field, value in editor.kept.items() if field != "containers"}
-        editor.kept |= {"containers": containers} if containers else {}
+    if containers != listed(editor.kept, where):
+        editor.kept = {field: value for field, value in editor.kept.items() if field != where}
+        editor.kept |= {where: containers} if containers else {}
 
 
 def _write_typed(editor: TemplateEditor, name: str, decision: Decision) -> None:
@@ -123,13 +129,16 @@ def _write_typed(editor: TemplateEditor, name: str, decision: Decision) -> None:
 
 def _reached(editor: TemplateEditor, name: str, side: str, typed: Json) -> dict[str, str]:
     """What the container would get from these typed values and the patches as they now are."""
-    if (defaults := editor.workflow.get("templateDefaults")) and not editor.pod.is_set:
-        typed = part(defaults, type_of(editor.template) or "", "resources", side) | typed
+    if defaults := editor.workflow.get("templateDefaults"):
+        is_main = name == MAIN and not editor.pod.is_set
+        helpers = {field: defaults.get(field) for field in HELPER_LISTS}
+        default = (
+            part(defaults, type_of(editor.template) or "") if is_main else written_container(helpers, name)
+        )
+        typed = part(default, "resources", side) | typed
     container = {"resources": {side: typed}}
     for patch in (editor.workflow_patch.tree, editor.kept):
-        for entry in patch.get("containers") or ():
-            if entry.get("name") == name:
-                container = apply_patch(container, entry)
+        container = patched_container(container, name, patch)
     return amounts_of(container, side)
 
 

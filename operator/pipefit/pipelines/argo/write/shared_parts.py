@@ -18,7 +18,7 @@ from pipefit.pipelines.argo.language.quantities import (
 from pipefit.pipelines.argo.read.pods import Pod
 from pipefit.pipelines.argo.write.editor import TemplateEditor
 from pipefit.pipelines.argo.write.patch_checks import patch_problems
-from pipefit.pipelines.typecheck import listed, part, replaced, value_at
+from pipefit.pipelines.typecheck import listed, part, replaced
 from pipefit.sizing.compiled_step import is_deferred
 from pipefit.sizing.findings import Findings
 
@@ -49,7 +49,7 @@ class SharedParts:
 
     def keep_wait_off(self, pods: Collection[Pod], findings: Findings, *, may_move: bool) -> None:
         """In a pod that has no `wait`, a patch for it adds a container without an image."""
-        spoilt = [pod for pod in pods if _lacks_wait(pod) and pod.container(_WAIT).keys() - {"name"}]
+        spoilt = [pod for pod in pods if pod.lacks_wait and pod.container(_WAIT).keys() - {"name"}]
         spoilt = [pod for pod in spoilt if not pod.container(_WAIT).get("image")]
         patch, containers = self._patch, listed(self._patch.tree, "containers")
         is_plain = patch.is_exact and not (patch.varies_by_step or patch.intruding or patch.fault)
@@ -69,7 +69,7 @@ class SharedParts:
             findings.warn(text, pod.call.name)
 
     def hand_down_wait(self, editor: TemplateEditor) -> None:
-        if self._wait and not _lacks_wait(editor.pod):
+        if self._wait and not editor.pod.lacks_wait:
             own = [entry for entry in listed(editor.kept, "containers") if entry.get("name") == _WAIT]
             editor.add_to_patch(join_patches({}, {"containers": [*self._wait, *own]}))
 
@@ -90,13 +90,6 @@ class SharedParts:
             if handed_down := [volume for volume in self._late_volumes if volume.get("name") in used]:
                 return template | {"volumes": [*listed(template, "volumes"), *handed_down]}
         return template
-
-
-def _lacks_wait(pod: Pod) -> bool:
-    """A resource step has one only to archive its logs."""
-    kind = type_of(pod.call.template)
-    archives = value_at(pod.call.merged, "archiveLocation", "archiveLogs") or pod.workflow.get("archiveLogs")
-    return kind == "data" or (kind == "resource" and not archives)
 
 
 def _mended(patch: Patch) -> Patch:

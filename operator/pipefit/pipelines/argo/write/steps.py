@@ -15,18 +15,22 @@ from pipefit.pipelines.argo.read.pods import POD_TYPES, Pod, read_pod, report_po
 from pipefit.pipelines.argo.read.typos import check_typos
 from pipefit.pipelines.argo.read.unsized import unsizable_names, unsized_steps
 from pipefit.pipelines.argo.write.editor import TemplateEditor
+from pipefit.pipelines.argo.write.helpers import write_helpers
 from pipefit.pipelines.argo.write.interruptions import as_authored, write_fallbacks, write_pause
 from pipefit.pipelines.argo.write.pod_level import write_pod_level
 from pipefit.pipelines.argo.write.pod_settings import write_pod_settings
 from pipefit.pipelines.argo.write.resource_fields import write_resources
 from pipefit.pipelines.argo.write.shared_parts import SharedParts
-from pipefit.sizing.compiled_step import Decision
+from pipefit.pipelines.argo.write.workloads import Launches
+from pipefit.sizing.compiled_step import CompiledStep, Decision
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.plan import Plan
 from pipefit.sizing.rules import decide
 from pipefit.sizing.sized_step import SizedStep, UnsizedStep
 
 _MOST_STRAYS = 10
+# By call, and then by container or role.
+_Decisions = dict[Call, dict[str, Decision]]
 
 
 @dataclass
@@ -53,15 +57,17 @@ def size_steps(tree: CallTree, plan: Plan, findings: Findings) -> SizedCalls:
         if type_of(call.template) in POD_TYPES
     }
     findings.refuse(*islice(chain.from_iterable(map(stray_containers, pods.values())), _MOST_STRAYS))
-    unsized = list(unsized_steps(tree))
-    decisions = _decide(tree, pods, unsized, plan, findings)
+    launches = Launches([call for call in pods if type_of(call.template) == "resource"], findings)
+    unsized = list(unsized_steps(tree, launches.obstacles))
+    decisions, of_roles = _decide(tree, pods, launches, unsized, plan, findings)
     shared.keep_wait_off(pods.values(), findings, may_move=plan.sets_anything and not tree.unresolved)
     # One fault would otherwise be reported once more by each of the later checks.
     findings.raise_problems()
     findings.refuse(*shared.patch_problems())
     findings.raise_problems()
 
-    sized = SizedCalls(shared.spec, unsized=unsized)
+    launched = {call.name for call in of_roles}
+    sized = SizedCalls(shared.spec, unsized=[step for step in unsized if step.name not in launched])
     for call in tree.calls:
         template, is_altered = call.template, True
         if call in pods:
@@ -69,12 +75,16 @@ def size_steps(tree: CallTree, plan: Plan, findings: Findings) -> SizedCalls:
             template = editor.template
             is_altered = shared.spec is not compiled or _is_altered(editor, decisions[call].values())
             is_altered |= as_authored(call.template) is not call.template
-            sized.steps += _reports(editor, decisions[call].values())
+            steps = _reports(editor, decisions[call].values())
             if (first := decisions[call].get(MAIN)) and first.fallback_after is not None:
-                others = [_write_following(pods[call], one, shared, findings) for one in first.following]
-                template = write_fallbacks(editor, first, [(template, sized.steps[-1]), *others])
-                sized.steps[-1] = replace(sized.steps[-1], following=tuple(step for _, step in others))
+                sizes = (decisions[call] | {MAIN: one} for one in first.following)
+                others = [_write_following(pods[call], one, shared, findings) for one in sizes]
+                template = write_fallbacks(editor, first, [(template, steps[0]), *others])
+                steps[0] = replace(steps[0], following=tuple(step for _, step in others))
                 sized.fallbacks.add(fallback_text(template))
+            template, roles = launches.write(call, template, of_roles.get(call, {}))
+            is_altered |= bool(roles)
+            sized.steps += steps + roles
         elif template.keys() & {"volumes", "sidecars", "initContainers"}:
             where = f"step {quote(call.name)}"
             template, _ = settle_quantities(template, call.lookup, findings, where, call.template_name)
@@ -96,6 +106,7 @@ def _write(
         write_resources(editor, name, decision)
     write_pod_settings(editor, decisions)
     write_pod_level(editor, decisions, findings)
+    write_helpers(editor, decisions)
     preemptions = decisions[MAIN].preemption_retries if MAIN in decisions else None
     # A size is then the same text, whether it is the step's own or laid over another.
     editor.finish(in_order=preemptions is not None)
@@ -106,11 +117,11 @@ def _write(
 
 
 def _write_following(
-    pod: Pod, decision: Decision, shared: SharedParts, findings: Findings
+    pod: Pod, decisions: dict[str, Decision], shared: SharedParts, findings: Findings
 ) -> tuple[Json, SizedStep]:
-    with findings.about(decision.entry):
-        editor = _write(pod, {MAIN: decision}, shared, findings)
-    return editor.template, _reports(editor, [decision])[0]
+    with findings.about(decisions[MAIN].entry):
+        editor = _write(pod, decisions, shared, findings)
+    return editor.template, _reports(editor, [decisions[MAIN]])[0]
 
 
 def _reports(editor: TemplateEditor, decisions: Iterable[Decision]) -> list[SizedStep]:
@@ -126,15 +137,41 @@ def _is_altered(editor: TemplateEditor, decisions: Iterable[Decision]) -> bool:
 
 
 def _decide(
-    tree: CallTree, pods: dict[Call, Pod], unsized: list[UnsizedStep], plan: Plan, findings: Findings
-) -> dict[Call, dict[str, Decision]]:
+    tree: CallTree,
+    pods: dict[Call, Pod],
+    launches: Launches,
+    unsized: list[UnsizedStep],
+    plan: Plan,
+    findings: Findings,
+) -> tuple[_Decisions, _Decisions]:
+    """For the containers of each pod, and for the roles of the workloads that are sized."""
     found = [(call, name, step) for call, pod in pods.items() for name, step in pod.steps()]
-    steps = [step for _, _, step in found]
-    unsizable = unsizable_names(tree) if plan.by_key else {}
+    owners: dict[int, Call] = {}
+
+    def parts() -> list[CompiledStep]:
+        roles = list(launches.roles())
+        taken = {role.name for _, role in roles}
+        helpers = [
+            (call, one) for call, pod in pods.items() for one in pod.helpers() if one.name not in taken
+        ]
+        owners.update({id(step): call for call, step in (*helpers, *roles)})
+        return [step for _, step in (*helpers, *roles)]
+
     decided = decide(
-        steps, plan, findings, root=names_of(tree.entry.template), unsizable=unsizable, unsized=unsized
+        [step for _, _, step in found],
+        plan,
+        findings,
+        root=names_of(tree.entry.template),
+        unsizable=unsizable_names(tree, launches.obstacles) if plan.by_key else {},
+        unsized=unsized,
+        parts=parts,
     )
-    decisions: dict[Call, dict[str, Decision]] = {call: {} for call in pods}
-    for (call, name, _), decision in zip(found, decided, strict=True):
-        decisions[call][name] = decision
-    return decisions
+    of_containers: _Decisions = {call: {} for call in pods}
+    of_roles: _Decisions = {}
+    for (call, name, _), decision in zip(found, decided, strict=False):
+        of_containers[call][name] = decision
+    for decision in decided[len(found) :]:
+        step = decision.step
+        by_call = of_roles if step.part and step.part.is_role else of_containers
+        by_call.setdefault(owners[id(step)], {})[step.path[-1][0]] = decision
+    return of_containers, of_roles

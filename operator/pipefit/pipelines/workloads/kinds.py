@@ -1,0 +1,96 @@
+"""The kinds that can be sized, and what holds for all of them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from pipefit.api.names import GROUP
+from pipefit.api.problems import listing, quote
+from pipefit.api.resource_checks import quantity_fault
+from pipefit.documents.limits import Unreadable
+from pipefit.pipelines.workloads import jobs, ray, spark, training
+from pipefit.pipelines.workloads.manifest import BadValue, Manifest
+from pipefit.pipelines.workloads.role import Role, read_amounts
+from pipefit.sizing.compiled_step import SIDES, is_deferred, side_of
+
+# By API group and kind.
+ADAPTERS: dict[tuple[str, str], Callable[[Manifest], Iterator[Role]]] = {
+    ("batch", "Job"): jobs.job,
+    ("jobset.x-k8s.io", "JobSet"): jobs.job_set,
+    ("kubeflow.org", "PyTorchJob"): training.pytorch_job,
+    ("kubeflow.org", "TFJob"): training.tf_job,
+    ("kubeflow.org", "MPIJob"): training.mpi_job,
+    ("trainer.kubeflow.org", "TrainJob"): training.train_job,
+    ("ray.io", "RayJob"): ray.ray_job,
+    ("sparkoperator.k8s.io", "SparkApplication"): spark.spark_application,
+}
+# The number of pods that a gang scheduler waits for.
+GANG_SIZE = ("spec", "runPolicy", "schedulingPolicy", "minAvailable")
+
+_MOST_ROLES = 20
+_SIZE_FIELDS = frozenset({"resources", "resourcesPerNode", "nodeSelector", "tolerations", "affinity"})
+_SPARK_SIZE_FIELDS = ("cores", "coreRequest", "coreLimit", "memory", "memoryOverhead", "memoryLimit", "gpu")
+
+
+@dataclass(frozen=True)
+class Workload:
+    kind: str
+    manifest: Manifest
+    roles: list[Role]
+
+    def add_labels(self, labels: dict[str, str]) -> None:
+        """To the object itself, not to its pods."""
+        for key, value in labels.items():
+            self.manifest.set(("metadata", "labels", key), value)
+
+    def check_parameters(self) -> None:
+        """Raises BadValue for a count or an amount that the object's API would refuse."""
+        for role in self.roles:
+            role.count()
+            others = [(*path, "resources") for path in role.other_containers()]
+            found = [
+                (role.container, role.resources()),
+                *((p, read_amounts(self.manifest, p)) for p in others),
+            ]
+            for path, resources in found:
+                for name, value in (entry for side in SIDES for entry in side_of(resources, side).items()):
+                    is_given = getattr(value, "parameter", None) and not is_deferred(value)
+                    if is_given and (fault := quantity_fault(name, value)):
+                        raise BadValue(path, value, f"for {name}, {fault}")
+
+    def without_sizes(self) -> Any:
+        """Its fields, less all that a size could change. Some may be left empty."""
+        paths: set[object] = {GANG_SIZE}
+        for role in self.roles:
+            paths |= {*role.least, *role.most, *(follower.path for follower in role.followers)}
+            paths |= {role.replicas, getattr(role, "copies", None)}
+            if isinstance(role, jobs.JobRole) and jobs.runs_all_at_once(self.manifest, role.template[:-1]):
+                paths.add((*role.template[:-1], "completions"))
+            if self.kind == "SparkApplication":
+                paths |= {(*role.pod, field) for field in _SPARK_SIZE_FIELDS}
+
+        def kept(node: Any, path: tuple[Any, ...]) -> Any:
+            if isinstance(node, list):
+                return [kept(item, (*path, n)) for n, item in enumerate(node) if not _is_added(item)]
+            if not isinstance(node, dict):
+                return node
+            fields = (key for key in node if key not in _SIZE_FIELDS and not key.startswith(f"{GROUP}/"))
+            return {key: kept(node[key], (*path, key)) for key in fields if (*path, key) not in paths}
+
+        return self.manifest.filled(kept(self.manifest.get(), ()))
+
+
+def _is_added(item: object) -> bool:
+    return isinstance(item, dict) and ("emptyDir" in item or item.get("manager") == training.PATCH_MANAGER)
+
+
+def read_workload(manifest: Manifest) -> Workload:
+    """Raises Unreadable."""
+    version, kind = manifest.value("apiVersion") or "", manifest.value("kind") or ""
+    if (adapter := ADAPTERS.get((version.partition("/")[0], kind))) is None:
+        known = listing([kind for _, kind in ADAPTERS], len(ADAPTERS))
+        raise Unreadable(f"pipefit knows {known}, but no {quote(kind)} of {quote(version)}")
+    roles = list(adapter(manifest))
+    if not 0 < len(roles) <= _MOST_ROLES:
+        raise Unreadable(f"it has {len(roles)} roles, and pipefit sizes from 1 to {_MOST_ROLES}")
+    return Workload(str(kind), manifest, roles)

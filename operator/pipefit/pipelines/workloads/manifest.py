@@ -1,0 +1,245 @@
+"""A manifest that is edited as text, because its placeholders are filled as text.
+
+Whether a placeholder stands bare, in quotes or in a block decides what its value will mean. So an edit
+replaces only the characters of the field that it is about. Placeholders come masked as plain words.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import yaml
+
+from pipefit.api.problems import FieldPath, quote, spell_path
+from pipefit.api.quantity import quantity_text
+from pipefit.documents.limits import Unreadable
+from pipefit.documents.scalars import as_kubernetes_reads
+from pipefit.documents.yaml_text import load_yaml
+from pipefit.sizing.compiled_step import is_deferred
+
+MAX_LENGTH = 2**18
+_MOST_WORK = 2**23
+
+# Puts placeholders' values into masked text, or the placeholders back. A result that holds the value of one
+# of the run's parameters names it in its attribute `parameter`.
+Fill = Callable[[str], str]
+
+
+class BadValue(Unreadable):
+    def __init__(self, path: FieldPath, value: str, fault: str) -> None:
+        super().__init__(f"{spell_path(path)}: {fault}")
+        self.parameter: str | None = getattr(value, "parameter", None)
+
+
+class Manifest:
+    """Paths start at the top of the object. Every method may raise Unreadable."""
+
+    def __init__(self, text: str, fill: Fill, word: re.Pattern[str]) -> None:
+        if len(text) > MAX_LENGTH:
+            raise Unreadable(f"it is longer than {MAX_LENGTH // 1024} KiB")
+        self.text, self._fill, self._word = text, fill, word
+        # The characters that have been read again, since that follows each edit.
+        self.work = 0
+        self._tree = load_yaml(text)
+        if not isinstance(self._tree, dict):
+            raise Unreadable("it is not a mapping")
+
+    def get(self, *path: str | int) -> Any:
+        """As written, with its placeholders masked. None if it is absent."""
+        if self._tree is None:
+            self._tree = load_yaml(self.text)
+        node: Any = self._tree
+        for depth, key in enumerate(path):
+            if node is None:
+                return None
+            if not isinstance(node, list if isinstance(key, int) else dict):
+                raise _not_written_out(path[:depth])
+            node = node.get(key) if isinstance(node, dict) else next(iter(node[int(key) :]), None)
+        return node
+
+    def keys(self, *path: str | int) -> list[str]:
+        self.get(*path, "")
+        return list(self.get(*path) or ())
+
+    def items(self, *path: str | int) -> list[FieldPath]:
+        """The paths of a list's items."""
+        self.get(*path, 0)
+        return [(*path, index) for index in range(len(self.get(*path) or ()))]
+
+    def value(self, *path: str | int) -> str | None:
+        """A scalar, with what is known of its placeholders filled in."""
+        if isinstance(found := self.get(*path), dict | list):
+            raise Unreadable(f"{spell_path(path)} is not text or a number")
+        return None if found is None else self._fill(quantity_text(found))
+
+    def number(self, *path: str | int, default: int | None = None) -> int | None:
+        """None if it is known only at run time."""
+        if (text := self.value(*path)) is None:
+            return default
+        if is_deferred(text):
+            return None
+        if not re.fullmatch(r"[0-9]{1,9}", text.strip()):
+            raise BadValue(path, text, f"{quote(text)} is not a count; write a whole number")
+        return int(text)
+
+    def filled(self, node: Any) -> Any:
+        if isinstance(node, dict):
+            return {self._fill(key): self.filled(value) for key, value in node.items()}
+        if isinstance(node, list):
+            return [self.filled(item) for item in node]
+        return self._fill(node) if isinstance(node, str) else node
+
+    def set(self, path: FieldPath, value: object) -> None:
+        """The index after a list's last item appends to it."""
+        if self.get(*path) != value:
+            self._write(path, value)
+            if self.get(*path) != value:
+                raise Unreadable(f"{spell_path(path)} is set in two places; keep one")
+
+    def _write(self, path: FieldPath, value: object) -> None:
+        trail = self._trail(path)
+        *_, parent, node = None, *trail
+        missing = path[len(trail) - 1 :]
+        for key in reversed(missing):
+            value = [value] if isinstance(key, int) else {key: value}
+        if missing and isinstance(node, yaml.CollectionNode) and node.value:
+            self._extend(node, json.dumps(value)[1:-1])
+        elif isinstance(parent, yaml.MappingNode):
+            # From the colon on: a list may be written at the indentation of its key.
+            start = _end(next(key for key, held in parent.value if held is node), self.text)
+            self._splice(
+                start, max(_end(node, self.text), self.text.index(":", start) + 1), f": {json.dumps(value)}"
+            )
+        else:
+            self._splice(_start(node), _end(node, self.text), json.dumps(value))
+
+    def append(self, path: FieldPath, value: object) -> None:
+        self.set((*path, len(self.items(*path))), value)
+
+    def remove(self, path: FieldPath) -> None:
+        if self.get(*path) is None:
+            return
+        *_, parent, node = self._trail(path)
+        if len(parent.value) == 1 and not parent.flow_style:
+            self.set(path[:-1], [] if isinstance(path[-1], int) else {})
+            return
+        entries = [entry if isinstance(entry, tuple) else (entry, entry) for entry in parent.value]
+        index = next(index for index, entry in enumerate(entries) if entry[1] is node)
+        if index + 1 < len(entries):
+            self._splice(_start(entries[index][0]), _start(entries[index + 1][0]), "")
+        elif not index:
+            self._splice(_start(entries[0][0]), _end(parent, self.text) - 1, "")
+        else:
+            end = _end(node, self.text)
+            end = end if parent.flow_style else self._line_end(end)
+            self._splice(_end(entries[index - 1][1], self.text), end, "")
+
+    def _line_end(self, position: int) -> int:
+        return (self.text + "\n").index("\n", position)
+
+    def _splice(self, start: int, end: int, text: str) -> None:
+        self.text, self._tree = self.text[:start] + text + self.text[end:], None
+        self.work += len(self.text)
+        if self.work > _MOST_WORK:
+            raise Unreadable("it is too long for so many edits; move its scripts into an image")
+
+    def _extend(self, node: yaml.CollectionNode, entry: str) -> None:
+        end = _end(node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1], self.text)
+        if node.flow_style:
+            self._splice(end, end, f", {entry}")
+            return
+        if isinstance(node, yaml.MappingNode):
+            lead = " " * node.value[0][0].start_mark.column
+        else:
+            dash = self.text.rindex("-", 0, _start(node.value[0]))
+            lead = " " * (dash - self.text.rfind("\n", 0, dash) - 1) + "- "
+        line_end = self._line_end(end)
+        self._splice(line_end, line_end, f"\n{lead}{entry}")
+
+    def _trail(self, path: FieldPath) -> list[Any]:
+        """The nodes from the root along the path, as far as they exist."""
+        if "*" in self.text:
+            self._write_out_aliases()
+        trail = [self._root()]
+        for key in path:
+            if (found := _child(trail[-1], key)) is None:
+                break
+            trail[-1:] = found
+        return trail
+
+    def _root(self) -> Any:
+        """Empty documents may stand around it."""
+        try:
+            documents = yaml.compose_all(self.text, Loader=yaml.CSafeLoader)
+            return next(node for node in documents if isinstance(node, yaml.MappingNode))
+        except yaml.YAMLError:
+            raise Unreadable("it is JSON that is not also YAML") from None
+
+    def _write_out_aliases(self) -> None:
+        """Or a size that is meant for one role would reach another."""
+        if not (targets := list(_repeats(self._root(), set()))):
+            return
+        tokens = yaml.scan(self.text, Loader=yaml.CSafeLoader)
+        aliases = [token for token in tokens if isinstance(token, yaml.AliasToken)]
+        for alias, target in reversed(list(zip(aliases, targets, strict=True))):
+            self._splice(_start(alias), _end(alias, self.text), self._on_one_line(target))
+
+    def _on_one_line(self, node: yaml.Node) -> str:
+        if isinstance(node, yaml.MappingNode):
+            return "{" + ", ".join(": ".join(map(self._on_one_line, pair)) for pair in node.value) + "}"
+        if isinstance(node, yaml.SequenceNode):
+            return "[" + ", ".join(map(self._on_one_line, node.value)) + "]"
+        text: str = node.value
+        style, has_placeholder = getattr(node, "style", None), self._word.search(text)
+        if not style and (
+            text == "<<" or (has_placeholder and re.fullmatch(r"[\w./=-]+(?::[\w./=-]+)*", text))
+        ):
+            return text
+        if has_placeholder and style == "'" and "\n" not in text:
+            return "'" + text.replace("'", "''") + "'"
+        if has_placeholder and style != '"':
+            raise Unreadable("an alias repeats text with a placeholder that is not in quotes")
+        return json.dumps(text if style else as_kubernetes_reads(text), ensure_ascii=False)
+
+
+def _not_written_out(path: FieldPath) -> Unreadable:
+    return Unreadable(f"{spell_path(path)} is a placeholder or of the wrong type, and must be written out")
+
+
+def _child(node: yaml.Node, key: str | int) -> tuple[yaml.Node, yaml.Node] | None:
+    """With the node that holds it, which may be one that a merge key brings in."""
+    if isinstance(node, yaml.SequenceNode) and isinstance(key, int):
+        return (node, node.value[key]) if key < len(node.value) else None
+    for name, held in reversed(node.value) if isinstance(node, yaml.MappingNode) else ():
+        if name.value == key:
+            return node, held
+        if name.value == "<<":
+            for merged in held.value if isinstance(held, yaml.SequenceNode) else [held]:
+                if found := _child(merged, key):
+                    return found
+    return None
+
+
+def _repeats(node: Any, seen: set[int]) -> Iterator[yaml.Node]:
+    """What each alias stands for, in the order of the text."""
+    if id(node) in seen:
+        yield node
+        return
+    seen.add(id(node))
+    for entry in node.value if isinstance(node, yaml.CollectionNode) else ():
+        for child in entry if isinstance(entry, tuple) else [entry]:
+            yield from _repeats(child, seen)
+
+
+def _start(node: Any) -> int:
+    return int(node.start_mark.index)
+
+
+def _end(node: Any, text: str) -> int:
+    """After its last character. The parser lets a block run on to whatever comes next."""
+    while isinstance(node, yaml.CollectionNode) and not node.flow_style:
+        node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
+    end = int(node.end_mark.index)
+    is_block = getattr(node, "style", None) in ("|", ">")
+    return end - 1 if is_block and text[end - 1] == "\n" else end

@@ -1,0 +1,174 @@
+"""One role of a workload: where its manifest keeps the size, and what else must change with that.
+
+Its pods come from an ordinary pod template. An adapter overrides what its kind does otherwise.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pipefit.api.model import Json
+from pipefit.api.problems import FieldPath, quote, spell_path
+from pipefit.api.quantity import amount_of, quantity_text
+from pipefit.documents.limits import Unreadable
+from pipefit.pipelines.workloads.manifest import Manifest
+from pipefit.sizing.compiled_step import SIDES, side_of
+from pipefit.sizing.sized_step import Resources
+
+_ADMITTED_BY = ("resources", "priorityClassName", "activeDeadlineSeconds", "serviceAccountName")
+_OF_THE_POD = ("nodeSelector", "tolerations", "affinity", "volumes", *_ADMITTED_BY)
+
+
+class Unsuited(Exception):
+    """The role cannot take the setting `key`. The message says why, and the way out."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+class Follower(NamedTuple):
+    """A field that repeats an amount of the role's pods, such as the number of processes in each."""
+
+    path: FieldPath
+    resource: str = "gpu"
+    spell: Callable[[int], object] = int
+    # What it counts as where it is absent. With None, it then follows by itself.
+    default: int | None = None
+    # What to write if roles that share it end up with different amounts.
+    if_unequal: str | None = None
+    may_be_zero: bool = False
+
+
+@dataclass
+class Role:
+    manifest: Manifest
+    name: str
+    # Of its pod template.
+    template: FieldPath
+    # Of its number of pods. None for a role that always has one.
+    replicas: FieldPath | None = None
+    # False for one that only coordinates, such as a launcher.
+    works: bool = True
+    # The name of the container to size. Without one of that name it is the first.
+    preferred: str = "main"
+    followers: tuple[Follower, ...] = ()
+    # The bounds of an elastic number of pods.
+    least: tuple[FieldPath, ...] = ()
+    most: tuple[FieldPath, ...] = ()
+    # It does not run at the same time as the other roles.
+    runs_alone: bool = False
+
+    @property
+    def pod(self) -> FieldPath:
+        return (*self.template, "spec")
+
+    @property
+    def metadata(self) -> FieldPath:
+        return (*self.template, "metadata")
+
+    @property
+    def container(self) -> FieldPath:
+        if not (found := self.manifest.items(*self.pod, "containers")):
+            raise Unreadable(f"its role {quote(self.name)} has no container")
+        return next((path for path in found if self.manifest.get(*path, "name") == self.preferred), found[0])
+
+    @property
+    def container_name(self) -> str:
+        return str(self.manifest.value(*self.container, "name"))
+
+    @property
+    def amounts(self) -> FieldPath:
+        return (*self.container, "resources")
+
+    def other_containers(self) -> Iterator[FieldPath]:
+        for field in ("containers", "initContainers"):
+            yield from (path for path in self.manifest.items(*self.pod, field) if path != self.container)
+
+    def prepare(self, settings: set[str]) -> None:
+        """Called before any edit, with the fields of the size. Raises Unsuited."""
+        changed = settings & {f"{side}.{resource}" for side in SIDES for resource in ("cpu", "memory")}
+        if changed and self.manifest.get(*self.pod, "resources"):
+            raise Unsuited(
+                min(changed), "its pods have resources at pod level; remove those from the manifest"
+            )
+
+    def count(self) -> int | None:
+        return self.manifest.number(*self.replicas, default=1) if self.replicas else 1
+
+    def set_count(self, count: int) -> None:
+        assert self.replicas
+        before = self.manifest.number(*self.replicas, default=1)
+        for paths, widen in ((self.least, min), (self.most, max)):
+            for path in paths:
+                if self.manifest.get(*path) is not None:
+                    bound = self.manifest.number(*path)
+                    moved = count if bound in (None, before) else widen(bound or 0, count)
+                    # Spark's own settings are text.
+                    self.manifest.set(path, str(moved) if "." in str(path[-1]) else moved)
+        self.manifest.set(self.replicas, count)
+
+    def resources(self) -> Resources:
+        return read_amounts(self.manifest, self.amounts)
+
+    def set_resources(self, wanted: Resources) -> None:
+        before = self.resources()
+        for side in SIDES:
+            path, amounts = (*self.amounts, side), side_of(wanted, side)
+            written = {self.manifest.filled(key): key for key in self.manifest.keys(*path)}
+            for resource, value in amounts.items():
+                if side_of(before, side).get(resource) != value:
+                    self.manifest.set((*path, written.get(resource, resource)), str(value))
+            for resource in written.keys() - amounts.keys():
+                self.manifest.remove((*path, written[resource]))
+
+    def describe(self) -> Json:
+        """Its pod, as `SizedStep.pod` has it."""
+        manifest = self.manifest
+        pod = {
+            field: manifest.filled(found)
+            for field in _OF_THE_POD
+            if (found := manifest.get(*self.pod, field))
+        }
+        pod["containers"] = [{"name": self.container_name, "resources": vars(self.resources())}]
+        for path in self.other_containers():
+            other: Json = {field: manifest.value(*path, field) for field in ("name", "restartPolicy")}
+            other["resources"] = vars(read_amounts(manifest, (*path, "resources")))
+            pod.setdefault("initContainers" if path[-2] == "initContainers" else "containers", []).append(
+                other
+            )
+        return pod
+
+
+def read_amounts(manifest: Manifest, path: FieldPath) -> Resources:
+    return Resources(
+        *(
+            {
+                manifest.filled(key): text
+                for key in manifest.keys(*path, side)
+                if (text := manifest.value(*path, side, key)) is not None
+            }
+            for side in SIDES
+        )
+    )
+
+
+def name_at(manifest: Manifest, *path: str | int) -> str:
+    if not (name := manifest.value(*path)):
+        raise Unreadable(f"it lacks {spell_path(path)}")
+    return str(name)
+
+
+def whole(amount: object) -> int | None:
+    """Rounded up. None for what is no amount, or not yet."""
+    return None if (number := amount_of(quantity_text(amount))) is None else math.ceil(number)
+
+
+def in_groups_of(size: int | None, count: int, what: str) -> int:
+    """How many groups make `count` pods."""
+    if not size:
+        raise Unsuited("replicas", f"its {what} is 0 or known only at run time; write it out in the manifest")
+    if count % size:
+        raise Unsuited("replicas", f"its pods come in groups of {size} ({what}); write a multiple of {size}")
+    return count // size

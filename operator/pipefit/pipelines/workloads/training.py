@@ -1,0 +1,89 @@
+"""Kubeflow's PyTorchJob, TFJob and MPIJob, and the TrainJob that succeeds them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pipefit.api.model import Json
+from pipefit.api.names import GROUP
+from pipefit.api.problems import FieldPath
+from pipefit.documents.limits import Unreadable
+from pipefit.pipelines.workloads.manifest import Manifest
+from pipefit.pipelines.workloads.role import Follower, Role, Unsuited
+
+PATCH_MANAGER = f"{GROUP}/sizing"
+
+_SINGLE, _COORDINATING = ("master", "chief", "launcher"), ("launcher", "ps", "evaluator")
+_TRAINER, _PATCHES, _NODE = ("spec", "trainer"), ("spec", "runtimePatches"), "node"
+_JOBS = ("trainingRuntimeSpec", "template", "spec", "replicatedJobs")
+
+
+def _replica_specs(manifest: Manifest, field: str, container: str) -> Iterator[Role]:
+    for key in manifest.keys("spec", field):
+        name, path = str(manifest.filled(key)), ("spec", field, key)
+        replicas = None if name.lower() in _SINGLE else (*path, "replicas")
+        yield Role(
+            manifest, name, (*path, "template"), replicas, name.lower() not in _COORDINATING, container
+        )
+
+
+def pytorch_job(manifest: Manifest) -> Iterator[Role]:
+    elastic = ("spec", "elasticPolicy")
+    processes = (
+        Follower(("spec", "nprocPerNode"), spell=str, if_unequal="auto"),
+        Follower((*elastic, "nProcPerNode")),
+    )
+    least, most = ((*elastic, "minReplicas"),), ((*elastic, "maxReplicas"),)
+    for role in _replica_specs(manifest, "pytorchReplicaSpecs", "pytorch"):
+        yield replace(role, followers=processes, least=least, most=most)
+
+
+def tf_job(manifest: Manifest) -> Iterator[Role]:
+    return _replica_specs(manifest, "tfReplicaSpecs", "tensorflow")
+
+
+def mpi_job(manifest: Manifest) -> Iterator[Role]:
+    launcher_works = manifest.value("spec", "runLauncherAsWorker") == "true"
+    slots = Follower(("spec", "slotsPerWorker"), default=1)
+    for role in _replica_specs(manifest, "mpiReplicaSpecs", "mpi"):
+        yield replace(role, works=True, followers=(slots,)) if role.works or launcher_works else role
+
+
+class _Nodes(Role):
+    """Its pod template is in a runtime, which is another object. The TrainJob can only patch that."""
+
+    @property
+    def container(self) -> FieldPath:
+        return _TRAINER
+
+    @property
+    def container_name(self) -> str:
+        return _NODE
+
+    @property
+    def amounts(self) -> FieldPath:
+        return (*_TRAINER, "resourcesPerNode")
+
+    def other_containers(self) -> Iterator[FieldPath]:
+        return iter(())
+
+    def count(self) -> int | None:
+        return self.manifest.number(*_TRAINER, "numNodes")
+
+    def prepare(self, settings: set[str]) -> None:
+        for key in sorted(settings & {"sharedMemory", "inheritPlacement"}):
+            raise Unsuited(key, f"a TrainJob's pods come from its runtime; remove {key}, and edit that")
+        patch: Json = {"template": {"spec": {"replicatedJobs": [{"name": _NODE}]}}}
+        if self.manifest.get(*(own := self.template[: len(_PATCHES) + 1])) is None:
+            self.manifest.set(own, {"manager": PATCH_MANAGER, "trainingRuntimeSpec": patch})
+
+
+def train_job(manifest: Manifest) -> Iterator[Role]:
+    if older := {"podTemplateOverrides", "podSpecOverrides"}.intersection(manifest.keys("spec")):
+        raise Unreadable(
+            f"it has {min(older)}, and pipefit writes the runtimePatches of Trainer 2.2 and later"
+        )
+    patches = manifest.items(*_PATCHES)
+    own = (path for path in patches if manifest.get(*path, "manager") == PATCH_MANAGER)
+    template = (*next(own, (*_PATCHES, len(patches))), *_JOBS, 0, "template", "spec", "template")
+    processes = Follower((*_TRAINER, "numProcPerNode"))
+    yield _Nodes(manifest, _NODE, template, (*_TRAINER, "numNodes"), followers=(processes,))
