@@ -45,7 +45,7 @@ def test_a_step_that_jumps_at_once_is_retried(runs):
 
 def test_the_try_after_a_growth_starts_no_lower(runs):
     jump = f"if {{{{retries}}}} == 0:\n {UNTIL_RELEASED}\n b'x' * (400 * {MEBIBYTE})"
-    size = {"memory": "128Mi", "oomRetry": {"maxMemory": "1Gi", "factor": "1.1"}}
+    size = {"memory": "128Mi", "oomRetry": {"maxMemory": "1Gi", "factor": 1.1}}
     runs.submit(training(112, jump), steps={"train": size})
     runs.until(lambda status: steps(status)["train"]["growths"])
     runs.release("train(0)")
@@ -59,6 +59,8 @@ def test_the_try_after_a_growth_starts_no_lower(runs):
 
 def test_a_quota_that_refuses_the_growth_is_named_and_the_step_goes_on(runs, kube, namespace):
     quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "tight"}}
+    defaults = {"limits": [{"type": "Container", "defaultRequest": {"memory": "1Mi"}}]}
+    kube.create(quota | {"kind": "LimitRange", "spec": defaults}, namespace)
     runs.submit(training(235, UNTIL_RELEASED), steps={"train": SIZE})
     runs.running_pod("train(0)")
     kube.create(quota | {"spec": {"hard": {"requests.memory": "300Mi"}}}, namespace)
