@@ -11,7 +11,7 @@ from pipefit.api.model import Json
 from pipefit.api.problems import listing
 from pipefit.api.status import SubmittedSize
 from pipefit.pipelines.argo.language.merging import named
-from pipefit.pipelines.typecheck import part
+from pipefit.pipelines.typecheck import listed, part
 from pipefit.sizing.compiled_step import SIDES
 from pipefit.sizing.fit.amounts import read_amount
 from pipefit.sizing.fit.findings import plain
@@ -41,9 +41,9 @@ def asked_for(step: Json, submitted: SubmittedSize | None) -> Json:
     return step | {"resources": asked}
 
 
-def is_in_flux(step: Json, pod: Json) -> bool:
+def is_in_flux(step: Json, pod: Json, *, may_be_outdated: bool) -> bool:
     """It is about to be made again at another size, or has been resized and the kubelet may yet follow."""
-    if "deletionTimestamp" in pod["metadata"]:
+    if "deletionTimestamp" in pod["metadata"] or (may_be_outdated and not pod["spec"].get("nodeName")):
         return True
     main = named(pod["spec"]["containers"], "main")
     has, asked = (
@@ -55,12 +55,18 @@ def is_in_flux(step: Json, pod: Json) -> bool:
 def difference(step: Json, pod: Json) -> str | None:
     """How the Pod differs from its entry in status.steps, as a sentence; None if it does not."""
     asked, spec = step.get("resources"), pod.get("spec") or {}
-    name = step.get("container") or "main"
-    container = next((found for found in spec.get("containers") or [] if found.get("name") == name), None)
-    if not asked or not container:
-        return None
-    actual = container.get("resources") or {}
-    changes = [*changed_amounts(asked, actual), *_added_limits(asked, actual, _defaulted_limits(pod, name))]
+    name, changes = step.get("container") or "main", list[str]()
+    containers = [*listed(spec, "containers"), *listed(spec, "initContainers")]
+    if asked and (container := named(containers, name)):
+        actual = part(container, "resources")
+        changes += [
+            *changed_amounts(asked, actual),
+            *_added_limits(asked, actual, _defaulted_limits(pod, name)),
+        ]
+    for helper in (one for one in step.get("parts", ()) if "workload" not in one):
+        actual = part(named(containers, helper["name"]), "resources")
+        found = changed_amounts(helper.get("resources", {}), actual)
+        changes += [f"{change} for container {plain(helper['name'])}" for change in found]
     if not changes:
         return None
     return f"the pod {pod['metadata']['name']} of {plain(step['name'])} has {listing(changes, most=6)}"

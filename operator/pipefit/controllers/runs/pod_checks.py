@@ -21,13 +21,18 @@ class PodChecks:
     def forget(self, key: Key) -> None:
         self._checked.pop(key, None)
 
-    async def check(self, key: Key, status: SizedRunStatus, tries: list[Try]) -> str | None:
+    async def check(self, key: Key, status: SizedRunStatus, tries: list[Try], is_revised: bool) -> str | None:
         """How a pod differs, "" if none does, or None if there was none to look at."""
         checked, verdict = self._checked.setdefault(key, set()), None
         # One item of a loop stands for all those of its size.
         due = {
             hash(
-                (status.attempt, without_items(step.name), repr(step.resources and vars(step.resources)))
+                (
+                    status.attempt,
+                    without_items(step.name),
+                    repr(step.resources and vars(step.resources)),
+                    repr(step.parts),
+                )
             ): step
             for step in status.steps
             if step.pod_name and not step.kept_from
@@ -44,7 +49,7 @@ class PodChecks:
                 break
             size = submitted.get(without_items(due[shape].name))
             step = asked_for(due[shape].manifest(), None if due[shape].pod_name in pinned else size)
-            if pod and is_in_flux(step, pod):
+            if pod and is_in_flux(step, pod, may_be_outdated=is_revised):
                 continue
             if pod and (verdict := difference(step, pod) or ""):
                 break  # Not marked as checked: the write that reports it may still fail.

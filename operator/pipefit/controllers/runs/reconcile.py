@@ -127,7 +127,8 @@ class _Reconcile:
             case Verb.TAKE_OVER:
                 return await backends.for_attempt(attempt).take_over(attempt)
             case Verb.CHECK_PODS:
-                return await self._pods.check(key, status, self._outcome(status).tries)
+                is_revised = any(getattr(one, "is_revised", False) for one in self._facts.answers.values())
+                return await self._pods.check(key, status, self._outcome(status).tries, is_revised)
             case Verb.MEASURE:
                 return await self._measuring.measure(key, run, status, self._outcome(status))
             case Verb.STOP:
