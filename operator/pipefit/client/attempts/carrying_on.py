@@ -120,7 +120,10 @@ def plan(cluster: Cluster, edit: Edit) -> RetryPlan:
         kept, dropped = retry.kept, retry.dropped
     # A group that was skipped has one entry for all of its steps.
     known = {f"{without_items(name)}/" for name in (*kept, *dropped)}
-    new = (step.name for step in rendered.steps if not f"{step.name}/".startswith((*known,)))
+    # Roles and other containers run with their step.
+    names = dict.fromkeys(step.name.rpartition("/")[0] if step.pods else step.name for step in rendered.steps)
+    steps = (name for name in names if name.rpartition("/")[0] not in names)
+    new = (name for name in steps if not f"{name}/".startswith((*known,)))
     again = {name: why for name, why in dropped.items() if why != REMOVED}
     return RetryPlan(kept, again | dict.fromkeys(new, "it has not run yet"))
 

@@ -24,12 +24,12 @@ _LEAST_OVERHEAD, _LEAST_HEAP, _DEFAULT_HEAP = 384, 450, 1024
 _UNITS: dict[str, Fraction | int] = {
     "b": Fraction(1, _MEBIBYTE),
     "k": Fraction(1, 1024),
-    "": 1,
     "m": 1,
     "g": 2**10,
     "t": 2**20,
     "p": 2**30,
 }
+_OFF_HEAP = "spark.memory.offHeap.size"
 _LATE = "{{known at run time}}"
 
 
@@ -78,7 +78,8 @@ class _SparkRole(Role):
             raise _Late
         if not (found := re.fullmatch(r"([0-9]{1,15})(?:([kmgtp])b?|(b))?", text.strip().lower())):
             raise BadValue(path, text, f"{quote(text)} is not in Spark's units; write it like 512m or 4g")
-        return int(int(found[1]) * _UNITS[found[2] or found[3] or ""])
+        bare = "b" if path[-1] == _OFF_HEAP else "m"
+        return int(int(found[1]) * _UNITS[found[2] or found[3] or bare])
 
     def _overhead(self) -> tuple[int | None, Fraction]:
         """The amount if it is stated, and the share of the heap otherwise."""
@@ -95,7 +96,7 @@ class _SparkRole(Role):
         if self.manifest.value("spec", "type") == "Python":
             paths.append((*_CONF, "spark.executor.pyspark.memory"))
         if self.manifest.value(*_CONF, "spark.memory.offHeap.enabled") == "true":
-            paths.append((*_CONF, "spark.memory.offHeap.size"))
+            paths.append((*_CONF, _OFF_HEAP))
         return sum(self._mebibytes(path) or 0 for path in paths) if self.works else 0
 
     def resources(self) -> Resources:
