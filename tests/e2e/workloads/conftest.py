@@ -1,0 +1,9 @@
+import pytest
+
+from tests.e2e.progress.story import Story
+
+
+@pytest.fixture
+def pipefit(kube, namespace, runs):
+    """Runs the command against the test's namespace, and returns what it printed."""
+    return Story(kube, namespace, runs).pipefit
