@@ -26,7 +26,7 @@ DEFINING = {
     "rerunToken": "1",
 }
 CONTROLS = {"updatePolicy": "Replace", "suspend": True, "cancel": True, "workflowTTLSeconds": 0}
-CONTROLS |= {"measure": False, "usageKey": "other", "retryFrom": ["train"]}
+CONTROLS |= {"measure": False, "usageKey": "other", "retryFrom": ["train"], "queue": {"name": "team"}}
 RELEASED = dict(DEFINING)
 DEFINING |= {"retryToken": "1"}
 

@@ -15,6 +15,11 @@ RUN_NAME_ANNOTATION = f"{GROUP}/run-name"
 WORKFLOW_LABEL = f"{GROUP}/workflow"
 ROLE_LABEL = f"{GROUP}/role"
 LAUNCHER_ANNOTATION = f"{GROUP}/launcher"
+KUEUE_GROUP = "kueue.x-k8s.io"
+KUEUE_QUEUE_LABEL = f"{KUEUE_GROUP}/queue-name"
+KUEUE_PRIORITY_LABEL = f"{KUEUE_GROUP}/priority-class"
+# Kueue's webhook puts it on the pods that it holds back.
+KUEUE_MANAGED_LABEL = f"{KUEUE_GROUP}/managed"
 # On a run whose attempts leave something that garbage collection would not remove.
 KUBEFLOW_FINALIZER = f"{GROUP}/kubeflow"
 

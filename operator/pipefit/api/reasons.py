@@ -32,6 +32,7 @@ class Reason(StrEnum):
     # Pending
     PIPELINE_NOT_FOUND = "PipelineNotFound"
     PROFILE_NOT_FOUND = "ProfileNotFound"
+    QUEUE_NOT_FOUND = "QueueNotFound"
     ARGO_NOT_INSTALLED = "ArgoNotInstalled"
     KUBEFLOW_UNAVAILABLE = "KubeflowUnavailable"
     SUBMITTING = "Submitting"
@@ -41,6 +42,8 @@ class Reason(StrEnum):
     # Submitted and Running
     WAITING_FOR_ARGO = "WaitingForArgo"
     WAITING_FOR_QUOTA = "WaitingForQuota"
+    QUEUED = "Queued"
+    EXCEEDS_QUEUE = "ExceedsQueue"
     UNSCHEDULABLE = "Unschedulable"
     IMAGE_PULL_BLOCKED = "ImagePullBlocked"
     RETRYING_AFTER_OOM = "RetryingAfterOOM"

@@ -15,6 +15,8 @@ MAX_KEY_LENGTH = 253
 MAX_SECONDS = 2**31 - 1
 
 ObjectName = Annotated[str, Field(max_length=253, pattern=f"^{DOMAIN_PATTERN}$")]
+# That of an object which a label must be able to name.
+_LabelName = Annotated[str, Field(max_length=63, pattern=f"^{DOMAIN_PATTERN}$")]
 
 
 class ConfigMapRef(Model):
@@ -49,6 +51,11 @@ class KubeflowOptions(Model):
     experiment: str | None = Field(
         None, min_length=1, description="The experiment that the run joins. It is created if missing."
     )
+
+
+class Queue(Model):
+    name: _LabelName = Field(description="The name of a LocalQueue in the run's namespace.")
+    priority_class: _LabelName | None = Field(None, description="The name of a WorkloadPriorityClass.")
 
 
 class SizedRunSpec(Model):
@@ -96,6 +103,9 @@ class SizedRunSpec(Model):
         None,
         description="What an edit does to a working attempt. AfterCurrent (the default) lets it finish; "
         "Replace stops it; KeepProgress gives new sizes to the steps that have not started.",
+    )
+    queue: Queue | None = Field(
+        None, description="The queue of Kueue for the steps' pods and for the workloads that they create."
     )
     measure: StrictBool | None = Field(
         None, description="Whether to measure what steps use. Unset means yes."

@@ -13,10 +13,13 @@ from pipefit.controllers.runs.pod_checks import PodChecks
 from pipefit.controllers.runs.prepare import Preparer
 from pipefit.controllers.runs.reconcile import RunReconciler
 from pipefit.controllers.settings import Settings
+from pipefit.monitoring.kueue import Kueue
 from pipefit.monitoring.prometheus import Prometheus
 from pipefit.monitoring.sampler import Sampler
 from pipefit.runtime.controller import Controller, Reconcile
 from pipefit.runtime.manager import Manager, run_manager
+
+_KUEUE_COALESCING_SECONDS = 2
 
 
 def run_operator(settings: Settings) -> None:
@@ -30,9 +33,10 @@ def _runs(settings: Settings, manager: Manager, controller: Controller) -> Recon
     workflows = manager.watch(workflow_cache(), required=True)
     controller.owns(workflows, coalescing_seconds)
     controller.owns(restarted := manager.watch(restarted_cache()))
-    backends = Backends(
-        ArgoBackend(manager.kube, workflows, restarted, settings.instance_id), _kubeflow(settings, manager)
-    )
+    kueue = Kueue(lambda run: controller.queue.add_after(run, _KUEUE_COALESCING_SECONDS))
+    manager.watch(kueue.workloads, awaited=False, after=kueue.is_needed)
+    argo = ArgoBackend(manager.kube, workflows, restarted, settings.instance_id, kueue.waits)
+    backends = Backends(argo, _kubeflow(settings, manager))
     reader = ClusterReader(manager, controller.dependencies, backends, settings.executor_resources)
     preparer = Preparer(reader, controller.dependencies, settings.allowed_service_accounts)
     kube, sampler = manager.kube, _sampler(settings, manager, controller)

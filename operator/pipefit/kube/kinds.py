@@ -1,6 +1,6 @@
 """The kinds that pipefit reads and writes. The runtime may not import this: it knows none of them."""
 
-from pipefit.api.names import GROUP, VERSION
+from pipefit.api.names import GROUP, KUEUE_GROUP, VERSION
 from pipefit.kube.kind import Kind
 
 SIZED_RUN = Kind("SizedRun", GROUP, VERSION)
@@ -17,5 +17,8 @@ NODE = Kind("Node", namespaced=False)
 CLAIM = Kind("PersistentVolumeClaim")
 SERVICE_ACCOUNT = Kind("ServiceAccount")
 POD = Kind("Pod")
+LOCAL_QUEUE = Kind("LocalQueue", KUEUE_GROUP, "v1beta2")
+PRIORITY_CLASS = Kind("WorkloadPriorityClass", KUEUE_GROUP, "v1beta2", namespaced=False)
+KUEUE_WORKLOAD = Kind("Workload", KUEUE_GROUP, "v1beta2")
 
 BY_NAME = {kind.name: kind for kind in globals().values() if isinstance(kind, Kind)}

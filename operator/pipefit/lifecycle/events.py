@@ -14,6 +14,7 @@ from pipefit.lifecycle.run import State, state_of
 NORMAL_REASONS = frozenset(
     {"Submitted", "EditUndone", UPDATE_PENDING, Reason.SUBMITTING, Reason.RUNNING, Reason.COMPLETED}
     | {Reason.SUSPENDED, Reason.CANCELLING, Reason.CANCELLED, Reason.REPLACED, "Resized", "Grown"}
+    | {Reason.QUEUED}
 )
 _TOLD_OTHERWISE = (Reason.WAITING_FOR_ARGO, Reason.RETRYING_AFTER_PREEMPTION, Reason.FALLING_BACK)
 _MOST_OF_STEPS = 10

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from pipefit.api.model import Json
-from pipefit.api.problems import Refusal
+from pipefit.api.problems import Problem, Refusal
+from pipefit.api.reasons import Reason
 from pipefit.api.references import NotFound, References
 from pipefit.api.spec import SizedRunSpec
 from pipefit.pipelines.kubeflow.package import is_ir
@@ -39,6 +40,9 @@ def render(
 
 
 def _render(documents: list[Json], spec: SizedRunSpec, plan: Plan, references: References) -> Rendered:
+    if spec.queue and (is_ir(documents) or spec.kubeflow is not None or spec.pipeline.kubeflow_ref):
+        message = "it does not work through Kubeflow Pipelines; remove it, and label the pipeline's pods"
+        raise Refusal(Problem(Reason.UNSUPPORTED, message, ("spec", "queue")))
     # A command pays for importing only the format that it meets.
     if is_ir(documents):
         from pipefit.pipelines.kubeflow.render import render_ir

@@ -8,6 +8,7 @@ exception is a limit that no LimitRange owns up to: it caps the step, or gives i
 from collections.abc import Iterator
 
 from pipefit.api.model import Json
+from pipefit.api.names import KUEUE_MANAGED_LABEL, KUEUE_QUEUE_LABEL
 from pipefit.api.problems import listing
 from pipefit.api.status import SubmittedSize
 from pipefit.pipelines.argo.language.merging import named
@@ -50,6 +51,14 @@ def is_in_flux(step: Json, pod: Json, *, may_be_outdated: bool) -> bool:
         read_amount(part(one, "resources", "limits").get("memory", 0)).least for one in (main, step)
     )
     return pod["metadata"].get("generation", 1) > 1 and has > asked > 0
+
+
+def bypassed_queue(step: Json, pod: Json) -> str | None:
+    labels = part(pod, "metadata", "labels")
+    if KUEUE_QUEUE_LABEL not in labels or KUEUE_MANAGED_LABEL in labels:
+        return None
+    advice = "enable Kueue's pod integration for this namespace"
+    return f"the pod {pod['metadata']['name']} of {plain(step['name'])} has bypassed its queue; {advice}"
 
 
 def difference(step: Json, pod: Json) -> str | None:

@@ -6,7 +6,7 @@ deleted, and Argo makes that again too.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from pipefit.api.model import Json
@@ -57,6 +57,8 @@ class Recovery:
     # The questions about a pod that were settled before, and need it no longer.
     settled: Callable[[tuple[str, ...]], bool]
     now: float
+    # Why Kueue holds pods back, by their name.
+    queued: Mapping[str, str] = field(default_factory=dict)
     # Results. The pods are to be deleted only as they were seen, and the task results before the write.
     pods_to_delete: list[Json] = field(default_factory=list)
     results_to_delete: list[str] = field(default_factory=list)
@@ -114,7 +116,7 @@ class Recovery:
         return False
 
     def _is_made_again(self, node: Json) -> bool:
-        """Argo does that by itself, and then forgets it, when a pod vanishes before it has reported its end."""
+        """Argo does that by itself, and forgets it, when a pod vanishes without reporting its end."""
         if node.get("message") != "pod deleted" or node.get("taskResultSynced") is not False:
             return False
         pod = self.pod(self._templates.pod_name(node))
@@ -187,7 +189,8 @@ class Recovery:
         self.revision.note(node, lost=lost, since=self.now, size=None, preempted=None, pod=None)
 
     def _when_there_is_no_room(self, node: Json, template: Json, fallbacks: Fallbacks) -> None:
-        found = find_wait(steady_message(node.get("message", "")))
+        name = self._templates.pod_name(node)
+        found = find_wait(steady_message(node.get("message", "")) or self.queued.get(name, ""))
         if not (fallbacks.following and found and found[0].reason in ROOM):
             return
         due = max(self._since(node), fallbacks.since) + fallbacks.after_seconds
@@ -195,8 +198,7 @@ class Recovery:
             self._look_again(due)
             return
         # The scheduler may have found a node since Argo last looked.
-        pod = self.pod(self._templates.pod_name(node))
-        if not (pod and pod["spec"].get("nodeName")):
+        if not ((pod := self.pod(name)) and pod["spec"].get("nodeName")):
             why = f"it found no room in {fallbacks.after_seconds}s ({brief(found[1])})"
             self._fall_back(template, fallbacks, "NoRoom", why)
 

@@ -68,8 +68,10 @@ def ignore_signals() -> None:
 class Informer:
     """Keeps a cache in step with one kind in one namespace, or in all."""
 
-    def __init__(self, cache: ObjectCache[Any], namespace: str | None, timeout: int) -> None:
-        self.cache = cache
+    def __init__(
+        self, cache: ObjectCache[Any], namespace: str | None, timeout: int, after: asyncio.Event | None = None
+    ) -> None:
+        self.cache, self.after = cache, after
         # The first listing has ended, or the kind has been found absent or forbidden.
         self.settled = asyncio.Event()
         self._namespace = namespace
@@ -94,6 +96,8 @@ class Informer:
 
     async def run(self) -> None:
         _asking.set(self)
+        if self.after:
+            await self.after.wait()
         while True:
             try:
                 await self._list_and_watch()

@@ -78,11 +78,19 @@ class Manager:
         self._stopping = False
 
     def watch(
-        self, cache: ObjectCache[Summary], *, required: bool = False, awaited: bool = True
+        self,
+        cache: ObjectCache[Summary],
+        *,
+        required: bool = False,
+        awaited: bool = True,
+        after: asyncio.Event | None = None,
     ) -> ObjectCache[Summary]:
-        """The probes follow a `required` kind. No reconcile starts before an `awaited` one is listed."""
+        """The probes follow a `required` kind. No reconcile starts before an `awaited` one is listed.
+
+        With `after`, the watch begins only once that is set.
+        """
         for namespace in (cache.kind.namespaced and self._options.namespaces) or (None,):
-            self._informers.append(informer := Informer(cache, namespace, self._options.watch_timeout))
+            self._informers.append(informer := Informer(cache, namespace, self._options.watch_timeout, after))
             self._required += [informer] * required
             self._awaited += [informer] * awaited
         return cache

@@ -26,7 +26,7 @@ def probes(watches: Sequence[Informer], required: Sequence[Informer], watch_time
     async def ready(_: web.Request) -> web.Response:
         # The operator does without the other kinds, once it knows that it has to.
         awaited = [watch for watch in watches if watch in required or not watch.settled.is_set()]
-        return verdict([f"{watch}: {watch.fault}" for watch in awaited if watch.fault])
+        return verdict([f"{watch}: {watch.fault}" for watch in awaited if watch.fault and not watch.after])
 
     async def metrics(_: web.Request) -> web.Response:
         return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})

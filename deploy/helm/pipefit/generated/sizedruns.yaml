@@ -570,6 +570,22 @@ spec:
                 - KeepProgress
                 type: string
                 description: What an edit does to a working attempt. AfterCurrent (the default) lets it finish; Replace stops it; KeepProgress gives new sizes to the steps that have not started.
+              queue:
+                properties:
+                  name:
+                    description: The name of a LocalQueue in the run's namespace.
+                    maxLength: 63
+                    pattern: ^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  priorityClass:
+                    maxLength: 63
+                    pattern: ^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                    description: The name of a WorkloadPriorityClass.
+                required:
+                - name
+                type: object
+                description: The queue of Kueue for the steps' pods and for the workloads that they create.
               measure:
                 type: boolean
                 description: Whether to measure what steps use. Unset means yes.

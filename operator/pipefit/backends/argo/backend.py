@@ -6,7 +6,7 @@ Only the Workflows whose result has not been saved are watched: the others have 
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -43,6 +43,7 @@ from pipefit.kube.transport import Kube
 from pipefit.lifecycle.edits import last_started
 from pipefit.lifecycle.facts import Observation, Waiting
 from pipefit.lifecycle.run import State, StoredSizedRun, state_of
+from pipefit.results.argo.admission import with_waits
 from pipefit.results.argo.steps import PodLookup
 from pipefit.results.argo.workflow import read_workflow
 from pipefit.results.outcome import Outcome
@@ -63,11 +64,12 @@ class ArgoBackend(Backend):
         workflows: ObjectCache[Progress],
         restarted: ObjectCache[tuple[str, int]],
         instance_id: str | None,
+        queue_waits: Callable[[Key, Json], Mapping[str, str]] = lambda *_: {},
     ) -> None:
         self._kube = kube
         self._workflows, self._restarted = workflows, restarted
         self._reviser = Reviser(kube, workflows)
-        self._instance_id = instance_id
+        self._instance_id, self._queue_waits = instance_id, queue_waits
         self._reader = WorkflowReader(kube)
 
     async def dry_run(self, attempt: Attempt, submission: Submission) -> None:
@@ -280,8 +282,10 @@ class ArgoBackend(Backend):
             self._workflows.invalidate(_key(attempt))
 
     async def _observe(self, attempt: Attempt, workflow: Json) -> Observation:
+        queued = self._queue_waits(Key(attempt.run.namespace, attempt.run.name), workflow)
+
         def read(pods: PodLookup) -> Outcome:
-            return read_workflow(workflow, pods=pods, run=attempt.run.name)
+            return read_workflow(workflow, partial(with_waits, queued), pods=pods, run=attempt.run.name)
 
         outcome, stopped = await self._reader.read(workflow, read), is_stopped(workflow)
         metadata, again_at = workflow["metadata"], math.inf
@@ -293,7 +297,7 @@ class ArgoBackend(Backend):
             or outcome.phase == Phase.SUCCEEDED
         )
         if (outcome.has_trouble or is_revised) and not is_over:
-            recovered, again_at = await self._reviser.recover(workflow)
+            recovered, again_at = await self._reviser.recover(workflow, queued)
             if recovered is not workflow:
                 workflow = recovered
                 outcome = await self._reader.read(workflow, read)

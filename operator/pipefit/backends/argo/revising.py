@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import TypeVar
@@ -95,7 +95,7 @@ class Reviser:
         if name := next((name for name, pod in left.items() if pod), None):
             raise Waiting(Reason.SUBMITTING, f"waiting for the pod {name} of the attempt before to go")
 
-    async def recover(self, workflow: Json) -> tuple[Json, float]:
+    async def recover(self, workflow: Json, queued: Mapping[str, str]) -> tuple[Json, float]:
         """The Workflow afterwards, and when to look at it again."""
         namespace, uid = workflow["metadata"]["namespace"], workflow["metadata"]["uid"]
         resolved, pods, wanted = resolved_of(workflow), dict[str, Json | None](), list[str]()
@@ -108,7 +108,9 @@ class Reviser:
 
         def work() -> Recovery:
             revision = Revision(workflow, resolved.sizes if resolved else ())
-            return Recovery(revision, pod, lambda question: (uid, *question) in self._settled, time.time())
+            return Recovery(
+                revision, pod, lambda question: (uid, *question) in self._settled, time.time(), queued
+            )
 
         try:
             recovery = await compute(reading_seconds(workflow), work)

@@ -12,7 +12,7 @@ from pipefit.api.references import NotFound, Reference, References
 from pipefit.cli.manifests.files import read_pipeline
 from pipefit.cli.manifests.partial import certain_problems
 from pipefit.cli.options.flags import flag
-from pipefit.cli.options.sizes import Account, Entrypoint, PipelineFile, Sizes
+from pipefit.cli.options.sizes import Account, Entrypoint, PipelineFile, Queue, Sizes
 from pipefit.cli.terminal import print_documents, warn
 from pipefit.client.manifests import APPLY_BYTES, build_manifests, name_from
 from pipefit.documents.limits import stored_size
@@ -27,6 +27,7 @@ def command(
     name: Annotated[str | None, flag("--name", "NAME", "The run's name. Unset: from the file's.")] = None,
     namespace: Annotated[str | None, flag("-n --namespace", "NAME", "The namespace of both objects.")] = None,
     service_account: Account = None,
+    queue: Queue = None,
     entrypoint: Entrypoint = None,
     output: Annotated[Literal["yaml", "json"], flag("-o --output", None, "The format.")] = "yaml",
     check: Annotated[bool, flag("--check/--no-check", None, _CHECK_HELP)] = True,
@@ -35,7 +36,9 @@ def command(
 
     The same pipeline and options give the same bytes. It needs no cluster.
     """
-    spec = sizes.spec(serviceAccountName=service_account, entrypoint=entrypoint)
+    spec = sizes.spec(
+        serviceAccountName=service_account, entrypoint=entrypoint, queue=queue and {"name": queue}
+    )
     if name is None:
         name = name_from(re.sub(r"(?<=\.py):.*", "", Path(pipeline).name))
     config_map, run = build_manifests(read_pipeline(pipeline), name=name, spec=spec, namespace=namespace)

@@ -8,7 +8,15 @@ from pipefit.cli.manifests.dry_run import preview_manifest, report, run_among
 from pipefit.cli.manifests.files import STDIN, read_pipeline
 from pipefit.cli.options import cluster
 from pipefit.cli.options.flags import flag
-from pipefit.cli.options.sizes import Account, Entrypoint, PipelineFile, Sizes, executor_from, named_values
+from pipefit.cli.options.sizes import (
+    Account,
+    Entrypoint,
+    PipelineFile,
+    Queue,
+    Sizes,
+    executor_from,
+    named_values,
+)
 from pipefit.cli.output.progress import tell_verdict, wait_for_result
 from pipefit.cli.terminal import Failure
 from pipefit.client import submission
@@ -32,6 +40,7 @@ def command(
         list[str] | None, flag("--capture", "OUTPUT", "A small output file to show as a value. Repeatable.")
     ] = None,
     service_account: Account = None,
+    queue: Queue = None,
     entrypoint: Entrypoint = None,
     experiment: Annotated[
         str | None, flag("--experiment", "NAME", "Submit through Kubeflow Pipelines, into this one.")
@@ -55,6 +64,7 @@ def command(
     spec = sizes.spec(
         capture=capture,
         serviceAccountName=service_account,
+        queue=queue and {"name": queue},
         entrypoint=entrypoint,
         kubeflow=kubeflow,
         cache=cache,

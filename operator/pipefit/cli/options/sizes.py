@@ -19,6 +19,7 @@ from pipefit.sizing.fit.facts import parse_executor_resources
 _PIPELINE_HELP = "A compiled pipeline, - for standard input, or FILE.py[:FUNCTION] to compile."
 PipelineFile = Annotated[str, typer.Argument(metavar="PIPELINE", help=_PIPELINE_HELP)]
 Entrypoint = Annotated[str | None, flag("--entrypoint", "TEMPLATE", "The Argo template to start from.")]
+Queue = Annotated[str | None, flag("--queue", "NAME", "A LocalQueue of Kueue for the steps' pods.")]
 Account = Annotated[str | None, flag("--service-account", "NAME", "The service account of the steps' pods.")]
 
 _STEP_HELP = "The size of one step, such as train:cpu=16,limits.memory=32G or train:memory=auto. Repeatable."

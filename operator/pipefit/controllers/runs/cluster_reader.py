@@ -5,9 +5,11 @@ from collections.abc import Callable
 
 from pipefit.api.history import UNREADABLE
 from pipefit.api.model import Json
+from pipefit.api.problems import quote
 from pipefit.api.reasons import Reason
 from pipefit.api.references import Reference
 from pipefit.api.resource_checks import is_object_name
+from pipefit.api.spec import Queue
 from pipefit.backends.choice import Backends
 from pipefit.kube import kinds
 from pipefit.kube.errors import ApiError
@@ -81,6 +83,22 @@ class ClusterReader:
             if error.kind_is_missing:
                 return {UNREADABLE: "the cluster has no SizeHistory CRD; install it"}
             raise
+
+    async def check_queue(self, key: Key, queue: Queue, since: float) -> None:
+        """Raises Waiting. Kueue would hold the first pod back for ever, perhaps without a word."""
+        for kind, name in ((kinds.LOCAL_QUEUE, queue.name), (kinds.PRIORITY_CLASS, queue.priority_class)):
+            try:
+                if not name or await self._lookups.get(kind.path(key.namespace, name), since):
+                    continue
+                where = f" in namespace {key.namespace}" if kind.namespaced else ""
+                fault = f"there is no {kind.name} {quote(name)}{where}; create it, or name one that exists"
+            except ApiError as error:
+                if error.status == 403:
+                    continue
+                if not error.kind_is_missing:
+                    raise
+                fault = f"the cluster has no {kind.name} of {kind.version}; install Kueue 0.16 or newer"
+            raise Waiting(Reason.QUEUE_NOT_FOUND, f"spec.queue: {fault}")
 
     def profiles(self) -> dict[Reference, Json]:
         known = self._all(kinds.SIZE_PROFILE) or ()

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from cachetools import TTLCache
 
 from pipefit.api.model import Json
+from pipefit.api.names import KUEUE_MANAGED_LABEL
 from pipefit.api.problems import quote
 from pipefit.api.quantity import amount_of, format_quantity
 from pipefit.api.status import SizedRunStatus
@@ -26,7 +27,6 @@ _MOST_AT_ONCE = 20
 # The kubelet takes about a second.
 _PAUSES = (0.5, 1, 1.5, 2)
 _PATIENCE_SECONDS = 120
-_KUEUE = "kueue.x-k8s.io/managed"
 
 
 class _CannotGrow(Exception):
@@ -80,7 +80,7 @@ class Growing:
         try:
             if not (pod := await self._kube.get(path)) or "deletionTimestamp" in pod["metadata"]:
                 return None
-            if _KUEUE in pod["metadata"].get("labels", {}):
+            if KUEUE_MANAGED_LABEL in pod["metadata"].get("labels", {}):
                 raise _CannotGrow("Kueue would delete a pod that is resized")
             asked = part(named(pod["spec"]["containers"], "main"), "resources")
             # More than is known was asked for by an operator that died, or is still waited for.

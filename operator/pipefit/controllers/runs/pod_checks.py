@@ -5,7 +5,7 @@ from pipefit.api.status import SizedRunStatus
 from pipefit.kube.errors import ApiError
 from pipefit.kube.kinds import POD
 from pipefit.kube.transport import Kube
-from pipefit.results.pod_check import asked_for, difference, is_in_flux
+from pipefit.results.pod_check import asked_for, bypassed_queue, difference, is_in_flux
 from pipefit.results.step_names import without_items
 from pipefit.results.usage.tries import Try
 from pipefit.runtime.cache import Key
@@ -21,7 +21,9 @@ class PodChecks:
     def forget(self, key: Key) -> None:
         self._checked.pop(key, None)
 
-    async def check(self, key: Key, status: SizedRunStatus, tries: list[Try], is_revised: bool) -> str | None:
+    async def check(
+        self, key: Key, status: SizedRunStatus, tries: list[Try], *, is_revised: bool, is_queued: bool
+    ) -> str | None:
         """How a pod differs, "" if none does, or None if there was none to look at."""
         checked, verdict = self._checked.setdefault(key, set()), None
         # One item of a loop stands for all those of its size.
@@ -51,7 +53,7 @@ class PodChecks:
             step = asked_for(due[shape].manifest(), None if due[shape].pod_name in pinned else size)
             if pod and is_in_flux(step, pod, may_be_outdated=is_revised):
                 continue
-            if pod and (verdict := difference(step, pod) or ""):
+            if pod and (verdict := difference(step, pod) or (is_queued and bypassed_queue(step, pod)) or ""):
                 break  # Not marked as checked: the write that reports it may still fail.
             # A step that waits for quota has no pod yet.
             if pod or due[shape].phase != Phase.PENDING:

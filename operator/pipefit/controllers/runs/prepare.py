@@ -54,7 +54,7 @@ class Preparer:
 
         Without `keep`, only the verdict is remembered.
         """
-        edit = (run.uid, run.definition_hash, keep)
+        edit = (run.uid, run.definition_hash, repr(run.spec.get("queue")), keep)
         if edit not in (memo := self._dependencies.memo(key)):
             self.forget(key)
             memo = self._dependencies.memo(key)
@@ -91,6 +91,8 @@ class Preparer:
             _check_accounts(spec, rendered, References(resolver.objects), self._allowed_accounts)
         if verdict.problems:
             raise Refusal(*verdict.problems)
+        if spec.queue:
+            await self._reader.check_queue(key, spec.queue, since)
         warnings = [*rendered.warnings, *verdict.warnings]
         digest, defaults = resolver.digest(), rendered.default_parameters
         usage_key = None if spec.measure is False else rendered.usage_key

@@ -128,7 +128,13 @@ class _Reconcile:
                 return await backends.for_attempt(attempt).take_over(attempt)
             case Verb.CHECK_PODS:
                 is_revised = any(getattr(one, "is_revised", False) for one in self._facts.answers.values())
-                return await self._pods.check(key, status, self._outcome(status).tries, is_revised)
+                return await self._pods.check(
+                    key,
+                    status,
+                    self._outcome(status).tries,
+                    is_revised=is_revised,
+                    is_queued="queue" in run.spec,
+                )
             case Verb.MEASURE:
                 return await self._measuring.measure(key, run, status, self._outcome(status))
             case Verb.STOP:

@@ -23,6 +23,7 @@ from pipefit.pipelines.argo.write.counters import add_counters, remove_counters
 from pipefit.pipelines.argo.write.interruptions import drop_other_fallbacks
 from pipefit.pipelines.argo.write.metadata import fresh_metadata, fresh_workflow_metadata
 from pipefit.pipelines.argo.write.pod_metadata import keep_pod_metadata
+from pipefit.pipelines.argo.write.queue import set_queue
 from pipefit.pipelines.argo.write.respelling import respell
 from pipefit.pipelines.argo.write.steps import size_steps
 from pipefit.pipelines.argo.write.templates import TemplateWriter
@@ -73,8 +74,10 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
     measures = run.measure is not False
     # A template that stays a reference cannot be given counters, and `auto` would never learn its size.
     must_measure = measures and plan.is_automatic
-    inline_all = through_kubeflow or bool(run.capture) or must_measure
+    inline_all = through_kubeflow or bool(run.capture or run.queue) or must_measure
     keep_pod_metadata(tree, sized, inline_all=inline_all)
+    if run.queue:
+        set_queue(tree, sized, run.queue, findings)
     if run.cache is not None:
         set_cache(sized, run.cache, kubeflow=through_kubeflow or is_from_kubeflow(metadata))
     _warn_of_own_accounts(tree, run, findings)

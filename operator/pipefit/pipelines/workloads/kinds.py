@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from pipefit.api.names import GROUP
+from pipefit.api.names import GROUP, KUEUE_GROUP
 from pipefit.api.problems import listing, quote
 from pipefit.api.resource_checks import quantity_fault
 from pipefit.documents.limits import Unreadable
@@ -28,6 +28,7 @@ ADAPTERS: dict[tuple[str, str], Callable[[Manifest], Iterator[Role]]] = {
 GANG_SIZE = ("spec", "runPolicy", "schedulingPolicy", "minAvailable")
 
 _MOST_ROLES = 20
+_ADDED_KEYS = (f"{GROUP}/", f"{KUEUE_GROUP}/")
 _SIZE_FIELDS = frozenset({"resources", "resourcesPerNode", "nodeSelector", "tolerations", "affinity"})
 _SPARK_SIZE_FIELDS = ("cores", "coreRequest", "coreLimit", "memory", "memoryOverhead", "memoryLimit", "gpu")
 
@@ -74,7 +75,7 @@ class Workload:
                 return [kept(item, (*path, n)) for n, item in enumerate(node) if not _is_added(item)]
             if not isinstance(node, dict):
                 return node
-            fields = (key for key in node if key not in _SIZE_FIELDS and not key.startswith(f"{GROUP}/"))
+            fields = (key for key in node if key not in _SIZE_FIELDS and not key.startswith(_ADDED_KEYS))
             return {key: kept(node[key], (*path, key)) for key in fields if (*path, key) not in paths}
 
         return self.manifest.filled(kept(self.manifest.get(), ()))

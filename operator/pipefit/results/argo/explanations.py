@@ -18,7 +18,7 @@ from pipefit.results.step_names import is_handler, size_key
 
 Explanation = tuple[Reason, str]
 
-ROOM = (Reason.UNSCHEDULABLE, Reason.WAITING_FOR_QUOTA)
+ROOM = (Reason.UNSCHEDULABLE, Reason.WAITING_FOR_QUOTA, Reason.QUEUED, Reason.EXCEEDS_QUEUE)
 _MAX_WORDS_BYTES = 600
 _SIGKILL, _SIGTERM = "137", "143"
 

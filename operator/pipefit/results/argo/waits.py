@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 from pipefit.api.reasons import Reason
 
+# How the messages begin that come from Kueue, of which Argo knows nothing.
+QUEUED, NEVER_ADMITTED = "queued: ", "too large for its queue: "
+
 _PULL = re.compile(
     r"(ErrImagePull|ImagePullBackOff|ErrImageNeverPull|InvalidImageName|ImageInspectError)\b:? ?"
 )
@@ -31,6 +34,12 @@ _WAITS = {
     ),
     "exceeded quota: ": Wait(
         Reason.WAITING_FOR_QUOTA, "waits for quota", "it starts once other pods end or the quota is raised"
+    ),
+    QUEUED: Wait(Reason.QUEUED, "waits in its queue", "it starts once Kueue admits it"),
+    NEVER_ADMITTED: Wait(
+        Reason.EXCEEDS_QUEUE,
+        "can never fit its queue",
+        "ask for less in {field}, or have the quota of the ClusterQueue raised",
     ),
     "image pull: ": Wait(
         Reason.IMAGE_PULL_BLOCKED, "cannot pull its image", "check the image's name and the pull secrets"

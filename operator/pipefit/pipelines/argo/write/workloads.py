@@ -43,7 +43,7 @@ class Launches:
         launch, _ = self._launches[call]
         try:
             steps = (
-                write_workload(launch.workload, decisions, _pod_metadata(launch), self._findings)
+                write_workload(launch.workload, decisions, pod_metadata(launch), self._findings)
                 if decisions
                 else []
             )
@@ -69,7 +69,7 @@ class Launches:
         return True
 
 
-def _pod_metadata(launch: Launch) -> Json:
+def pod_metadata(launch: Launch) -> Json:
     """Argo's own label is left out, or its controller would take the pods for steps."""
     metadata = {"labels": {WORKFLOW_LABEL: "{{workflow.name}}"}}
     # A second try must be able to apply the same manifest again, and a Job's pod template cannot change.

@@ -1,0 +1,56 @@
+"""Putting a run's pods, and the workloads that its steps create, in a LocalQueue of Kueue.
+
+The pod that only launches a workload stays outside, or it could hold the quota that its workload waits for.
+So the labels go on each template, and not in podMetadata.
+"""
+
+from pipefit.api.model import Json
+from pipefit.api.names import KUEUE_PRIORITY_LABEL, KUEUE_QUEUE_LABEL
+from pipefit.api.spec import Queue
+from pipefit.documents.limits import Unreadable
+from pipefit.pipelines.argo.language.merging import type_of
+from pipefit.pipelines.argo.read.calls import Call, CallTree
+from pipefit.pipelines.argo.read.pods import POD_TYPES
+from pipefit.pipelines.argo.read.workloads import Launch
+from pipefit.pipelines.argo.write.steps import SizedCalls
+from pipefit.pipelines.argo.write.workloads import pod_metadata
+from pipefit.pipelines.typecheck import part, replaced
+from pipefit.sizing.findings import Findings
+
+
+def set_queue(tree: CallTree, sized: SizedCalls, queue: Queue, findings: Findings) -> None:
+    labels = {KUEUE_QUEUE_LABEL: queue.name}
+    labels |= {KUEUE_PRIORITY_LABEL: queue.priority_class} if queue.priority_class else {}
+    # These would win over a template's own.
+    for key in labels.keys() & part(sized.spec, "podMetadata", "labels").keys():
+        sized.spec = replaced(sized.spec, ("podMetadata", "labels", key), None)
+    for call in (call for call in tree.calls if type_of(call.template) in POD_TYPES):
+        template = sized.templates[call]
+        if type_of(template) == "resource":
+            template = _with_queued_workload(call, template, labels, findings)
+        else:
+            template = replaced(
+                template, ("metadata", "labels"), part(template, "metadata", "labels") | labels
+            )
+        sized.templates[call] = template
+        sized.altered.add(call)
+    if tree.unresolved:
+        findings.warn("spec.queue does not reach the steps whose template is chosen at run time")
+
+
+def _with_queued_workload(call: Call, template: Json, labels: dict[str, str], findings: Findings) -> Json:
+    resource = part(template, "resource")
+    try:
+        launch = Launch(template, call.lookup)
+        launch.workload.add_labels(labels)
+        for role in launch.workload.roles:
+            for kind, entries in pod_metadata(launch).items():
+                for key, value in entries.items():
+                    launch.workload.manifest.set((*role.metadata, kind, key), value)
+    except Unreadable as error:
+        text = str(resource.get("manifest") or "{{").lstrip()
+        may_have_pods = "containers" in text or text.startswith("{{")
+        if resource.get("action") in ("create", "apply") and may_have_pods:
+            findings.warn(f"what it creates is not put in spec.queue, since {error}", call.name)
+        return template
+    return template | {"resource": resource | {"manifest": launch.text}}
