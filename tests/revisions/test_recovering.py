@@ -75,6 +75,14 @@ def test_a_step_with_no_room_falls_back_when_its_time_is_up_and_its_old_pod_is_d
     assert recover(workflow, pods, after=611)[0].pods_to_delete == list(pods.values())
 
 
+def test_it_looks_again_while_argo_has_yet_to_replace_a_deleted_pod():
+    workflow, pods = moment("no-room", "train(0)", "Pending", "Unschedulable")
+    stale = node_called(workflow, "train(0)")["message"]
+    _, workflow = recover(workflow, pods, after=610)
+    node_called(workflow, "train(0)")["message"] = stale
+    assert recover(workflow, {}, after=612)[0].again_at < started(workflow) + 620
+
+
 def test_a_pod_that_finds_a_node_at_the_last_moment_keeps_it_and_its_size():
     workflow, pods = moment("no-room", "train(0)", "Pending", "Unschedulable")
     _, fallen = recover(workflow, pods, after=610)

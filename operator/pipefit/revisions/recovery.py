@@ -101,6 +101,9 @@ class Recovery:
         elif pod is None or part(pod, "metadata", "annotations").get(REVISED_ANNOTATION) == stamp:
             if pod or self.now > safe_from:
                 self.now_settled.append(question)
+            if not pod and node["phase"] == "Pending":
+                # The next pod may wait for the same cause, which changes nothing in the Workflow.
+                self._look_again(self.now + _SOON)
             # Until Argo has made the pod again, the node has the message of the old one.
             return bool(pod) or not node.get("message", "").startswith("Unschedulable")
         elif pod["spec"].get("nodeName"):

@@ -24,7 +24,7 @@ def record(kube, name, pipeline, queue, size):
 
     def decided():
         workloads = (
-            one for one in kube.list("Workload", NAMESPACE) if one.get("status", {}).get("conditions")
+            one for one in kube.list("Workload", NAMESPACE) if "QuotaReserved" in str(one.get("status"))
         )
         return next((one for one in workloads if read_admission(one).workflow == name), None)
 
