@@ -45,14 +45,14 @@ def test_a_step_that_jumps_at_once_is_retried(runs):
 
 def test_the_try_after_a_growth_starts_no_lower(runs):
     jump = f"if {{{{retries}}}} == 0:\n {UNTIL_RELEASED}\n b'x' * (400 * {MEBIBYTE})"
-    size = {"memory": "128Mi", "oomRetry": {"maxMemory": "1Gi", "factor": 1.1}}
-    runs.submit(training(112, jump), steps={"train": size})
+    size = {"memory": "256Mi", "oomRetry": {"maxMemory": "1Gi", "factor": 1.1}}
+    runs.submit(training(222, jump), steps={"train": size})
     runs.until(lambda status: steps(status)["train"]["growths"])
     runs.release("train(0)")
     status = runs.wait()
     train, limits = steps(status)["train"], memory_limits(runs)
     assert train["oomKills"] == [limits["train(0)"]] == train["growths"][-1:]
-    assert mebibytes(limits["train(1)"]) > mebibytes(limits["train(0)"]) > 128
+    assert mebibytes(limits["train(1)"]) > mebibytes(limits["train(0)"]) > 256
     assert train["resources"]["limits"]["memory"] == limits["train(1)"]
     assert conditions(status)["ResourcesAsRequested"] == "True"
 
