@@ -12,6 +12,7 @@ from tests.harness.cluster import SYSTEM_NAMESPACE
 from tests.harness.kube import eventually
 from tests.harness.programs import ROOT
 from tests.harness.proxy import Proxy
+from tests.queues.kueue_stand_in import KueueStandIn
 
 _ADDRESS = re.compile(r"/(?:api|apis/([^/]+))/[^/]+(?:/namespaces/[^/]+)?/(\w+)(/[^/]+)?(/\w+)?")
 _VERBS = {"GET": "get", "POST": "create", "PUT": "update"}
@@ -91,6 +92,11 @@ def test_it_uses_every_right_that_it_has_and_needs_no_other(bare_control_plane, 
         runs.edit("first", retryToken="1")
         runs.wait("Submitted", "first", attempt=2, cause="Retry")
         assert kube.get("Pod", failed["podName"], runs.namespace) is None
+
+        kueue = KueueStandIn(bare_control_plane, runs.namespace)
+        kueue.add("LocalQueue", "team")
+        kueue.add("WorkloadPriorityClass", "low")
+        runs.submit("queued", queue={"name": "team", "priorityClass": "low"})
 
         rights = granted(manifests)
         eventually(lambda: used(proxy) == rights, describe=lambda: used(proxy) ^ rights)

@@ -20,21 +20,22 @@ _ARGO_KINDS = {
 
 def argo_definitions() -> list[Json]:
     """Schemaless CRDs under Argo's names, so that a Workflow can be stored. Nothing here runs one."""
+    return [schemaless_definition(kind, short) for kind, short in _ARGO_KINDS.items()]
+
+
+def schemaless_definition(kind: Kind, *short_names: str) -> Json:
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    return [
-        {
-            "apiVersion": "apiextensions.k8s.io/v1",
-            "kind": "CustomResourceDefinition",
-            "metadata": {"name": f"{kind.plural}.{kind.group}"},
-            "spec": {
-                "group": kind.group,
-                "scope": "Namespaced" if kind.namespaced else "Cluster",
-                "names": {"kind": kind.name, "plural": kind.plural, "shortNames": [short]},
-                "versions": [{"name": kind.version, "served": True, "storage": True, "schema": schema}],
-            },
-        }
-        for kind, short in _ARGO_KINDS.items()
-    ]
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{kind.plural}.{kind.group}"},
+        "spec": {
+            "group": kind.group,
+            "scope": "Namespaced" if kind.namespaced else "Cluster",
+            "names": {"kind": kind.name, "plural": kind.plural, "shortNames": list(short_names)},
+            "versions": [{"name": kind.version, "served": True, "storage": True, "schema": schema}],
+        },
+    }
 
 
 def answers(admin: BlockingKube, *paths: str) -> bool:
