@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     from pipefit.client.errors import WaitTimeout as WaitTimeout
     from pipefit.client.run import Run as Run
     from pipefit.client.step import Step as Step
-    from pipefit.sizing.recommending import recommend_memory as recommend_memory
+    from pipefit.sizing.learning.recommending import recommend_memory as recommend_memory
 
 _MODULES = {"Client": "client.client", "Run": "client.run", "Step": "client.step", "Refusal": "api.problems"}
 _MODULES |= dict.fromkeys(("ClusterError", "ClusterWarning", "UnknownName", "WaitTimeout"), "client.errors")
-_MODULES |= {"to_dataframe": "client.comparison", "recommend_memory": "sizing.recommending"}
+_MODULES |= {"to_dataframe": "client.comparison", "recommend_memory": "sizing.learning.recommending"}
 __all__ = sorted(_MODULES)
 
 

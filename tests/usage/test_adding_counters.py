@@ -3,7 +3,7 @@ import json
 import pytest
 
 from pipefit.backends.amendments import without_counters
-from pipefit.pipelines.argo.write.counters import COUNTERS
+from pipefit.pipelines.argo.write.settings.counters import COUNTERS
 from tests.sizing.workflows import INPUTS, container, dag, library, sized, step, task, templates, workflow
 
 OWN = {"parameters": [{"name": "score", "valueFrom": {"path": "/score"}}]}

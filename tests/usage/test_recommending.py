@@ -4,7 +4,7 @@ import pytest
 
 import pipefit
 from pipefit.api.history import Measurement
-from pipefit.sizing.recommending import suggest_size
+from pipefit.sizing.learning.recommending import suggest_size
 
 MI = 2**20
 

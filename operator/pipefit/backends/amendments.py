@@ -16,7 +16,7 @@ from pipefit.kube.transport import Kube
 from pipefit.pipelines.argo.language.placeholders import UNKNOWN
 from pipefit.pipelines.argo.language.retries import with_default_strategy
 from pipefit.pipelines.argo.read.sites import tasks_of
-from pipefit.pipelines.argo.write.counters import has_counters, own_parameters
+from pipefit.pipelines.argo.write.settings.counters import has_counters, own_parameters
 from pipefit.pipelines.typecheck import listed, part
 from pipefit.results.argo.templates import spec_of
 from pipefit.runtime.compute import in_slow_lane

@@ -5,7 +5,7 @@ from pipefit.api.model import Json
 from pipefit.backends.protocol import Attempt
 from pipefit.pipelines.argo.language.merging import named, type_of
 from pipefit.pipelines.argo.read.sites import sites_of, sites_of_workflow, with_inline_templates
-from pipefit.pipelines.argo.write.metadata import is_foreign_key
+from pipefit.pipelines.argo.write.settings.metadata import is_foreign_key
 from pipefit.pipelines.typecheck import listed, part
 from pipefit.results.argo.templates import spec_of
 

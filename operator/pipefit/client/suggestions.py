@@ -21,7 +21,7 @@ from pipefit.client.errors import NotFoundError
 from pipefit.client.run import Run
 from pipefit.client.step import Step
 from pipefit.results.step_names import size_key, split_name
-from pipefit.sizing.recommending import suggest_size
+from pipefit.sizing.learning.recommending import suggest_size
 
 RESOURCES = ("cpu", "memory")
 

@@ -16,12 +16,12 @@ from pipefit.pipelines.argo.language.merging import join_patches, named, with_de
 from pipefit.pipelines.argo.language.patches import read_patch
 from pipefit.pipelines.argo.language.placeholders import UNKNOWN
 from pipefit.pipelines.argo.read.workloads import Launch
-from pipefit.pipelines.argo.write.capture import NOT_WRITTEN
-from pipefit.pipelines.argo.write.counters import own_parameters
+from pipefit.pipelines.argo.write.settings.capture import NOT_WRITTEN
+from pipefit.pipelines.argo.write.settings.counters import own_parameters
 from pipefit.pipelines.typecheck import listed, part
 from pipefit.revisions.calls import Call, Pipeline
 from pipefit.sizing.compiled_step import SHARED_MEMORY_PATH
-from pipefit.sizing.gpus import hides_gpus
+from pipefit.sizing.rules.gpus import hides_gpus
 
 _WORK = ("container", "script", "containerSet", "resource", "data", "http", "plugin", "suspend", "daemon")
 _WORK += ("sidecars", "initContainers")  # type: ignore[assignment]

@@ -15,7 +15,7 @@ from pipefit.pipelines.argo.language.fallback import read_fallbacks, with_fallba
 from pipefit.pipelines.argo.language.retries import GROWING, with_bounded_index
 from pipefit.pipelines.argo.read.calls import PLACEMENT
 from pipefit.pipelines.argo.read.sites import with_inline_templates
-from pipefit.pipelines.argo.write.counters import has_counters, own_parameters
+from pipefit.pipelines.argo.write.settings.counters import has_counters, own_parameters
 from pipefit.pipelines.rendered import Rendered
 from pipefit.pipelines.typecheck import listed, part
 from pipefit.results.argo.nodes import UnreadableNodes

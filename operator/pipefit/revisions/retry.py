@@ -25,8 +25,8 @@ from pipefit.revisions.calls import Pipeline, joined_spec, referenced_templates,
 from pipefit.revisions.keeping import Keeping
 from pipefit.revisions.revision import ENDED, Revision
 from pipefit.sizing.compiled_step import CompiledStep
+from pipefit.sizing.rules.step_keys import StepIndex
 from pipefit.sizing.sized_step import Resources
-from pipefit.sizing.step_keys import StepIndex
 
 _ARGO = "workflows.argoproj.io/"
 _OF_THE_END = ("phase", "message", "startedAt", "finishedAt", "conditions", "synchronization")

@@ -14,7 +14,7 @@ from pipefit.cli.manifests.checking import Outcome, check_run
 from pipefit.cli.manifests.object_checks import is_run
 from pipefit.cli.options.flags import Files, flag
 from pipefit.cli.terminal import Failure, note, print_documents, print_table
-from pipefit.pipelines.argo.write.metadata import is_foreign_key
+from pipefit.pipelines.argo.write.settings.metadata import is_foreign_key
 from pipefit.pipelines.rendered import Rendered
 
 

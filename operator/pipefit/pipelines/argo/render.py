@@ -17,22 +17,22 @@ from pipefit.pipelines.argo.read.arguments import (
 from pipefit.pipelines.argo.read.calls import CallTree
 from pipefit.pipelines.argo.read.libraries import Libraries, Library, join_specs
 from pipefit.pipelines.argo.read.typos import check_input_artifacts, check_placement
-from pipefit.pipelines.argo.write.caching import is_from_kubeflow, set_cache
-from pipefit.pipelines.argo.write.capture import add_captures
-from pipefit.pipelines.argo.write.counters import add_counters, remove_counters
-from pipefit.pipelines.argo.write.interruptions import drop_other_fallbacks
-from pipefit.pipelines.argo.write.metadata import fresh_metadata, fresh_workflow_metadata
-from pipefit.pipelines.argo.write.pod_metadata import keep_pod_metadata
-from pipefit.pipelines.argo.write.queue import set_queue
-from pipefit.pipelines.argo.write.respelling import respell
+from pipefit.pipelines.argo.write.pod.interruptions import drop_other_fallbacks
+from pipefit.pipelines.argo.write.settings.caching import is_from_kubeflow, set_cache
+from pipefit.pipelines.argo.write.settings.capture import add_captures
+from pipefit.pipelines.argo.write.settings.counters import add_counters, remove_counters
+from pipefit.pipelines.argo.write.settings.metadata import fresh_metadata, fresh_workflow_metadata
+from pipefit.pipelines.argo.write.settings.pod_metadata import keep_pod_metadata
+from pipefit.pipelines.argo.write.settings.queue import set_queue
+from pipefit.pipelines.argo.write.settings.respelling import respell
 from pipefit.pipelines.argo.write.steps import size_steps
 from pipefit.pipelines.argo.write.templates import TemplateWriter
 from pipefit.pipelines.rendered import Rendered
 from pipefit.pipelines.typecheck import broken, listed, part
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.parameters import argument_texts
-from pipefit.sizing.pausing import without_pauses
 from pipefit.sizing.plan import Plan, with_history
+from pipefit.sizing.rules.pausing import without_pauses
 
 # etcd takes 1.5 MiB by default, which must also hold the object's metadata and status.
 MAX_WORKFLOW_BYTES = 1_400_000

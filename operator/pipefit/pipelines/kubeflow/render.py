@@ -15,10 +15,10 @@ from pipefit.pipelines.rendered import Rendered
 from pipefit.pipelines.typecheck import broken, part
 from pipefit.sizing.compiled_step import CompiledStep, Decision
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.gpus import HIDING_VARIABLE, hides_gpus
-from pipefit.sizing.pausing import without_pauses
 from pipefit.sizing.plan import Plan, with_history
-from pipefit.sizing.rules import decide
+from pipefit.sizing.rules.decide import decide
+from pipefit.sizing.rules.gpus import HIDING_VARIABLE, hides_gpus
+from pipefit.sizing.rules.pausing import without_pauses
 from pipefit.sizing.sized_step import SizedStep, UnsizedStep
 
 # KFP's driver does the work of these images itself, such as creating a claim, and starts no pod.

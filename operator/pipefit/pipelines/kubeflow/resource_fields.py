@@ -19,8 +19,8 @@ from pipefit.api.quantity import format_quantity, parse_quantity, quantity_text
 from pipefit.api.resource_checks import is_extended
 from pipefit.pipelines.kubeflow.calls import Call, Known, Later
 from pipefit.sizing.compiled_step import is_deferred, side_of
-from pipefit.sizing.gpus import is_zero
 from pipefit.sizing.parameters import parameter_text
+from pipefit.sizing.rules.gpus import is_zero
 from pipefit.sizing.sized_step import Resources
 
 _FIELDS = {

@@ -12,8 +12,8 @@ from pipefit.pipelines.workloads.kinds import GANG_SIZE, Workload
 from pipefit.pipelines.workloads.role import Follower, Role, Unsuited, whole
 from pipefit.sizing.compiled_step import SHARED_MEMORY_PATH, SHARED_MEMORY_VOLUME, Decision, is_deferred
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.gpus import HIDING_VARIABLE, hides_gpus
 from pipefit.sizing.largest import headline
+from pipefit.sizing.rules.gpus import HIDING_VARIABLE, hides_gpus
 from pipefit.sizing.sized_step import PodSet, Resources, SizedStep
 
 # A row of `render --diff`: the setting, its value before and after, and what decided it.

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pipefit.api.model import Json
 from pipefit.api.quantity import amount_of
 from pipefit.api.timestamps import seconds_of
-from pipefit.pipelines.argo.write.counters import COUNTERS
+from pipefit.pipelines.argo.write.settings.counters import COUNTERS
 from pipefit.results.usage.tries import Counters
 from pipefit.sizing.devices import is_gpu
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pipefit.api.model import Json
 from pipefit.pipelines.argo.language.retries import PAUSE
 from pipefit.pipelines.argo.read.calls import DISPLAY_NAMES, ORIGINAL_NAME
-from pipefit.pipelines.argo.write.caching import is_from_kubeflow
+from pipefit.pipelines.argo.write.settings.caching import is_from_kubeflow
 from pipefit.pipelines.typecheck import part
 from pipefit.results.argo import values
 from pipefit.results.argo.counters import read_counters, running_seconds

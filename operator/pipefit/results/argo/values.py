@@ -9,8 +9,8 @@ import math
 import re
 
 from pipefit.api.model import Json
-from pipefit.pipelines.argo.write.capture import METRICS, NOT_WRITTEN
-from pipefit.pipelines.argo.write.counters import COUNTERS
+from pipefit.pipelines.argo.write.settings.capture import METRICS, NOT_WRITTEN
+from pipefit.pipelines.argo.write.settings.counters import COUNTERS
 from pipefit.results.argo.notes import NOTE
 from pipefit.results.argo.templates import parameter_values
 

@@ -15,7 +15,7 @@ from pipefit.documents.limits import stored_size
 from pipefit.results.step_names import without_items
 from pipefit.results.usage.totals import requests_of
 from pipefit.results.usage.tries import Used, cores, mebibytes
-from pipefit.sizing.recommending import ABOVE_SAMPLES, MOST_MEASUREMENTS, suggest_size
+from pipefit.sizing.learning.recommending import ABOVE_SAMPLES, MOST_MEASUREMENTS, suggest_size
 
 # Far more than can be between a history's write and their own final status.
 _MOST_MARKS = 200

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pipefit.api.problems import counted, quote
 from pipefit.api.reasons import Reason
-from pipefit.sizing.amounts import LIMIT_RANGE_SOURCE
+from pipefit.sizing.rules.amounts import LIMIT_RANGE_SOURCE
 from pipefit.sizing.sized_step import SizedStep
 
 _PLAIN = re.compile(r"[\w./=:-]{1,130}", re.ASCII)

@@ -16,7 +16,7 @@ from pipefit.pipelines.argo.language.placeholders import Lookup, Traced, fill
 from pipefit.pipelines.typecheck import replaced, value_at
 from pipefit.sizing.compiled_step import SIDES, is_deferred
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.gpus import VENDOR_KEYS
+from pipefit.sizing.rules.gpus import VENDOR_KEYS
 
 # Where each list of a template ends up in the pod.
 _IN_POD = {"sidecars": "containers", "initContainers": "initContainers", "volumes": "volumes"}

@@ -15,7 +15,7 @@ from pipefit.pipelines.argo.read.calls import PLACEMENT, Call
 from pipefit.pipelines.typecheck import listed, part, value_at
 from pipefit.sizing.compiled_step import SIDES, CompiledStep, Part, is_deferred
 from pipefit.sizing.fit.facts import mappings
-from pipefit.sizing.gpus import hides_gpus
+from pipefit.sizing.rules.gpus import hides_gpus
 from pipefit.sizing.sized_step import SIZED
 
 # For the last two, the pod's main container is Argo's executor.

@@ -14,18 +14,18 @@ from pipefit.pipelines.argo.read.calls import Call, CallTree, names_of
 from pipefit.pipelines.argo.read.pods import POD_TYPES, Pod, read_pod, report_pod, stray_containers
 from pipefit.pipelines.argo.read.typos import check_typos
 from pipefit.pipelines.argo.read.unsized import unsizable_names, unsized_steps
-from pipefit.pipelines.argo.write.editor import TemplateEditor
-from pipefit.pipelines.argo.write.helpers import write_helpers
-from pipefit.pipelines.argo.write.interruptions import as_authored, write_fallbacks, write_pause
-from pipefit.pipelines.argo.write.pod_level import write_pod_level
-from pipefit.pipelines.argo.write.pod_settings import write_pod_settings
-from pipefit.pipelines.argo.write.resource_fields import write_resources
-from pipefit.pipelines.argo.write.shared_parts import SharedParts
+from pipefit.pipelines.argo.write.pod.editor import TemplateEditor
+from pipefit.pipelines.argo.write.pod.helpers import write_helpers
+from pipefit.pipelines.argo.write.pod.interruptions import as_authored, write_fallbacks, write_pause
+from pipefit.pipelines.argo.write.pod.pod_level import write_pod_level
+from pipefit.pipelines.argo.write.pod.pod_settings import write_pod_settings
+from pipefit.pipelines.argo.write.pod.resource_fields import write_resources
+from pipefit.pipelines.argo.write.pod.shared_parts import SharedParts
 from pipefit.pipelines.argo.write.workloads import Launches
 from pipefit.sizing.compiled_step import CompiledStep, Decision
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.plan import Plan
-from pipefit.sizing.rules import decide
+from pipefit.sizing.rules.decide import decide
 from pipefit.sizing.sized_step import SizedStep, UnsizedStep
 
 _MOST_STRAYS = 10

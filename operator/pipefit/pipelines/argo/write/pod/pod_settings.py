@@ -6,10 +6,10 @@ from pipefit.api.reasons import Reason
 from pipefit.pipelines.argo.language.merging import apply_patch, named
 from pipefit.pipelines.argo.read.calls import PLACEMENT
 from pipefit.pipelines.argo.read.pods import inherited
-from pipefit.pipelines.argo.write.editor import TemplateEditor
+from pipefit.pipelines.argo.write.pod.editor import TemplateEditor
 from pipefit.pipelines.typecheck import listed, part
 from pipefit.sizing.compiled_step import SHARED_MEMORY_PATH, SHARED_MEMORY_VOLUME, Decision
-from pipefit.sizing.gpus import HIDING_VARIABLE, hides_gpus
+from pipefit.sizing.rules.gpus import HIDING_VARIABLE, hides_gpus
 
 
 def write_pod_settings(editor: TemplateEditor, decisions: dict[str, Decision]) -> None:

@@ -6,10 +6,10 @@ from fractions import Fraction
 from pipefit.api.problems import Problem, quote
 from pipefit.api.quantity import amount_of, format_quantity, parse_quantity
 from pipefit.api.reasons import Reason
-from pipefit.sizing.amounts import Amounts, exceeds
 from pipefit.sizing.compiled_step import CompiledStep, is_deferred
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.plan import Rank, Setting, SizeSettings
+from pipefit.sizing.rules.amounts import Amounts, exceeds
 
 DEFAULT_FACTOR = "2"
 MAX_RETRIES = 30

@@ -6,8 +6,8 @@ from pipefit.api.quantity import amount_of
 from pipefit.api.size import DEFAULT_FALLBACK_SECONDS
 from pipefit.sizing.compiled_step import SIDES, Decision, side_of
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.pausing import can_pause
 from pipefit.sizing.plan import Rank, SizeSettings, Unfit
+from pipefit.sizing.rules.pausing import can_pause
 
 
 def laid_over(

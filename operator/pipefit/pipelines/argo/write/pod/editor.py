@@ -15,8 +15,8 @@ from pipefit.pipelines.argo.language.merging import join_patches, type_of
 from pipefit.pipelines.argo.language.patches import Patch, dump_patch, read_patch
 from pipefit.pipelines.argo.language.quantities import settle_quantities
 from pipefit.pipelines.argo.read.pods import Pod
-from pipefit.pipelines.argo.write.patch_checks import patch_problems
-from pipefit.pipelines.argo.write.patch_text import append_to_patch
+from pipefit.pipelines.argo.write.pod.patch_checks import patch_problems
+from pipefit.pipelines.argo.write.pod.patch_text import append_to_patch
 from pipefit.pipelines.typecheck import listed, part, replaced
 from pipefit.sizing.findings import Findings
 

@@ -16,7 +16,7 @@ from pipefit.pipelines.argo.language.fallback import (
 from pipefit.pipelines.argo.language.merging import with_defaults
 from pipefit.pipelines.argo.language.retries import pausing_strategy, with_bounded_index, without_pause
 from pipefit.pipelines.argo.read.sites import with_inline_templates
-from pipefit.pipelines.argo.write.editor import TemplateEditor
+from pipefit.pipelines.argo.write.pod.editor import TemplateEditor
 from pipefit.pipelines.typecheck import listed, part, replaced
 from pipefit.sizing.compiled_step import Decision
 from pipefit.sizing.sized_step import SizedStep

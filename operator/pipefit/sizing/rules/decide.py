@@ -6,18 +6,18 @@ from functools import partial
 
 from pipefit.api.problems import Problem, quote, spell_path
 from pipefit.api.reasons import Reason
-from pipefit.sizing.amounts import Amounts, exceeds
-from pipefit.sizing.automatic import choose_sizes
 from pipefit.sizing.compiled_step import CompiledStep, Decision, Place
-from pipefit.sizing.fallback import laid_over, with_alternatives
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.gpus import asks_for_gpu, gpu_keys, gpu_warnings
-from pipefit.sizing.growth import plan_growth, through_compiled_limit
-from pipefit.sizing.parts import Keys, PartKeys, suited
-from pipefit.sizing.pausing import plan_preemptions
 from pipefit.sizing.plan import Plan, Rank, SizeSettings, combine
+from pipefit.sizing.rules.amounts import Amounts, exceeds
+from pipefit.sizing.rules.automatic import choose_sizes
+from pipefit.sizing.rules.fallback import laid_over, with_alternatives
+from pipefit.sizing.rules.gpus import asks_for_gpu, gpu_keys, gpu_warnings
+from pipefit.sizing.rules.growth import plan_growth, through_compiled_limit
+from pipefit.sizing.rules.parts import Keys, PartKeys, suited
+from pipefit.sizing.rules.pausing import plan_preemptions
+from pipefit.sizing.rules.step_keys import StepIndex
 from pipefit.sizing.sized_step import UnsizedStep
-from pipefit.sizing.step_keys import StepIndex
 
 # Which sizes reach a step: whether it is in a containerSet, whether it gets run-wide GPUs, and its keys.
 _Reach = tuple[bool, bool, tuple[tuple[Rank, str], ...]]

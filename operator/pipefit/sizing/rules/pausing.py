@@ -6,8 +6,8 @@ from pipefit.api.problems import Problem
 from pipefit.api.reasons import Reason
 from pipefit.sizing.compiled_step import CompiledStep
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.growth import report_unsuited
 from pipefit.sizing.plan import Plan, SizeSettings
+from pipefit.sizing.rules.growth import report_unsuited
 
 # The settings that need a revised Workflow, each with the value that turns it off.
 _REVISING = {"preemptionRetries": "0", "fallback": None, "fallbackAfterSeconds": None, "inPlace": "false"}

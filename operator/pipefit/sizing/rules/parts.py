@@ -10,10 +10,10 @@ from pipefit.api.problems import Problem, quote
 from pipefit.api.reasons import Reason
 from pipefit.sizing.compiled_step import CompiledStep, Part, Place
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.gpus import gpu_keys
-from pipefit.sizing.growth import report_unsuited
 from pipefit.sizing.plan import Rank, Setting, SizeSettings
-from pipefit.sizing.step_keys import StepIndex
+from pipefit.sizing.rules.gpus import gpu_keys
+from pipefit.sizing.rules.growth import report_unsuited
+from pipefit.sizing.rules.step_keys import StepIndex
 
 Keys = list[tuple[Rank, str]]
 

@@ -25,7 +25,7 @@ from pipefit.pipelines.argo.language.retries import (
     with_bounded_index,
 )
 from pipefit.pipelines.argo.read.pods import retry_strategy
-from pipefit.pipelines.argo.write.editor import TemplateEditor
+from pipefit.pipelines.argo.write.pod.editor import TemplateEditor
 from pipefit.pipelines.typecheck import listed, part
 from pipefit.sizing.compiled_step import SIDES, Decision, is_deferred, side_of
 

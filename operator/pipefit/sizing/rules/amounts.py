@@ -10,8 +10,8 @@ from pipefit.api.resource_checks import amount_fault, must_equal_limit, name_fau
 from pipefit.sizing.compiled_step import SIDES, CompiledStep, is_deferred, side_of
 from pipefit.sizing.devices import is_gpu, is_gpu_or_share
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.gpus import VENDOR_KEYS, gpu_limits, is_zero
 from pipefit.sizing.plan import Setting, SizeSettings
+from pipefit.sizing.rules.gpus import VENDOR_KEYS, gpu_limits, is_zero
 from pipefit.sizing.sized_step import Resources
 
 LIMIT_RANGE_SOURCE = "the namespace's LimitRange"

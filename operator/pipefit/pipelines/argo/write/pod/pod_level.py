@@ -10,7 +10,7 @@ from pipefit.api.model import Json
 from pipefit.api.quantity import amount_of, format_quantity
 from pipefit.pipelines.argo.language.effective import amounts_of
 from pipefit.pipelines.argo.language.merging import apply_patch
-from pipefit.pipelines.argo.write.editor import TemplateEditor
+from pipefit.pipelines.argo.write.pod.editor import TemplateEditor
 from pipefit.pipelines.typecheck import listed
 from pipefit.sizing.compiled_step import SIDES, Decision
 from pipefit.sizing.findings import Findings

@@ -8,8 +8,8 @@ from pipefit.api.history import Measurement
 from pipefit.api.quantity import amount_of, format_quantity, parse_quantity
 from pipefit.sizing.compiled_step import CompiledStep
 from pipefit.sizing.findings import Findings
+from pipefit.sizing.learning.recommending import highest_peak, suggest_size
 from pipefit.sizing.plan import Setting, SizeSettings
-from pipefit.sizing.recommending import highest_peak, suggest_size
 
 _CEILING_FACTOR = 4
 

@@ -1,0 +1,1 @@
+"""Writing one step's size into its template and its podSpecPatch."""

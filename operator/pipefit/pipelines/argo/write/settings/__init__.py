@@ -1,0 +1,1 @@
+"""All that a run changes in a Workflow beside sizes."""

@@ -1,0 +1,1 @@
+"""What the measurements of earlier runs suggest."""
