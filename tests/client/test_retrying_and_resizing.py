@@ -7,6 +7,7 @@ import shlex
 import pytest
 
 from pipefit import Client, ClusterError, ClusterWarning, Refusal, Run
+from pipefit.api.definition import definition_hash
 from pipefit.cli.options.sizes import SizesAlone
 from pipefit.cli.terminal import Failure
 from pipefit.client.attempts.carrying_on import plan, resize_edit, retry_edit
@@ -170,6 +171,15 @@ def test_what_would_lose_finished_steps_is_refused_without_a_request(run, words)
         plan(None, retry_edit(run, None))
     with pytest.raises(Refusal, match=words):
         resize_edit(run, {"resources": {"cpu": 1}})
+
+
+def test_a_run_of_the_first_release_is_resized_only_where_that_cannot_start_it_over():
+    spec = stored({"resources": {"cpu": "1"}}).spec
+    run = stored(spec, attempt=1, phase="Running", startTime=FAILED["startTime"])
+    run.status["definitionHash"] = definition_hash(spec)
+    assert resize_edit(run, {"steps": {"train": {"cpu": 2}}}).spec["updatePolicy"] == "KeepProgress"
+    with pytest.raises(Refusal, match=r"first set spec\.updatePolicy to KeepProgress"):
+        resize_edit(run, {"resources": {"cpu": 2}})
 
 
 def test_a_size_for_a_task_replaces_the_one_for_its_template_unless_that_is_shared():

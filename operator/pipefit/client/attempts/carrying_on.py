@@ -21,7 +21,7 @@ from pipefit.client.cluster import Cluster
 from pipefit.client.edits import edited, new_token, sets_resource, size_fields
 from pipefit.client.errors import ClusterWarning, ForbiddenError, NotFoundError
 from pipefit.client.run import Run
-from pipefit.lifecycle.edits import Wish, last_started, wish_after
+from pipefit.lifecycle.edits import Wish, last_started, wish_after, with_part_hashes
 from pipefit.lifecycle.run import State, StoredSizedRun, state_of
 from pipefit.lifecycle.statuses import next_attempt
 from pipefit.results.step_names import without_items
@@ -93,6 +93,12 @@ def resize_edit(run: Run, sizes: Json) -> Edit:
     if run.start_time and run.observed:
         changes["retryFrom"] = None  # It has served, and would run those steps once more.
     spec = edited(run.spec, changes)
+    stored = StoredSizedRun(run.manifest | {"spec": spec})
+    if run.start_time and not with_part_hashes(stored, stored.status).part_hashes:
+        raise _refusal(
+            f"run {run.name} was started by an earlier release, so this edit would be taken for one of its "
+            "pipeline; first set spec.updatePolicy to KeepProgress with no other edit, and then resize it"
+        )
     wish, before = _wish(run, spec)
     if before and wish is Wish.START_OVER and run.completion_time:
         raise _would_start_over(run)
@@ -151,7 +157,7 @@ def _under_own_keys(run: Run, given: Json) -> Json:
 def _wish(run: Run, spec: Json) -> tuple[Wish, AttemptSummary | None]:
     """What this spec would ask of an attempt that has ended, and the attempt that has the work to keep."""
     stored = StoredSizedRun(run.manifest | {"spec": spec})
-    status = stored.status
+    status = with_part_hashes(stored, stored.status)
     if state_of(status) is State.ENDED and stored.is_edited(status):
         status = next_attempt(status, Cause.EDIT)
     if state_of(status) is not State.UNSUBMITTED or not status.history:
