@@ -1,7 +1,5 @@
 """An attempt as one Workflow. Its name is fixed, so creating it can be repeated. A retry takes over the
 Workflow of the attempt before, in a write that changes its attempt label, so that can be repeated too.
-
-Only the Workflows whose result has not been saved are watched: the others have lost a label.
 """
 
 import math
@@ -11,13 +9,12 @@ from dataclasses import replace
 from functools import partial
 
 from pipefit.api.model import Json
-from pipefit.api.names import workflow_name
-from pipefit.api.problems import Problem, Refusal
 from pipefit.api.reasons import ENDED_PHASES, Cause, Phase, Reason
 from pipefit.backends.amendments import amend
 from pipefit.backends.argo.caches import Progress
+from pipefit.backends.argo.errors import explained
+from pipefit.backends.argo.finding import WorkflowFinder, serves, workflow_key
 from pipefit.backends.argo.manifest import (
-    RESULTS_FINALIZER,
     UNSAVED_LABEL,
     handed_to,
     resolved_of,
@@ -25,6 +22,7 @@ from pipefit.backends.argo.manifest import (
     with_resolved,
     workflow_manifest,
 )
+from pipefit.backends.argo.releasing import release_saved
 from pipefit.backends.argo.revising import Reviser
 from pipefit.backends.protocol import Attempt, Backend, Submission
 from pipefit.backends.reading import WorkflowReader
@@ -42,7 +40,7 @@ from pipefit.kube.kinds import WORKFLOW
 from pipefit.kube.transport import Kube
 from pipefit.lifecycle.edits import last_started
 from pipefit.lifecycle.facts import Observation, Waiting
-from pipefit.lifecycle.run import State, StoredSizedRun, state_of
+from pipefit.lifecycle.run import StoredSizedRun
 from pipefit.results.argo.admission import with_waits
 from pipefit.results.argo.steps import PodLookup
 from pipefit.results.argo.workflow import read_workflow
@@ -68,6 +66,7 @@ class ArgoBackend(Backend):
     ) -> None:
         self._kube = kube
         self._workflows, self._restarted = workflows, restarted
+        self._finder = WorkflowFinder(kube, workflows)
         self._reviser = Reviser(kube, workflows)
         self._instance_id, self._queue_waits = instance_id, queue_waits
         self._reader = WorkflowReader(kube)
@@ -75,10 +74,10 @@ class ArgoBackend(Backend):
     async def dry_run(self, attempt: Attempt, submission: Submission) -> None:
         try:
             if attempt.status.cause == Cause.RETRY:
-                await self._retry(attempt, submission, await self._earlier_workflow(attempt))
+                await self._retry(attempt, submission, await self._finder.earlier(attempt))
             await self._create(attempt, submission, "?dryRun=All")
         except ApiError as error:
-            raise _explained(error, name_of(attempt)) from error
+            raise explained(error, name_of(attempt)) from error
 
     async def submit(self, attempt: Attempt, submission: Submission) -> Observation:
         if attempt.status.cause == Cause.RETRY:
@@ -91,16 +90,16 @@ class ArgoBackend(Backend):
         except ApiError as error:
             if error.status == 409 and (existing := await self.find(attempt)):
                 return existing
-            raise _explained(error, name_of(attempt)) from error
+            raise explained(error, name_of(attempt)) from error
         self._workflows.put(workflow)
         return await self._observe(attempt, workflow)
 
     async def find(self, attempt: Attempt) -> Observation | None:
-        workflow = await self._workflow(attempt)
+        workflow = await self._finder.current(attempt)
         return await self._observe(attempt, workflow) if workflow else None
 
     async def stop(self, attempt: Attempt) -> None:
-        workflow = await self._workflow(attempt)
+        workflow = await self._finder.current(attempt)
         # A failure that came first is no cancellation.
         if workflow and not _has_ended(workflow):
             await self._patch(attempt, stopping(workflow))
@@ -111,7 +110,7 @@ class ArgoBackend(Backend):
     async def resize(self, attempt: Attempt, submission: Submission) -> Observation | None:
         if submission.resolved.pipeline_digest != attempt.status.pipeline_digest:
             raise cannot_resize("its pipeline has been edited since it started")
-        if (workflow := await self._workflow(attempt)) is None:
+        if (workflow := await self._finder.current(attempt)) is None:
             return None
         if _has_ended(workflow) or is_stopped(workflow):
             raise ApiError(409, "the Workflow has just ended")
@@ -124,18 +123,18 @@ class ArgoBackend(Backend):
         try:
             return await self._observe(attempt, await self._reviser.commit(revision))
         except ApiError as error:
-            raise error if error.status == 409 else _explained(error, revision.name) from error
+            raise error if error.status == 409 else explained(error, revision.name) from error
 
     async def note_growths(self, attempt: Attempt, limits: Mapping[str, str]) -> Observation | None:
-        if (workflow := await self._workflow(attempt)) is None:
+        if (workflow := await self._finder.current(attempt)) is None:
             return None
         work = partial(note_growths, workflow, attempt.status.sizes, limits)
         revision = await compute(reading_seconds(workflow), work)
         return await self._observe(attempt, await self._reviser.commit(revision))
 
     async def take_over(self, attempt: Attempt) -> Observation | None:
-        workflow = await self._earlier_workflow(attempt)
-        if workflow and not _serves(workflow, attempt):
+        workflow = await self._finder.earlier(attempt)
+        if workflow and not serves(workflow, attempt):
             if not _works_again(workflow) or attempt_in(workflow)[1] > attempt.status.attempt:
                 return None
             work = partial(after_argo_retry, workflow, attempt_in(workflow)[1])
@@ -144,14 +143,14 @@ class ArgoBackend(Backend):
         return await self._observe(attempt, workflow) if workflow else None
 
     async def expire(self, attempt: Attempt) -> None:
-        workflow = await self._workflow(attempt)
+        workflow = await self._finder.current(attempt)
         if workflow and (workflow.get("status") or {}).get("phase") == "Running":
             raise Waiting(Reason.RUNNING, "`argo retry` has set the Workflow to work again")
         if workflow:
             await self.delete(attempt)
 
     async def delete(self, attempt: Attempt) -> None:
-        await self._kube.delete(WORKFLOW.path(*_key(attempt)))
+        await self._kube.delete(WORKFLOW.path(*workflow_key(attempt)))
 
     def started(self, run: StoredSizedRun) -> set[int]:
         entries = map(self._workflows.entry, self._workflows.owned_by(Key(run.namespace, run.name)))
@@ -164,21 +163,7 @@ class ArgoBackend(Backend):
         return {entry.summary[1] for entry in entries if entry and entry.summary[0] == run.uid}
 
     async def release(self, key: Key, run: StoredSizedRun | None) -> None:
-        owner = run if run and not run.deletion_time else None
-        for owned in self._workflows.owned_by(key):
-            if (
-                owner
-                and (entry := self._workflows.entry(owned))
-                and _is_unsaved(owner, entry.summary.attempt)
-            ):
-                continue
-            if workflow := self._workflows.get(owned) or await self._kube.get(WORKFLOW.path(*owned)):
-                if owner and _is_unsaved(owner, attempt_in(workflow)):
-                    continue
-                if owner and _came_late(owner, workflow["metadata"]):
-                    await self._kube.delete(WORKFLOW.path(*owned))
-                await self._release(owned, workflow["metadata"])
-            self._workflows.forget(owned)
+        await release_saved(self._kube, self._workflows, key, run)
 
     async def _create(self, attempt: Attempt, submission: Submission, query: str = "") -> Json:
         manifest = workflow_manifest(attempt, submission, self._instance_id)
@@ -189,7 +174,7 @@ class ArgoBackend(Backend):
         # An operator that died may have done this already, or have started over.
         if existing := await self.find(attempt):
             return existing
-        ended = await self._earlier_workflow(attempt)
+        ended = await self._finder.earlier(attempt)
         if ended and _works_again(ended) and (found := await self.take_over(attempt)):
             return found
         retry = await self._retry(attempt, submission, ended)
@@ -203,7 +188,7 @@ class ArgoBackend(Backend):
             await self._reviser.remove_pods(ended, retry)
             return await self._observe(attempt, await self._reviser.write(workflow))
         except ApiError as error:
-            raise error if error.status in (404, 409) else _explained(error, name_of(attempt)) from error
+            raise error if error.status in (404, 409) else explained(error, name_of(attempt)) from error
 
     async def _retry(self, attempt: Attempt, submission: Submission, ended: Json | None) -> Retry:
         before, rendered = last_started(attempt.status), submission.rendered
@@ -223,63 +208,12 @@ class ArgoBackend(Backend):
         await self._reviser.check_claims(retry)
         return retry
 
-    async def _earlier_workflow(self, attempt: Attempt) -> Json | None:
-        """The one that a retry would carry on, as the API server has it now."""
-        before = last_started(attempt.status)
-        if not before or before.kubeflow or not before.workflow_name:
-            return None
-        return await self._read(attempt, Key(attempt.run.namespace, before.workflow_name))
-
-    async def _workflow(self, attempt: Attempt) -> Json | None:
-        known = self._workflows.get(key := _key(attempt))
-        if known and UNSAVED_LABEL in known["metadata"]["labels"] and _serves(known, attempt):
-            return known
-        workflow = await self._read(attempt, key)
-        if workflow is None and not attempt.status.workflow_name:
-            workflow = await self._earlier_workflow(attempt)
-            return workflow if workflow and _serves(workflow, attempt) else None
-        if (
-            workflow
-            and attempt_in(workflow)[1] > attempt.status.attempt
-            and state_of(attempt.status) is State.ACTIVE
-        ):
-            raise ApiError(409, "a later attempt has the Workflow, so the run was read too early")
-        return workflow if workflow and attempt_in(workflow)[1] <= attempt.status.attempt else None
-
-    async def _read(self, attempt: Attempt, key: Key) -> Json | None:
-        try:
-            workflow = await self._kube.get(WORKFLOW.path(*key))
-        except ApiError as error:
-            if error.kind_is_missing and not attempt.status.start_time:
-                return None
-            raise _explained(error, key.name) from error
-        if workflow is None or attempt_in(workflow)[0] != attempt.run.uid:
-            return None
-        # Someone may have removed the label alone, and the finalizer must still come off in the end.
-        metadata = workflow["metadata"]
-        if UNSAVED_LABEL in metadata["labels"] or RESULTS_FINALIZER in metadata.get("finalizers", []):
-            self._workflows.put(workflow)
-        return workflow
-
-    async def _release(self, key: Key, metadata: Json) -> None:
-        kept = [name for name in metadata.get("finalizers", []) if name != RESULTS_FINALIZER]
-        # The version guards other controllers' finalizers, since a merge patch replaces the whole list.
-        patch = {"resourceVersion": metadata["resourceVersion"], "finalizers": kept}
-        try:
-            await self._kube.merge(
-                WORKFLOW.path(*key), {"metadata": patch | {"labels": {UNSAVED_LABEL: None}}}
-            )
-        except ApiError as error:
-            self._workflows.invalidate(key)
-            if error.status != 404:
-                raise
-
     async def _patch(self, attempt: Attempt, patch: Json) -> None:
         try:
-            await self._kube.merge(WORKFLOW.path(*_key(attempt)), patch)
+            await self._kube.merge(WORKFLOW.path(*workflow_key(attempt)), patch)
         finally:
             # The next look must see this change, whether or not the watch has reported it.
-            self._workflows.invalidate(_key(attempt))
+            self._workflows.invalidate(workflow_key(attempt))
 
     async def _observe(self, attempt: Attempt, workflow: Json) -> Observation:
         queued = self._queue_waits(Key(attempt.run.namespace, attempt.run.name), workflow)
@@ -323,14 +257,6 @@ class ArgoBackend(Backend):
         )
 
 
-def _key(attempt: Attempt) -> Key:
-    return Key(attempt.run.namespace, attempt.status.workflow_name or name_of(attempt))
-
-
-def _serves(workflow: Json, attempt: Attempt) -> bool:
-    return attempt_in(workflow) == (attempt.run.uid, attempt.status.attempt)
-
-
 def _works_again(workflow: Json) -> bool:
     """For the Workflow of an ended attempt. One that was stopped before Argo saw it has no end either."""
     is_gone = "deletionTimestamp" in workflow["metadata"]
@@ -339,33 +265,3 @@ def _works_again(workflow: Json) -> bool:
 
 def _has_ended(workflow: Json) -> bool:
     return (workflow.get("status") or {}).get("phase") in ("Succeeded", "Failed", "Error")
-
-
-def _is_unsaved(run: StoredSizedRun, attempt: tuple[str, int]) -> bool:
-    current, following = ((run.uid, run.status.attempt + n) for n in (0, 1))
-    return attempt == following or (attempt == current and state_of(run.status) is not State.ENDED)
-
-
-def _came_late(run: StoredSizedRun, metadata: Json) -> bool:
-    """A create that had timed out took effect after its attempt had ended."""
-    return any(
-        metadata["name"] == workflow_name(run.name, run.uid, attempt.attempt)
-        and metadata["creationTimestamp"] > (attempt.start_time or "")
-        for attempt in (run.status, *run.status.history)
-    )
-
-
-def _explained(error: ApiError, name: str) -> Exception:
-    if error.kind_is_missing:
-        message = "the cluster has no Workflow CRD; install Argo Workflows, and the run goes on by itself"
-        return Waiting(Reason.ARGO_NOT_INSTALLED, message)
-    if error.status in (400, 422) or error.too_large:
-        message = f"the API server refused the Workflow: {error}; correct the pipeline"
-        return Refusal(Problem(Reason.SUBMISSION_REFUSED, message, ("spec", "pipeline")))
-    if error.status == 409:
-        message = f"a Workflow named {name} exists and is not this run's; delete it"
-        return Waiting(Reason.SUBMISSION_BLOCKED, message)
-    # A 500 that stays is most often an admission webhook that is down.
-    if error.status == 403 or "webhook" in str(error):
-        return Waiting(Reason.SUBMISSION_BLOCKED, f"the API server turns the operator away: {error}")
-    return ApiError(error.status, str(error), error.details)
