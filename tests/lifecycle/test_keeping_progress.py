@@ -236,6 +236,16 @@ def test_a_retry_that_was_cancelled_before_it_started_is_passed_over():
     check(cancelled.manifest(), AGAIN, CARRIES_ON)
 
 
+@pytest.mark.parametrize(
+    ("end", "edit", "expected"),
+    [(FAILED, SIZE, CARRIES_ON), (FAILED, EDIT, STARTS_OVER), (SUCCEEDED, PARAMETER, STARTS_OVER)],
+)
+def test_an_edit_that_was_cancelled_before_it_started_costs_no_finished_step(end, edit, expected):
+    rejected = play(stored(end), edit, [("PREPARE", INVALID), ("OBSERVE", None)]).status
+    cancelled = play(rejected.manifest(), edit | CANCEL, [("OBSERVE", None)]).status
+    check(cancelled.manifest(), edit | RETRY, expected)
+
+
 def test_a_run_that_never_started_has_nothing_to_carry_on():
     check(play({}, CANCEL, [("OBSERVE", None)]).status.manifest(), RETRY, STARTS_OVER)
 

@@ -74,6 +74,13 @@ def cause_of(run: StoredSizedRun, status: SizedRunStatus) -> Cause:
 
 
 def last_started(status: SizedRunStatus) -> AttemptSummary | None:
-    """The earlier attempt that has the work to keep. A retry that never started is passed over."""
-    found = next((one for one in status.history if one.start_time or one.cause != Cause.RETRY), None)
-    return found if found and found.start_time else None
+    """The earlier attempt that has the work to keep. Those that never started are passed over, unless
+    one of them was a rerun, or an edit after a success: that asked for all steps anew."""
+    if (found := next((one for one in status.history if one.start_time), None)) is None:
+        return None
+    token = found.part_hashes.get("rerunToken")
+    edits = (one for one in status.history if one.attempt > found.attempt and one.cause != Cause.RETRY)
+    is_anew = any(
+        found.phase == Phase.SUCCEEDED or one.part_hashes.get("rerunToken") != token for one in edits
+    )
+    return None if is_anew else found
