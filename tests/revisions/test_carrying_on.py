@@ -144,8 +144,13 @@ def test_only_the_failed_items_of_a_wide_loop_go_and_the_time_follows_its_width(
         for name in ("rec-loop", "each"):
             node_called(workflow, name)["phase"] = "Failed"
         node_called(workflow, "report")["phase"] = "Omitted"
+
+        def widen(_, templates):
+            templates["main"]["dag"]["tasks"][0]["withItems"] = [f"item-{n}" for n in range(count)]
+
+        workflow["spec"] = rendered("loop", widen).documents[0]["spec"]
         started = time.process_time()
-        assert retry("loop", workflow=workflow).dropped.keys() == {
+        assert retry("loop", widen, workflow=workflow).dropped.keys() == {
             "each(3:item-3)",
             "each(7:item-7)",
             "report",
@@ -193,3 +198,9 @@ def test_it_waits_only_for_a_kill_or_a_deletion_that_argo_still_has_in_mind():
     failed["spec"]["podGC"] = {"strategy": "OnPodCompletion", "deleteDelayDuration": "1m30s"}
     due = cleanup_ends(failed, node_called(failed, "train"), {"spec": {}})
     assert due > seconds_of(failed["status"]["finishedAt"]) + 90
+    failed["spec"]["podGC"]["labelSelector"] = {"matchLabels": {"collect": "yes"}}
+    assert cleanup_ends(failed, node_called(failed, "train"), {"spec": {}}) == 0
+    assert (
+        cleanup_ends(failed, node_called(failed, "train"), {"metadata": {"labels": {"collect": "yes"}}})
+        == due
+    )

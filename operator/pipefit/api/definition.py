@@ -29,7 +29,7 @@ _SIZES, _TOKENS = ("resources", "steps"), ("rerunToken", "retryToken")
 
 def definition_hash(spec: Json) -> str:
     """Equal for specs that differ only in spelling: 1Gi and 1024Mi, cpu and requests.cpu, {} and absent."""
-    return _digest(_canonical(spec))
+    return short_digest(_canonical(spec))
 
 
 def part_hashes(spec: Json) -> dict[str, str]:
@@ -37,10 +37,10 @@ def part_hashes(spec: Json) -> dict[str, str]:
     fields = _canonical(spec)
     parts = {token: fields.pop(token, None) for token in _TOKENS}
     parts["sizes"] = {name: fields.pop(name) for name in _SIZES if name in fields}
-    return {name: _digest(part) for name, part in (parts | {"work": fields}).items() if part}
+    return {name: short_digest(part) for name, part in (parts | {"work": fields}).items() if part}
 
 
-def _digest(part: object) -> str:
+def short_digest(part: object) -> str:
     return hashlib.sha256(json.dumps(part, sort_keys=True, separators=(",", ":")).encode()).hexdigest()[:16]
 
 

@@ -6,9 +6,11 @@ their templates are called.
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
+
+import orjson
 
 from pipefit.api.model import Json
-from pipefit.pipelines.argo.language.merging import lay_over
 from pipefit.pipelines.argo.read.libraries import join_specs, scope_of
 from pipefit.pipelines.argo.read.sites import Site, sites_of, sites_of_workflow
 from pipefit.pipelines.typecheck import listed, part
@@ -17,6 +19,7 @@ from pipefit.results.argo.tree import Place, template_name
 from pipefit.results.step_names import without_items
 
 _PLAIN = re.compile(r"{{\s*(workflow\.[\w.-]+)\s*}}")
+_RESULT = re.compile(r"(?:tasks|steps)\W+([a-zA-Z0-9][\w-]*)\W+outputs\W+result")
 _MAX_CHAIN = 8
 
 
@@ -34,6 +37,11 @@ class Call:
     def __post_init__(self) -> None:
         found = sites_of(self.template) if self.caller else sites_of_workflow(self.template)
         self.sites = {site.label: site for site in found}
+
+    @cached_property
+    def results_read(self) -> set[str]:
+        """The tasks whose printed result this template uses."""
+        return set(_RESULT.findall(orjson.dumps(self.template).decode()))
 
 
 class Pipeline:
@@ -103,9 +111,3 @@ def referenced_templates(libraries: dict[str, Json]) -> Json:
         for scope, spec in libraries.items()
         for template in listed(spec, "templates")
     }
-
-
-def with_defaults_of(live: Json, spec: Json) -> Json:
-    """Argo has merged its controller's defaults into a live spec, and will merge them into a new one."""
-    shared = ("arguments", "templateDefaults", "volumes", "podSpecPatch", "retryStrategy")
-    return spec | lay_over(*({name: one[name] for name in shared if one.get(name)} for one in (live, spec)))

@@ -27,6 +27,7 @@ _WORK = ("container", "script", "containerSet", "resource", "data", "http", "plu
 _WORK += ("sidecars", "initContainers")  # type: ignore[assignment]
 _TRIGGER = ("when", "withItems", "withParam", "withSequence", "depends", "dependencies", "expression")
 _NO_PART = frozenset({"resources", "retryStrategy", "optional", "imagePullPolicy", "description"})
+_USERS_DATA = ("withItems", "plugin")
 _KEY = r"""(?:\.|\[\\?['"])([\w-]+)(?:\\?['"]\])?"""
 _MENTION = re.compile(rf"\b(workflow|inputs){_KEY}(?:{_KEY})?")
 
@@ -39,8 +40,11 @@ class Definitions:
     def trigger(self, call: Call) -> object:
         """When the call is made, and for which items."""
         assert call.site and call.caller
-        row = call.site.address[:2] if call.site.address[:1] == ("steps",) else None
-        return row, self._meaning({name: call.site.holder.get(name) for name in _TRIGGER}, call.caller)
+        if (key := (call, "trigger")) not in self._known:
+            row = call.site.address[:2] if call.site.address[:1] == ("steps",) else None
+            written = {name: call.site.holder.get(name) for name in _TRIGGER}
+            self._known[key] = row, self._meaning(written, call.caller)
+        return self._known[key]
 
     def work(self, call: Call) -> object:
         """What it does, with the inputs that it uses. For a group, only what it hands on."""
@@ -92,16 +96,20 @@ class Definitions:
                 declared, given = {}, {"value": own} if call.site.field != "template" else given
             # An inline template also sees the inputs of the one that it is written in.
             outer = self._input(call.caller, kind, name) if call.site.inline else None
-            self._known[key] = self._meaning(declared, call.caller), self._meaning(given, call.caller), outer
+            # An artifact's location may mention the template's own parameters.
+            scope = call if kind == "artifacts" else call.caller
+            self._known[key] = None  # It may even mention itself.
+            self._known[key] = self._meaning(declared, scope), self._meaning(given, call.caller), outer
         return self._known[key]
 
-    def _plain(self, node: Any) -> Any:
+    def _plain(self, node: Any, is_data: bool = False) -> Any:
         """As it is after Argo has read and written it, and without what a size adds."""
         if isinstance(node, dict):
-            fields = ((key, self._plain(value)) for key, value in node.items() if key not in _NO_PART)
+            keys = (key for key in node if is_data or key not in _NO_PART)
+            fields = ((key, self._plain(node[key], is_data or key in _USERS_DATA)) for key in keys)
             return {key: value for key, value in fields if value}
         if isinstance(node, list):
-            return [self._plain(item) for item in node if not _is_of_a_size(item)]
+            return [self._plain(item, is_data) for item in node if is_data or not _is_of_a_size(item)]
         if isinstance(node, str):
             return self._pipeline.fill(node)
         return "" if node is None or node is False else orjson.dumps(node).decode()

@@ -10,8 +10,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
-import orjson
-
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
 from pipefit.pipelines.argo.read.sites import tasks_of
@@ -69,7 +67,7 @@ class Keeping:
             return False
         if phase in ("Skipped", "Omitted"):
             return True
-        if phase != "Succeeded" and not (excused and phase in _FAILED):
+        if phase != "Succeeded" and not (excused and phase in _FAILED and not was_stopped(node)):
             return self._drop(tries, "it failed" if phase in _FAILED else "it had not ended")
         if not is_same or _lacks_result(node, new):
             return self._drop(tries, _CHANGED)
@@ -148,7 +146,8 @@ class Keeping:
         for tries in handlers:
             if not stands.get("".join(_parts(tries[0].task)[:2]), is_whole):
                 self._drop(tries, "it is a handler of a step that runs again")
-            elif not (excused or is_followed):
+            # Otherwise a mended notification would cost all the steps after it.
+            elif not (excused or is_followed) or self._has_named(tries):
                 is_whole &= self._stands(tries, excused=False)
         if loop is None:
             return is_whole
@@ -169,6 +168,10 @@ class Keeping:
             return any(map(self._has_succeeded, inner.values()))
         is_step = node.get("type") not in ("StepGroup", "TaskGroup") and not _parts(tries[-1].task)[2]
         return is_step and node.get("phase") == "Succeeded"
+
+    def _has_named(self, tries: Tries) -> bool:
+        inner = self._tasks[tries[-1].node["id"]].values()
+        return self._is_named(tries[-1]) or any(map(self._has_named, inner))
 
     def _settle(self, node: Json, phase: str) -> bool:
         if node.get("phase") not in ENDED:
@@ -211,8 +214,9 @@ def _lacks_result(node: Json, call: Call) -> bool:
     if node.get("type") != "Pod" or part(node, "outputs").get("result") is not None:
         return False
     assert call.site and call.caller
-    use = rf"""(?:tasks|steps)\W+{re.escape(call.site.label)}\W+outputs\W+result"""
-    return (
-        node["phase"] == "Succeeded"
-        and re.search(use, orjson.dumps(call.caller.template).decode()) is not None
-    )
+    return node["phase"] == "Succeeded" and call.site.label in call.caller.results_read
+
+
+def was_stopped(node: Json) -> bool:
+    """By a cancel or the Workflow's deadline. That is no failure that `continueOn` was meant to excuse."""
+    return str(node.get("message")).startswith(("workflow shutdown", "Step exceeded its deadline"))

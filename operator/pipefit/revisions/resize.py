@@ -20,14 +20,15 @@ from pipefit.pipelines.rendered import Rendered
 from pipefit.pipelines.typecheck import listed, part
 from pipefit.results.argo.nodes import UnreadableNodes
 from pipefit.results.step_names import without_items
-from pipefit.revisions.calls import Pipeline, joined_spec, referenced_templates, with_defaults_of
+from pipefit.revisions.calls import Pipeline, joined_spec, referenced_templates
 from pipefit.revisions.revision import ENDED, REVISED_ANNOTATION, Revision
 from pipefit.sizing.findings import Findings
 
 _OF_THE_ATTEMPT = ("arguments", "suspend", "ttlStrategy")
 _STARTED = "it had started before the edit, so only a later try or loop item gets the new size"
 _WITHOUT_TRIES = (
-    "it had been created before the edit, so oomRetry, preemptionRetries and fallback do not reach it"
+    "it had been created before the edit, so oomRetry, preemptionRetries and fallback do not reach it, "
+    "nor later steps with the same template and size"
 )
 
 
@@ -60,7 +61,7 @@ def resize(
     spec |= {field: own[field] for field in _OF_THE_ATTEMPT if own.get(field)}
     new = Pipeline(revision.workflow["metadata"], spec, old.referenced | referenced)
     _keep_counters_off(old, spec)
-    has_default = _has_default_strategy(with_defaults_of(old.spec, spec))
+    has_default = _has_default_strategy(old.spec) or _has_default_strategy(spec)
 
     verdicts: dict[int, bool] = {}
     for tries in revision.pod_tasks():

@@ -21,10 +21,12 @@ from pipefit.results.argo.notes import read_note
 from pipefit.results.argo.templates import Templates, spec_of
 from pipefit.results.argo.tree import Place, find_steps
 from pipefit.results.step_names import split_name, with_indexes_only, without_items
-from pipefit.revisions.calls import Pipeline, joined_spec, referenced_templates, with_defaults_of
-from pipefit.revisions.keeping import Keeping
+from pipefit.revisions.authored import as_argo_would_store, authored_annotation
+from pipefit.revisions.calls import Pipeline, joined_spec, referenced_templates
+from pipefit.revisions.keeping import Keeping, was_stopped
 from pipefit.revisions.revision import ENDED, Revision
 from pipefit.sizing.compiled_step import CompiledStep
+from pipefit.sizing.fit.placement import matches
 from pipefit.sizing.rules.step_keys import StepIndex
 from pipefit.sizing.sized_step import Resources
 
@@ -68,13 +70,11 @@ def carry_on(
         orjson.dumps([rendered.documents[0], referenced_templates(rendered.libraries)])
     )
     live, metadata = Pipeline.running_in(revision.workflow), revision.workflow["metadata"]
-    spec = with_defaults_of(live.spec, joined_spec(written["spec"], rendered.libraries))
-    new = Pipeline(metadata, spec, live.referenced | referenced)
-    # Argo has filled in what the new spec leaves to it, such as the time.
-    new.variables |= {k: v for k, v in live.variables.items() if "{{" in new.variables.get(k, "")}
+    new = as_argo_would_store(joined_spec(written["spec"], rendered.libraries), live, metadata, referenced)
+    metadata["annotations"] = part(metadata, "annotations") | authored_annotation(rendered)
     # The same file can differ only by its arguments, whatever its sizes have done to it.
-    is_same = same_pipeline and _entry(live.spec) == _entry(spec)
-    old = Pipeline(metadata, spec, new.referenced, live.arguments) if is_same else live
+    is_same = same_pipeline and _entry(live.spec) == _entry(new.spec)
+    old = Pipeline(metadata, new.spec, new.referenced, live.arguments) if is_same else live
     keeping = Keeping(revision, old, new, _named_by(retry_from, revision, live, rendered))
 
     templates = Templates(revision.workflow)
@@ -127,10 +127,11 @@ def cleanup_ends(workflow: Json, node: Json, pod: Json | None) -> float:
     status, spec = workflow["status"], spec_of(workflow)
     ended = seconds_of(status.get("finishedAt") or workflow["metadata"]["creationTimestamp"])
     times = [0.0]
-    if node.get("message", "").startswith(("workflow shutdown", "Step exceeded its deadline")):
+    if was_stopped(node):
         grace = part(pod or {}, "spec").get("terminationGracePeriodSeconds", 30)
         times.append(seconds_of(node["finishedAt"]) + grace + 5 if node.get("hostNodeName") else 0)
-    if pod and (strategy := part(spec, "podGC").get("strategy")):
+    selector = part(spec, "podGC", "labelSelector")
+    if pod and (strategy := part(spec, "podGC").get("strategy")) and _selects(selector, pod):
         written = re.findall(r"([\d.]+)(h|m(?!s)|s)", part(spec, "podGC").get("deleteDelayDuration") or "5s")
         delay = sum(float(number) * {"h": 3600, "m": 60, "s": 1}[unit] for number, unit in written)
         is_collected = (
@@ -142,6 +143,13 @@ def cleanup_ends(workflow: Json, node: Json, pod: Json | None) -> float:
             else 0
         )
     return max(times)
+
+
+def _selects(selector: Json, pod: Json) -> bool:
+    labels = part(pod, "metadata", "labels")
+    return part(selector, "matchLabels").items() <= labels.items() and all(
+        matches(rule, labels.get(rule.get("key", ""))) for rule in listed(selector, "matchExpressions")
+    )
 
 
 def _entry(spec: Json) -> object:

@@ -11,6 +11,7 @@ from pipefit.backends.protocol import Attempt, Submission
 from pipefit.backends.workflows import name_of, ownership
 from pipefit.lifecycle.facts import Resolved
 from pipefit.pipelines.typecheck import replaced
+from pipefit.revisions.authored import authored_annotation
 
 # Both stay until the result is saved. The label selects what is watched. The finalizer keeps a Workflow that
 # Argo's TTL or a person deletes, so that no result is lost and no absence is taken for "never submitted".
@@ -35,7 +36,9 @@ def workflow_manifest(attempt: Attempt, submission: Submission, instance_id: str
         "name": name_of(attempt),
         "namespace": run.namespace,
         "labels": labels,
-        "annotations": compiled.get("annotations", {}) | owned["annotations"],
+        "annotations": compiled.get("annotations", {})
+        | owned["annotations"]
+        | authored_annotation(submission.rendered),
         "finalizers": [RESULTS_FINALIZER],
     }
     return with_resolved(workflow | {"metadata": metadata}, submission.resolved)

@@ -83,7 +83,10 @@ class Reviser:
             pods = await self._pods(namespace, retry.pods)
             ends = (cleanup_ends(ended, node, pods[name]) for name, node in retry.pods.items())
             if (due := max(ends, default=0)) > time.time():
-                message = f"it goes on at {timestamp(due)}, when Argo has cleaned up after the attempt before"
+                message = (
+                    f"it goes on at {timestamp(due)}, when Argo has cleaned up after the attempt before "
+                    "(its pods' grace period, or podGC's delay); to start over now, change spec.rerunToken"
+                )
                 raise Waiting(Reason.SUBMITTING, message, until=due)
             await _each(partial(self._delete_result, namespace), [node["id"] for node in retry.pods.values()])
             await _each(self._delete_pod, filter(None, pods.values()))
