@@ -92,6 +92,63 @@ spec:
     assert at(worker, "containers.0.image") == "repo/x:w"
 
 
+ANCHORED = """\
+apiVersion: kubeflow.org/v1
+kind: PyTorchJob
+metadata:
+  annotations:
+    script: &script |2
+        indented {{workflow.parameters.text}}
+
+      done
+spec:
+  pytorchReplicaSpecs:
+    Master: &role  # shared
+      template:
+        spec:
+          containers:
+          - name: pytorch
+            image: repo@sha256:{{workflow.parameters.pods}}
+            resources:
+              limits: &limits
+                nvidia.com/gpu: 1
+              requests:
+                <<: *limits
+                cpu: 2
+            command: &command
+            - --layers={{workflow.parameters.words}}
+            - *script  # not a part of it
+            - |
+              train --lr {{workflow.parameters.words}}
+            args: *command
+    Worker: %s
+"""
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("worker", ["*role", "\n      <<: *role\n      replicas: 2", "\n      <<: [*role]"])
+def test_an_alias_is_written_out_to_mean_what_it_meant(worker, ending):
+    written = (ANCHORED % worker).replace("\n", ending)
+    text = sized_text(written, {"launch/Worker": {"gpu": 0}}, GIVEN)
+    was, master, worker = (
+        at(as_argo_fills(one), f"spec.pytorchReplicaSpecs.{role}.template.spec.containers.0")
+        for one, role in ((written, "Master"), (text, "Master"), (text, "Worker"))
+    )
+    del worker["env"]
+    assert (master, worker) == (was, was | {"resources": {"limits": {}, "requests": {"cpu": 2}}})
+
+
+@pytest.mark.parametrize(
+    ("worker", "text", "words"),
+    [
+        ("{<<: *role}", "a", "line 29: at the alias *role, a placeholder would move into"),
+        ("*role", "a\n        b", "line 25: at the alias *script, a value of several lines"),
+    ],
+)
+def test_an_alias_that_no_copy_can_stand_for_is_named(worker, text, words):
+    assert words in str(refusal(launching(ANCHORED % worker, GIVEN | {"text": text}), steps={"launch": {}}))
+
+
 def test_a_size_for_one_role_does_not_follow_an_alias_into_another():
     written = manifest("PyTorchJob")
     roles = written["spec"]["pytorchReplicaSpecs"]

@@ -7,7 +7,7 @@ replaces only the characters of the field that it is about. Placeholders come ma
 import json
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -20,6 +20,7 @@ from pipefit.sizing.compiled_step import is_deferred
 
 MAX_LENGTH = 2**18
 _MOST_WORK = 2**23
+_MERGED_LIST = re.compile(r"(?m)^([ -]*)<<: *\[((?:\s*\*[\w-]+\s*,?)+)\]")
 
 # Puts placeholders' values into masked text, or the placeholders back. A result that holds the value of one
 # of the run's parameters names it in its attribute `parameter`.
@@ -30,6 +31,16 @@ class BadValue(Unreadable):
     def __init__(self, path: FieldPath, value: str, fault: str) -> None:
         super().__init__(f"{spell_path(path)}: {fault}")
         self.parameter: str | None = getattr(value, "parameter", None)
+
+
+class _Spot(NamedTuple):
+    """An anchor or an alias, and what surrounds it."""
+
+    token: Any
+    # Of the innermost block collection.
+    indent: int
+    in_flow: bool
+    after_dash: bool
 
 
 class Manifest:
@@ -121,19 +132,20 @@ class Manifest:
         if self.get(*path) is None:
             return
         *_, parent, node = self._trail(path)
-        if len(parent.value) == 1 and not parent.flow_style:
-            self.set(path[:-1], [] if isinstance(path[-1], int) else {})
-            return
         entries = [entry if isinstance(entry, tuple) else (entry, entry) for entry in parent.value]
         index = next(index for index, entry in enumerate(entries) if entry[1] is node)
-        if index + 1 < len(entries):
+        if len(self.get(*path[:-1])) == 1:
+            self.set(path[:-1], [] if isinstance(path[-1], int) else {})
+        elif len(entries) == 1:  # A merge key brings it in.
+            self._splice(_start(parent), _end(parent, self.text), "{}")
+        elif index + 1 < len(entries):
             self._splice(_start(entries[index][0]), _start(entries[index + 1][0]), "")
-        elif not index:
-            self._splice(_start(entries[0][0]), _end(parent, self.text) - 1, "")
         else:
             end = _end(node, self.text)
             end = end if parent.flow_style else self._line_end(end)
             self._splice(_end(entries[index - 1][1], self.text), end, "")
+        if isinstance(path[-1], str):
+            self.remove(path)  # It may have hidden a merged one.
 
     def _line_end(self, position: int) -> int:
         return (self.text + "\n").index("\n", position)
@@ -159,9 +171,10 @@ class Manifest:
 
     def _trail(self, path: FieldPath) -> list[Any]:
         """The nodes from the root along the path, as far as they exist."""
-        if "*" in self.text:
-            self._write_out_aliases()
         trail = [self._root()]
+        if "*" in self.text and next(_repeats(trail[0], set()), None):
+            self._write_out_aliases()
+            trail = [self._root()]
         for key in path:
             if (found := _child(trail[-1], key)) is None:
                 break
@@ -178,12 +191,47 @@ class Manifest:
 
     def _write_out_aliases(self) -> None:
         """Or a size that is meant for one role would reach another."""
-        if not (targets := list(_repeats(self._root(), set()))):
+        aliases = [one for one in _spots(self.text) if isinstance(one.token, yaml.AliasToken)]
+        meaning, starts = self.get(), {_start(alias.token) for alias in aliases}
+        # A block can be copied only into a block.
+        for found in reversed(list(_MERGED_LIST.finditer(self.text))):
+            if self.text.index("*", found.start()) in starts:
+                items = (f"\n{' ' * len(found[1])}- {name}" for name in re.findall(r"[^\s,]+", found[2]))
+                self._splice(found.end(1), found.end(), "<<:" + "".join(items))
+        for token in (alias.token for alias in aliases):
+            self.work += 2 * len(self.text)  # It is scanned and compared too.
+            try:
+                self._write_out_first_alias()
+                if self.get() != meaning:
+                    raise Unreadable("a copy would mean something else; write the alias out")
+            except Unreadable as error:
+                raise Unreadable(f"at the alias *{token.value}, {error}", token.start_mark.line + 1) from None
+
+    def _write_out_first_alias(self) -> None:
+        """As a copy of its anchor's own lines, in which each placeholder means what it meant."""
+        spots, target = list(_spots(self.text)), next(_repeats(self._root(), set()))
+        alias = next(one for one in spots if isinstance(one.token, yaml.AliasToken))
+        start, end = _start(target), _end(target, self.text)
+        anchors = [one for one in spots if start <= _start(one.token) < end]
+        is_flow = getattr(target, "flow_style", None)
+        if alias.in_flow != anchors[0].in_flow and not is_flow:
+            self._splice(_start(alias.token), alias.token.end_mark.index, self._on_one_line(target))
             return
-        tokens = yaml.scan(self.text, Loader=yaml.CSafeLoader)
-        aliases = [token for token in tokens if isinstance(token, yaml.AliasToken)]
-        for alias, target in reversed(list(zip(aliases, targets, strict=True))):
-            self._splice(_start(alias), _end(alias, self.text), self._on_one_line(target))
+        copy = self.text[start:end]
+        for token in (one.token for one in reversed(anchors)):
+            copy = copy[: _start(token) - start] + copy[token.end_mark.index - start :].lstrip(" ")
+        # A list may stand at the indentation of its key, but not at that of a dash.
+        shift = alias.indent - anchors[0].indent + 2 * (alias.after_dash and isinstance(target.value, list))
+        if shift and any("\n" in self._fill(word) for word in self._word.findall(copy)):
+            raise Unreadable("a value of several lines would be indented anew; write the alias out")
+        copy = re.sub(rf"\n {{0,{max(-shift, 0)}}}(?=[^\r\n])", "\n" + " " * shift, copy)
+        end = alias.token.end_mark.index
+        if "\n" in copy and not is_flow and not alias.in_flow:
+            # What follows on its line would become part of a script.
+            comment = self.text[end : self._line_end(end)].strip()
+            copy += f"\n{' ' * alias.indent}{comment}\n" if comment else "\n"
+            end = self._line_end(end) + 1
+        self._splice(_start(alias.token), end, copy)
 
     def _on_one_line(self, node: yaml.Node) -> str:
         if isinstance(node, yaml.MappingNode):
@@ -192,15 +240,30 @@ class Manifest:
             return "[" + ", ".join(map(self._on_one_line, node.value)) + "]"
         text: str = node.value
         style, has_placeholder = getattr(node, "style", None), self._word.search(text)
-        if not style and (
-            text == "<<" or (has_placeholder and re.fullmatch(r"[\w./=-]+(?::[\w./=-]+)*", text))
-        ):
+        if not style and text == "<<":
             return text
         if has_placeholder and style == "'" and "\n" not in text:
             return "'" + text.replace("'", "''") + "'"
         if has_placeholder and style != '"':
-            raise Unreadable("an alias repeats text with a placeholder that is not in quotes")
+            raise Unreadable("a placeholder would move into or out of [] or {}; put it in quotes")
         return json.dumps(text if style else as_kubernetes_reads(text), ensure_ascii=False)
+
+
+def _spots(text: str) -> Iterator[_Spot]:
+    # Of each open collection. None for one in [] or {}.
+    columns: list[int | None] = [0]
+    previous = None
+    for token in yaml.scan(text, Loader=yaml.CSafeLoader):
+        if isinstance(token, yaml.BlockMappingStartToken | yaml.BlockSequenceStartToken):
+            columns.append(token.start_mark.column)
+        elif isinstance(token, yaml.FlowMappingStartToken | yaml.FlowSequenceStartToken):
+            columns.append(None)
+        elif isinstance(token, yaml.BlockEndToken | yaml.FlowMappingEndToken | yaml.FlowSequenceEndToken):
+            columns.pop()
+        elif isinstance(token, yaml.AnchorToken | yaml.AliasToken):
+            indent = next(column for column in reversed(columns) if column is not None)
+            yield _Spot(token, indent, columns[-1] is None, isinstance(previous, yaml.BlockEntryToken))
+        previous = token
 
 
 def _not_written_out(path: FieldPath) -> Unreadable:
