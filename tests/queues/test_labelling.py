@@ -17,6 +17,7 @@ from tests.sizing.workflows import (
     templates,
     workflow,
 )
+from tests.workloads import manifests
 
 NAME, PRIORITY = "kueue.x-k8s.io/queue-name", "kueue.x-k8s.io/priority-class"
 QUEUE = {"name": "2026", "priorityClass": "low"}
@@ -77,9 +78,42 @@ def test_a_workload_is_queued_and_its_launcher_is_not(steps):
     assert NAME not in json.dumps(launch.get("metadata"))
 
 
+def test_a_train_job_that_no_key_names_gets_a_whole_patch():
+    text = manifests.sized_text(manifests.manifest("TrainJob"), {}, queue=QUEUE)
+    (patch,) = yaml.safe_load(text)["spec"]["runtimePatches"]
+    job = manifests.at(patch, "trainingRuntimeSpec.template.spec.replicatedJobs.0")
+    assert (patch["manager"], job["name"]) == ("pipefit.dev/sizing", "node")
+
+
+def test_no_old_queue_stays_on_a_launcher_or_inside_its_workload():
+    old = {"metadata": {"labels": {NAME: "former", "team": "a"}}}
+    job_set = manifests.manifest("JobSet")
+    job = job_set["spec"]["replicatedJobs"][1]["template"]
+    for holder in (job_set, job, job["spec"]["template"]):
+        holder |= old
+    pipeline = launching(json.dumps(job_set))
+    pipeline["spec"]["templates"][1] |= old
+    pipeline["spec"]["templateDefaults"] = old
+    text = json.dumps(sized(pipeline, queue=QUEUE)["spec"])
+    assert (text.count("former"), text.count(NAME), text.count("team")) == (0, 1, 5)
+
+
 @pytest.mark.parametrize(
     ("manifest", "is_told"),
-    [(JOB.replace("Job", "CronJob"), True), ("apiVersion: v1\nkind: PersistentVolumeClaim\n", False)],
+    [
+        (JOB.replace("Job", "CronJob"), True),
+        ("apiVersion: argoproj.io/v1alpha1\nkind: Workflow\n", True),
+        (json.dumps(manifests.manifest("TrainJob", podTemplateOverrides=[])), True),
+        ("kind: SparkApplication\nspec:\n  a: b\n  {{workflow.parameters.tries}}\n", True),
+        ("kind: Secret\n---\nkind: Notebook\n", True),
+        ("{{workflow.parameters.tries}}", True),
+        ("apiVersion: v1\nkind: PersistentVolumeClaim\n", False),
+        (
+            "kind: ConfigMap\nmetadata:\n  ownerReferences:\n  - kind: Workflow\ndata: {containers: a}\n",
+            False,
+        ),
+        ('{"apiVersion": "v1", "kind": "Secret"}', False),
+    ],
 )
 def test_pods_that_the_queue_cannot_reach_are_named(manifest, is_told):
     result = rendered(launching(manifest), queue=QUEUE)

@@ -93,7 +93,7 @@ def test_sizing_a_sized_manifest_again_changes_nothing(kind):
 
 
 @pytest.mark.skipif(not CRDS, reason="PIPEFIT_WORKLOAD_CRDS does not name the folder of the workloads' CRDs")
-def test_the_makers_crds_accept_every_sized_manifest(start_control_plane):
+def test_the_makers_crds_accept_every_sized_or_queued_manifest(start_control_plane):
     cluster = start_control_plane(crds=False, argo=False)
     definitions = [yaml.load(path.read_text(), yaml.CSafeLoader) for path in Path(CRDS).glob("*.yaml")]
     install_definitions(cluster.admin, definitions)
@@ -111,6 +111,7 @@ def test_the_makers_crds_accept_every_sized_manifest(start_control_plane):
     for kind in KINDS:
         texts[kind] = sized_text(manifest(kind), {"launch": every_field(kind)})
         texts[f"{kind} without GPUs"] = sized_text(manifest(kind), {"launch/*": {"gpu": 0}})
+        texts[f"{kind} only queued"] = sized_text(manifest(kind), {}, queue={"name": "team"})
     assert {name: found for name, text in texts.items() if (found := complaint(text))} == {}
     assert all("misspelt" in complaint(json.dumps(manifest(kind, misspelt=1))) for kind in KINDS)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pipefit.api.names import GROUP, KUEUE_GROUP
-from pipefit.api.problems import listing, quote
+from pipefit.api.problems import FieldPath, listing, quote
 from pipefit.api.resource_checks import quantity_fault
 from pipefit.documents.limits import Unreadable
 from pipefit.pipelines.workloads import jobs, ray, spark, training
@@ -40,7 +40,10 @@ class Workload:
     roles: list[Role]
 
     def add_labels(self, labels: dict[str, str]) -> None:
-        """To the object itself, not to its pods."""
+        """To the object itself. Its Jobs and pods lose their own values for these."""
+        for path in list(_label_paths(self.manifest.get("spec"), ("spec",))):
+            if path[-1] in labels:
+                self.manifest.remove(path)
         for key, value in labels.items():
             self.manifest.set(("metadata", "labels", key), value)
 
@@ -79,6 +82,12 @@ class Workload:
             return {key: kept(node[key], (*path, key)) for key in fields if (*path, key) not in paths}
 
         return self.manifest.filled(kept(self.manifest.get(), ()))
+
+
+def _label_paths(node: Any, path: FieldPath) -> Iterator[FieldPath]:
+    if isinstance(node, dict | list):
+        for key, held in node.items() if isinstance(node, dict) else enumerate(node):
+            yield from [(*path, key)] if path[-1] == "labels" else _label_paths(held, (*path, key))
 
 
 def _is_added(item: object) -> bool:

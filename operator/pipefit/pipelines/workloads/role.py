@@ -94,6 +94,12 @@ class Role:
                 min(changed), "its pods have resources at pod level; remove those from the manifest"
             )
 
+    def mark_pods(self, metadata: Json) -> None:
+        """Adds labels and annotations."""
+        for kind, entries in metadata.items():
+            for key, value in entries.items():
+                self.manifest.set((*self.metadata, kind, key), value)
+
     def count(self) -> int | None:
         return self.manifest.number(*self.replicas, default=1) if self.replicas else 1
 

@@ -72,9 +72,12 @@ class _Nodes(Role):
     def prepare(self, settings: set[str]) -> None:
         for key in sorted(settings & {"sharedMemory", "inheritPlacement"}):
             raise Unsuited(key, f"a TrainJob's pods come from its runtime; remove {key}, and edit that")
+
+    def mark_pods(self, metadata: Json) -> None:
         patch: Json = {"template": {"spec": {"replicatedJobs": [{"name": _NODE}]}}}
         if self.manifest.get(*(own := self.template[: len(_PATCHES) + 1])) is None:
             self.manifest.set(own, {"manager": PATCH_MANAGER, "trainingRuntimeSpec": patch})
+        super().mark_pods(metadata)
 
 
 def train_job(manifest: Manifest) -> Iterator[Role]:

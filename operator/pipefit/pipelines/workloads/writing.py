@@ -39,12 +39,10 @@ def write_workload(
             message = f"{source}: {quote(decision.step.name)} cannot take it, since {error}"
             findings.refuse(Problem(Reason.UNSUPPORTED, message, (), decision.step.template))
             return []
+        role.mark_pods(pod_metadata | {"labels": pod_metadata["labels"] | {ROLE_LABEL: role.name}})
         _write_gpu_visibility(role, decision.hide_gpus)
         _write_shared_memory(role, decision.shared_memory)
         _write_placement(role, decision)
-        for kind, entries in pod_metadata.items():
-            for key, value in (entries | ({ROLE_LABEL: role.name} if kind == "labels" else {})).items():
-                workload.manifest.set((*role.metadata, kind, key), value)
     changes = _write_followers(roles, name, findings)
     after = {role.name: role.count() for role in workload.roles}
     _write_gang_size(workload, before, after, name, findings)
