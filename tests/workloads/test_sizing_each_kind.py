@@ -178,7 +178,7 @@ def test_a_job_with_more_work_than_pods_keeps_its_completions():
         (manifest("PyTorchJob", nprocPerNode="3"), "its nprocPerNode stays 3"),
         (
             yaml.safe_dump(manifest("Job")).replace("image:", "args: [--nproc_per_node=1]\n        image:"),
-            "fixed --nproc",
+            "has a --nproc_per_node that does not follow",
         ),
     ],
 )

@@ -7,7 +7,9 @@ from pipefit.api.problems import FieldPath
 from pipefit.pipelines.workloads.manifest import Manifest
 from pipefit.pipelines.workloads.role import Role, Unsuited, in_groups_of, name_at
 
-_COORDINATING = ("launcher", "driver", "head")
+_COORDINATING, _SINGLE = ("launcher", "driver", "head"), ("control", "leader", "master", "chief")
+# Metaflow tells its pods by this how many they are, and its later steps expect as many tasks.
+_METAFLOW_COUNT = "MF_WORLD_SIZE"
 
 
 @dataclass
@@ -15,10 +17,22 @@ class JobRole(Role):
     # In a JobSet, the path of the number of such Jobs.
     copies: FieldPath | None = None
 
+    @property
+    def _spec(self) -> FieldPath:
+        return self.template[:-1]
+
+    @property
+    def bounds(self) -> tuple[FieldPath, ...]:
+        """Completions that differ from the number of pods are an amount of work, and no size."""
+        completions, at_once = (self.manifest.value(*self._spec, f) for f in ("completions", "parallelism"))
+        return ((*self._spec, "completions"),) if completions == (at_once or "1") else ()
+
+    def is_of_size(self, path: FieldPath) -> bool:
+        return path == self.copies or super().is_of_size(path)
+
     def _per_job(self) -> int | None:
-        spec = self.template[:-1]
-        at_once = self.manifest.number(*spec, "parallelism", default=1)
-        completions = self.manifest.number(*spec, "completions")
+        at_once = self.manifest.number(*self._spec, "parallelism", default=1)
+        completions = self.manifest.number(*self._spec, "completions")
         return at_once if at_once is None or completions is None else min(at_once, completions)
 
     def _jobs(self) -> int | None:
@@ -29,21 +43,19 @@ class JobRole(Role):
         return None if pods is None or jobs is None else pods * jobs
 
     def set_count(self, count: int) -> None:
+        if self.copies and _METAFLOW_COUNT in self.manifest.text:
+            why = f"Metaflow counts these pods itself ({_METAFLOW_COUNT}); set num_parallel in the flow"
+            raise Unsuited("replicas", why)
         if self.copies and (self._jobs() != 1 or self._per_job() == 1):
             self.manifest.set(self.copies, in_groups_of(self._per_job(), count, "parallelism"))
             return
-        spec = self.template[:-1]
-        if runs_all_at_once(self.manifest, spec):
-            self.manifest.set((*spec, "completions"), count)
-        elif (completions := self.manifest.number(*spec, "completions")) is not None and completions < count:
+        path = (*self._spec, "completions")
+        if self.bounds:
+            self.manifest.set(path, count)
+        elif (completions := self.manifest.number(*path)) is not None and completions < count:
             why = f"its Job has only {completions} completions; write at most that, or raise completions"
             raise Unsuited("replicas", why)
         super().set_count(count)
-
-
-def runs_all_at_once(manifest: Manifest, spec: FieldPath) -> bool:
-    """Its completions are then a number of pods. Otherwise they are an amount of work, and no size."""
-    return manifest.value(*spec, "completions") == (manifest.value(*spec, "parallelism") or "1")
 
 
 def job(manifest: Manifest) -> Iterator[Role]:
@@ -58,7 +70,7 @@ def job_set(manifest: Manifest) -> Iterator[Role]:
             manifest,
             name,
             (*spec, "template"),
-            (*spec, "parallelism"),
+            None if name in _SINGLE else (*spec, "parallelism"),
             works=name not in _COORDINATING,
             runs_alone="Complete" in awaited,
             copies=(*entry, "replicas"),

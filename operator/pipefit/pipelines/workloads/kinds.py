@@ -6,12 +6,14 @@ from typing import Any
 
 from pipefit.api.names import GROUP, KUEUE_GROUP
 from pipefit.api.problems import FieldPath, listing, quote
-from pipefit.api.resource_checks import quantity_fault
+from pipefit.api.resource_checks import must_equal_limit, quantity_fault
 from pipefit.documents.limits import Unreadable
 from pipefit.pipelines.workloads import jobs, ray, spark, training
 from pipefit.pipelines.workloads.manifest import BadValue, Manifest
-from pipefit.pipelines.workloads.role import Role, read_amounts
+from pipefit.pipelines.workloads.role import DEFAULT_CONTAINER, Role, is_setting, read_amounts
 from pipefit.sizing.compiled_step import SIDES, is_deferred, side_of
+from pipefit.sizing.rules.amounts import exceeds
+from pipefit.sizing.sized_step import Resources
 
 # By API group and kind.
 ADAPTERS: dict[tuple[str, str], Callable[[Manifest], Iterator[Role]]] = {
@@ -28,9 +30,10 @@ ADAPTERS: dict[tuple[str, str], Callable[[Manifest], Iterator[Role]]] = {
 GANG_SIZE = ("spec", "runPolicy", "schedulingPolicy", "minAvailable")
 
 _MOST_ROLES = 20
-_ADDED_KEYS = (f"{GROUP}/", f"{KUEUE_GROUP}/")
+_ADDED_KEYS = (f"{GROUP}/", f"{KUEUE_GROUP}/", DEFAULT_CONTAINER)
 _SIZE_FIELDS = frozenset({"resources", "resourcesPerNode", "nodeSelector", "tolerations", "affinity"})
-_SPARK_SIZE_FIELDS = ("cores", "coreRequest", "coreLimit", "memory", "memoryOverhead", "memoryLimit", "gpu")
+# Trainer took these too for a number of processes.
+_PROCESS_WORDS = ("auto", "cpu", "gpu")
 
 
 @dataclass(frozen=True)
@@ -49,29 +52,24 @@ class Workload:
 
     def check_parameters(self) -> None:
         """Raises BadValue for a count or an amount that the object's API would refuse."""
+        manifest = self.manifest
+        manifest.number(*GANG_SIZE)
         for role in self.roles:
-            role.count()
-            others = [(*path, "resources") for path in role.other_containers()]
-            found = [
-                (role.container, role.resources()),
-                *((p, read_amounts(self.manifest, p)) for p in others),
-            ]
-            for path, resources in found:
-                for name, value in (entry for side in SIDES for entry in side_of(resources, side).items()):
-                    is_given = getattr(value, "parameter", None) and not is_deferred(value)
-                    if is_given and (fault := quantity_fault(name, value)):
-                        raise BadValue(path, value, f"for {name}, {fault}")
+            processes = (follower.path for follower in role.followers if follower.spell is int)
+            counts = (path for path in processes if manifest.value(*path) not in _PROCESS_WORDS)
+            for path in (*role.numbers, *role.bounds, *counts):
+                if not is_setting(path):
+                    manifest.number(*path)
+            has_pods = role.count() != 0
+            _check_amounts(role.container, role.resources(), has_pods)
+            for path in ((*other, "resources") for other in role.other_containers()):
+                _check_amounts(path, read_amounts(manifest, path), has_pods)
 
     def without_sizes(self) -> Any:
         """Its fields, less all that a size could change. Some may be left empty."""
-        paths: set[object] = {GANG_SIZE}
-        for role in self.roles:
-            paths |= {*role.least, *role.most, *(follower.path for follower in role.followers)}
-            paths |= {role.replicas, getattr(role, "copies", None)}
-            if isinstance(role, jobs.JobRole) and jobs.runs_all_at_once(self.manifest, role.template[:-1]):
-                paths.add((*role.template[:-1], "completions"))
-            if self.kind == "SparkApplication":
-                paths |= {(*role.pod, field) for field in _SPARK_SIZE_FIELDS}
+
+        def is_of_size(path: FieldPath) -> bool:
+            return path == GANG_SIZE or any(role.is_of_size(path) for role in self.roles)
 
         def kept(node: Any, path: tuple[Any, ...]) -> Any:
             if isinstance(node, list):
@@ -79,9 +77,29 @@ class Workload:
             if not isinstance(node, dict):
                 return node
             fields = (key for key in node if key not in _SIZE_FIELDS and not key.startswith(_ADDED_KEYS))
-            return {key: kept(node[key], (*path, key)) for key in fields if (*path, key) not in paths}
+            return {key: kept(node[key], (*path, key)) for key in fields if not is_of_size((*path, key))}
 
         return self.manifest.filled(kept(self.manifest.get(), ()))
+
+
+def _check_amounts(path: FieldPath, resources: Resources, has_pods: bool) -> None:
+    for side in SIDES:
+        for name, value in side_of(resources, side).items():
+            if not getattr(value, "parameter", None) or is_deferred(value):
+                continue
+            if fault := quantity_fault(name, value) or (has_pods and _pair_fault(name, resources)):
+                raise BadValue(path, value, f"for {name}, {fault}")
+
+
+def _pair_fault(name: str, resources: Resources) -> str | None:
+    request, limit = (side_of(resources, side).get(name, "") for side in SIDES)
+    if exceeds(request, limit) or (must_equal_limit(name) and exceeds(limit, request)):
+        relation = "must equal" if must_equal_limit(name) else "is above"
+        return (
+            f"the request {quote(request)} {relation} the limit {quote(limit)}; set either in the step's "
+            "size and the other follows"
+        )
+    return None
 
 
 def _label_paths(node: Any, path: FieldPath) -> Iterator[FieldPath]:

@@ -90,9 +90,12 @@ class Manifest:
             return default
         if is_deferred(text):
             return None
-        if not re.fullmatch(r"[0-9]{1,9}", text.strip()):
+        # A bare placeholder leaves it to YAML what its value is.
+        if (count := as_kubernetes_reads(text.strip())) is None:
+            return default
+        if type(count) is not int or not 0 <= count < 2**31:
             raise BadValue(path, text, f"{quote(text)} is not a count; write a whole number")
-        return int(text)
+        return count
 
     def filled(self, node: Any) -> Any:
         if isinstance(node, dict):

@@ -34,14 +34,14 @@ def ray_job(manifest: Manifest) -> Iterator[Role]:
         raise Unreadable("it has no rayClusterSpec, so it runs on a cluster that exists already")
     head = (*_CLUSTER, "headGroupSpec")
     # KubeRay takes a pod's first container for Ray's, whatever its name.
-    yield Role(manifest, "head", (*head, "template"), works=False, preferred="", followers=_followers(head))
+    yield Role(manifest, "head", (*head, "template"), works=False, preferred=None, followers=_followers(head))
     for group in manifest.items(*_CLUSTER, "workerGroupSpecs"):
         yield _Workers(
             manifest,
             name_at(manifest, *group, "groupName"),
             (*group, "template"),
             (*group, "replicas"),
-            preferred="",
+            preferred=None,
             followers=_followers(group),
             least=((*group, "minReplicas"),),
             most=((*group, "maxReplicas"),),

@@ -13,8 +13,13 @@ from pipefit.api.problems import FieldPath, quote, spell_path
 from pipefit.api.quantity import amount_of, quantity_text
 from pipefit.documents.limits import Unreadable
 from pipefit.pipelines.workloads.manifest import Manifest
-from pipefit.sizing.compiled_step import SIDES, side_of
+from pipefit.sizing.compiled_step import SIDES, Decision, side_of
+from pipefit.sizing.devices import is_gpu_or_share
+from pipefit.sizing.rules.gpus import is_zero
 from pipefit.sizing.sized_step import Resources
+
+DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
+PLACEMENT = (("nodeSelector",), ("tolerations",), ("affinity", "nodeAffinity"))
 
 _ADMITTED_BY = ("resources", "priorityClassName", "activeDeadlineSeconds", "serviceAccountName")
 _OF_THE_POD = ("nodeSelector", "tolerations", "affinity", "volumes", *_ADMITTED_BY)
@@ -51,12 +56,16 @@ class Role:
     replicas: FieldPath | None = None
     # False for one that only coordinates, such as a launcher.
     works: bool = True
-    # The name of the container to size. Without one of that name it is the first.
-    preferred: str = "main"
+    # What its kind calls the container to size. None where that is the first, whatever its name.
+    preferred: str | None = "main"
     followers: tuple[Follower, ...] = ()
     # The bounds of an elastic number of pods.
     least: tuple[FieldPath, ...] = ()
     most: tuple[FieldPath, ...] = ()
+    # Of the number that it starts with, between those.
+    initial: tuple[FieldPath, ...] = ()
+    # Other fields that take only a whole number.
+    numbers: tuple[FieldPath, ...] = ()
     # It does not run at the same time as the other roles.
     runs_alone: bool = False
 
@@ -70,9 +79,24 @@ class Role:
 
     @property
     def container(self) -> FieldPath:
-        if not (found := self.manifest.items(*self.pod, "containers")):
+        return self._evident_container() or (*self.pod, "containers", 0)
+
+    def _has_choice(self) -> bool:
+        return self.preferred is not None and len(self.manifest.items(*self.pod, "containers")) > 1
+
+    def _evident_container(self) -> FieldPath | None:
+        manifest = self.manifest
+        if not (found := manifest.items(*self.pod, "containers")):
             raise Unreadable(f"its role {quote(self.name)} has no container")
-        return next((path for path in found if self.manifest.get(*path, "name") == self.preferred), found[0])
+        if not self._has_choice():
+            return found[0]
+        by_name = {manifest.value(*path, "name"): path for path in found}
+        if self.preferred in by_name:
+            return by_name[self.preferred]
+        if (name := manifest.value(*self.metadata, "annotations", DEFAULT_CONTAINER)) and name in by_name:
+            return by_name[name]
+        with_gpus = [path for path in found if has_gpus(read_amounts(manifest, (*path, "resources")))]
+        return with_gpus[0] if len(with_gpus) == 1 else None
 
     @property
     def container_name(self) -> str:
@@ -86,6 +110,24 @@ class Role:
         for field in ("containers", "initContainers"):
             yield from (path for path in self.manifest.items(*self.pod, field) if path != self.container)
 
+    @property
+    def bounds(self) -> tuple[FieldPath, ...]:
+        """The fields that may move with its number of pods."""
+        return (*self.least, *self.initial, *self.most)
+
+    def is_of_size(self, path: FieldPath) -> bool:
+        """Beyond the fields of any pod, such as `resources`."""
+        return path in (self.replicas, *self.bounds, *(follower.path for follower in self.followers))
+
+    def doubts(self, decision: Decision) -> Iterator[str]:
+        """Warnings, from the manifest as it is before any edit."""
+        is_sized = decision.resources != decision.step.resources or decision.shared_memory
+        if is_sized and self._has_choice() and not self._evident_container():
+            yield (
+                f"its size goes to {quote(self.container_name)}, the first of its containers; to choose "
+                f"one, name it in the pod template's annotation {DEFAULT_CONTAINER}"
+            )
+
     def prepare(self, settings: set[str]) -> None:
         """Called before any edit, with the fields of the size. Raises Unsuited."""
         changed = settings & {f"{side}.{resource}" for side in SIDES for resource in ("cpu", "memory")}
@@ -93,6 +135,14 @@ class Role:
             raise Unsuited(
                 min(changed), "its pods have resources at pod level; remove those from the manifest"
             )
+        # New GPUs must not change which container is taken for the sized one.
+        sets_devices = any(map(device_of, settings))
+        if sets_devices and self._has_choice() and self.container_name != self.preferred:
+            self.mark_pods({"annotations": {DEFAULT_CONTAINER: self.manifest.get(*self.container, "name")}})
+
+    def drop_placement(self) -> None:
+        for path in PLACEMENT:
+            self.manifest.remove((*self.pod, *path))
 
     def mark_pods(self, metadata: Json) -> None:
         """Adds labels and annotations."""
@@ -105,21 +155,24 @@ class Role:
 
     def set_count(self, count: int) -> None:
         assert self.replicas
-        before = self.manifest.number(*self.replicas, default=1)
-        for paths, widen in ((self.least, min), (self.most, max)):
-            for path in paths:
-                if self.manifest.get(*path) is not None:
-                    bound = self.manifest.number(*path)
-                    moved = count if bound in (None, before) else widen(bound or 0, count)
-                    # Spark's own settings are text.
-                    self.manifest.set(path, str(moved) if "." in str(path[-1]) else moved)
-        self.manifest.set(self.replicas, count)
+        manifest = self.manifest
+        least, most = (
+            {manifest.value(*path) for path in paths} - {None} for paths in (self.least, self.most)
+        )
+        # Equal bounds only repeat the number of pods. Others are a range, which is not the run's to narrow.
+        is_fixed = len(least) == 1 and least == most and manifest.value(*self.replicas) in (None, *least)
+        for paths, widen in (((*self.least, *self.initial), min), (self.most, max)):
+            for path in (path for path in paths if manifest.get(*path) is not None):
+                bound = manifest.number(*path)
+                if is_fixed or (bound is not None and widen(bound, count) != bound):
+                    manifest.set(path, str(count) if is_setting(path) else count)
+        manifest.set(self.replicas, count)
 
     def resources(self) -> Resources:
         return read_amounts(self.manifest, self.amounts)
 
-    def set_resources(self, wanted: Resources) -> None:
-        before = self.resources()
+    def set_resources(self, decision: Decision) -> None:
+        before, wanted = self.resources(), decision.resources
         for side in SIDES:
             path, amounts = (*self.amounts, side), side_of(wanted, side)
             written = {self.manifest.filled(key): key for key in self.manifest.keys(*path)}
@@ -158,6 +211,22 @@ def read_amounts(manifest: Manifest, path: FieldPath) -> Resources:
             for side in SIDES
         )
     )
+
+
+def has_gpus(resources: Resources) -> bool:
+    amounts = resources.requests | resources.limits
+    return any(is_gpu_or_share(name) and not is_zero(count) for name, count in amounts.items())
+
+
+def device_of(setting: str) -> str | None:
+    """The one that a field of a size, such as `limits.nvidia.com/gpu`, is about."""
+    side, _, name = setting.partition(".")
+    return name if side in SIDES and "/" in name else None
+
+
+def is_setting(path: FieldPath) -> bool:
+    """One of Spark's own, which are text to the API server."""
+    return "." in str(path[-1])
 
 
 def name_at(manifest: Manifest, *path: str | int) -> str:

@@ -7,14 +7,25 @@ split into the two.
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 
 from pipefit.api.model import Json
 from pipefit.api.problems import FieldPath, quote
 from pipefit.api.quantity import amount_of, format_quantity, parse_quantity
 from pipefit.pipelines.workloads.manifest import BadValue, Manifest
-from pipefit.pipelines.workloads.role import Follower, Role, Unsuited, whole
-from pipefit.sizing.compiled_step import SIDES, is_deferred, side_of
+from pipefit.pipelines.workloads.role import (
+    PLACEMENT,
+    Follower,
+    Role,
+    Unsuited,
+    device_of,
+    has_gpus,
+    read_amounts,
+    whole,
+)
+from pipefit.sizing.compiled_step import SIDES, Decision, is_deferred, side_of
+from pipefit.sizing.rules.gpus import is_zero
 from pipefit.sizing.sized_step import Resources
 
 _CONF, _SELECTOR = ("spec", "sparkConf"), ("spec", "nodeSelector")
@@ -30,6 +41,11 @@ _UNITS: dict[str, Fraction | int] = {
     "p": 2**30,
 }
 _OFF_HEAP = "spark.memory.offHeap.size"
+_SIZE_FIELDS = ("cores", "coreRequest", "coreLimit", "memory", "memoryOverhead", "memoryLimit", "gpu")
+_SIZE_SETTING = re.compile(
+    r"spark\.(\w+\.resource\.gpu\.(amount|vendor)|kubernetes\.(\w+\.)?node\.selector\..+)"
+)
+_SHARED_SELECTOR = "spark.kubernetes.node.selector."
 _LATE = "{{known at run time}}"
 
 
@@ -52,7 +68,16 @@ class _SparkRole(Role):
         for field in ("sidecars", "initContainers"):
             yield from self.manifest.items(*self.pod, field)
 
+    def is_of_size(self, path: FieldPath) -> bool:
+        if path[:-1] == _CONF and _SIZE_SETTING.fullmatch(str(path[-1])):
+            return True
+        return (path[:-1] == self.pod and path[-1] in _SIZE_FIELDS) or super().is_of_size(path)
+
     def prepare(self, settings: set[str]) -> None:
+        for key in sorted(filter(device_of, settings)):
+            containers = self.manifest.items(*self.pod, "template", "spec", "containers")
+            if any(has_gpus(read_amounts(self.manifest, (*path, "resources"))) for path in containers):
+                raise Unsuited(key, f"its template has GPUs of its own; state them in spec.{self.name}.gpu")
         if "sharedMemory" in settings:
             raise Unsuited("sharedMemory", "Spark's roles share their volumes; mount one in the manifest")
         # The operator refuses a selector of the application beside one of a role.
@@ -60,6 +85,19 @@ class _SparkRole(Role):
             for role in ("driver", "executor") if self.manifest.keys(*_SELECTOR) else ():
                 self.manifest.set(("spec", role, "nodeSelector"), self.manifest.get(*_SELECTOR))
             self.manifest.remove(_SELECTOR)
+
+    def drop_placement(self) -> None:
+        super().drop_placement()
+        manifest, other = self.manifest, "driver" if self.works else "executor"
+        for path in PLACEMENT:
+            manifest.remove((*self.pod, "template", "spec", *path))
+        for key in manifest.keys(*_CONF):
+            if key.startswith(_SHARED_SELECTOR):
+                kept = (*_CONF, key.replace(".node.", f".{other}.node.", 1))
+                if manifest.get(*kept) is None:
+                    manifest.set(kept, manifest.get(*_CONF, key))
+            if key.startswith((_SHARED_SELECTOR, f"spark.kubernetes.{self.name}.node.selector.")):
+                manifest.remove((*_CONF, key))
 
     def _where(self, field: str, setting: str) -> FieldPath:
         """The role's field wins over Spark's own setting."""
@@ -116,10 +154,13 @@ class _SparkRole(Role):
             found.limits["cpu"] = cpu_limit
         if (device := value(*self.pod, "gpu", "name")) and (count := value(*self.pod, "gpu", "quantity")):
             found.limits[device] = count
+        amount, vendor = (value(*_gpu_setting(self.name, field)) for field in ("amount", "vendor"))
+        if amount and vendor and not is_zero(amount):
+            found.limits.setdefault(f"{vendor}/gpu", amount)
         return found
 
-    def set_resources(self, wanted: Resources) -> None:
-        before, edit = self.resources(), self.manifest.set
+    def set_resources(self, decision: Decision) -> None:
+        before, wanted, edit = self.resources(), decision.resources, self.manifest.set
         devices = {name: count for name, count in wanted.limits.items() if "/" in name}
         for side in SIDES:
             for name in sorted(side_of(wanted, side).keys() - {"cpu", "memory", *list(devices)[:1]}):
@@ -134,10 +175,27 @@ class _SparkRole(Role):
         limit = wanted.limits.get("memory")
         if limit and limit != before.limits.get("memory", memory):
             edit((*self.pod, "memoryLimit"), f"{_in_mebibytes(limit)}m")
-        if not devices:
-            self.manifest.remove((*self.pod, "gpu"))
+        if not devices and any("/" in name for name in before.limits):
+            self._remove_device()
         for name, count in devices.items() - before.limits.items():
-            edit((*self.pod, "gpu"), {"name": name, "quantity": whole(count)})
+            self._set_device(name, count)
+
+    def _remove_device(self) -> None:
+        self.manifest.remove((*self.pod, "gpu"))
+        if self.manifest.get(*(amount := _gpu_setting(self.name, "amount"))) is not None:
+            self.manifest.set(amount, "0")
+        if self.works:
+            # Spark does not start if its tasks need what its executors lack.
+            self.manifest.remove(_gpu_setting("task", "amount"))
+
+    def _set_device(self, name: str, count: str) -> None:
+        self.manifest.set((*self.pod, "gpu"), {"name": name, "quantity": whole(count)})
+        if self.manifest.get(*_gpu_setting(self.name, "amount")) is not None:
+            vendor, _, kind = name.partition("/")
+            if kind != "gpu":
+                why = f"its sparkConf asks for a resource named gpu; remove spark.{self.name}.resource.gpu.*"
+                raise Unsuited(f"limits.{name}", why)
+            self.manifest.set(_gpu_setting(self.name, "vendor"), vendor)
 
     def _set_memory(self, memory: str) -> None:
         try:
@@ -162,6 +220,10 @@ class _SparkRole(Role):
         return {"nodeSelector": self.manifest.filled(self.manifest.get(*_SELECTOR))} | pod
 
 
+def _gpu_setting(owner: str, field: str) -> FieldPath:
+    return (*_CONF, f"spark.{owner}.resource.gpu.{field}")
+
+
 def _in_mebibytes(quantity: str) -> int:
     return math.ceil(parse_quantity(quantity) / _MEBIBYTE)
 
@@ -171,20 +233,20 @@ def _quantity(mebibytes: int) -> str:
 
 
 def spark_application(manifest: Manifest) -> Iterator[Role]:
-    def gpus(role: str) -> tuple[Follower]:
-        return (Follower((*_CONF, f"spark.{role}.resource.gpu.amount"), spell=str, may_be_zero=True),)
+    def role(name: str) -> Role:
+        gpus = Follower(_gpu_setting(name, "amount"), spell=str)
+        return _SparkRole(
+            manifest, name, ("spec", name), followers=(gpus,), numbers=(("spec", name, "cores"),)
+        )
 
-    def dynamic(*names: str) -> tuple[FieldPath, ...]:
-        fields = (("spec", "dynamicAllocation", name) for name in names)
-        return (*fields, *((*_CONF, f"spark.dynamicAllocation.{name}") for name in names))
+    def dynamic(name: str) -> tuple[FieldPath, ...]:
+        return ("spec", "dynamicAllocation", name), (*_CONF, f"spark.dynamicAllocation.{name}")
 
-    yield _SparkRole(manifest, "driver", ("spec", "driver"), works=False, followers=gpus("driver"))
-    yield _SparkRole(
-        manifest,
-        "executor",
-        ("spec", "executor"),
-        ("spec", "executor", "instances"),
-        followers=gpus("executor"),
-        least=dynamic("minExecutors", "initialExecutors"),
+    yield replace(role("driver"), works=False)
+    yield replace(
+        role("executor"),
+        replicas=("spec", "executor", "instances"),
+        least=dynamic("minExecutors"),
         most=dynamic("maxExecutors"),
+        initial=dynamic("initialExecutors"),
     )

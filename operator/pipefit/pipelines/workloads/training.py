@@ -8,7 +8,9 @@ from pipefit.api.names import GROUP
 from pipefit.api.problems import FieldPath
 from pipefit.documents.limits import Unreadable
 from pipefit.pipelines.workloads.manifest import Manifest
-from pipefit.pipelines.workloads.role import Follower, Role, Unsuited
+from pipefit.pipelines.workloads.role import Follower, Role, Unsuited, device_of
+from pipefit.sizing.compiled_step import Decision
+from pipefit.sizing.sized_step import Resources
 
 PATCH_MANAGER = f"{GROUP}/sizing"
 
@@ -20,10 +22,11 @@ _JOBS = ("trainingRuntimeSpec", "template", "spec", "replicatedJobs")
 def _replica_specs(manifest: Manifest, field: str, container: str) -> Iterator[Role]:
     for key in manifest.keys("spec", field):
         name, path = str(manifest.filled(key)), ("spec", field, key)
-        replicas = None if name.lower() in _SINGLE else (*path, "replicas")
-        yield Role(
+        replicas = (*path, "replicas")
+        role = Role(
             manifest, name, (*path, "template"), replicas, name.lower() not in _COORDINATING, container
         )
+        yield replace(role, replicas=None, numbers=(replicas,)) if name.lower() in _SINGLE else role
 
 
 def pytorch_job(manifest: Manifest) -> Iterator[Role]:
@@ -69,6 +72,16 @@ class _Nodes(Role):
     def count(self) -> int | None:
         return self.manifest.number(*_TRAINER, "numNodes")
 
+    def doubts(self, decision: Decision) -> Iterator[str]:
+        if self.resources() == Resources() != _with_zeros(decision):
+            yield (
+                "it gets a resourcesPerNode, which before Trainer 2.3 replaces all the resources of its "
+                "runtime; on such a Trainer, set each of cpu, memory and gpu that it needs"
+            )
+
+    def set_resources(self, decision: Decision) -> None:
+        super().set_resources(replace(decision, resources=_with_zeros(decision)))
+
     def prepare(self, settings: set[str]) -> None:
         for key in sorted(settings & {"sharedMemory", "inheritPlacement"}):
             raise Unsuited(key, f"a TrainJob's pods come from its runtime; remove {key}, and edit that")
@@ -78,6 +91,13 @@ class _Nodes(Role):
         if self.manifest.get(*(own := self.template[: len(_PATCHES) + 1])) is None:
             self.manifest.set(own, {"manager": PATCH_MANAGER, "trainingRuntimeSpec": patch})
         super().mark_pods(metadata)
+
+
+def _with_zeros(decision: Decision) -> Resources:
+    """A device that is only left out would come from the runtime, as a limit or as a request."""
+    wanted = decision.resources
+    zeros = {name: "0" for name in map(device_of, decision.decided_by) if name and name not in wanted.limits}
+    return Resources(wanted.requests | zeros, wanted.limits | zeros)
 
 
 def train_job(manifest: Manifest) -> Iterator[Role]:

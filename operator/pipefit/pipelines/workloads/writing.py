@@ -18,7 +18,11 @@ from pipefit.sizing.sized_step import PodSet, Resources, SizedStep
 
 # A row of `render --diff`: the setting, its value before and after, and what decided it.
 _Change = tuple[str, str, str, str]
-_COUNT_FLAG = re.compile(r"""(?<![\w-])(--nproc[-_]per[-_]node|--nnodes|-np|--num_gpus)[\s=,"'-]+[0-9]""")
+# With its value, which may be a list's next item. Its group says what it counts.
+_COUNT_FLAG = re.compile(
+    r"(?<![\w-])(?:(?P<gpus>--nproc[-_]per[-_]node|--num_gpus)|(?P<pods>--nnodes)|(?P<all>--?np)"
+    r"""|(?<!head )(?<!tail )(?P<mpi>--?n))[\s=,"']+(?:- +["']?)?(?P<value>\w+)"""
+)
 
 
 def write_workload(
@@ -28,11 +32,16 @@ def write_workload(
     roles = [(role, decisions[role.name]) for role in workload.roles]
     name = roles[0][1].step.name.rpartition("/")[0]
     before = {role.name: role.count() for role in workload.roles}
+    bounds = {
+        role.name: {path: role.manifest.value(*path) for path in role.bounds} for role in workload.roles
+    }
     scaled = {decision.decided_by.get("replicas") for role, decision in roles if role.replicas}
     for role, decision in roles:
+        for text in role.doubts(decision):
+            findings.warn(text, decision.step.name)
         try:
             role.prepare(set(decision.decided_by))
-            role.set_resources(decision.resources)
+            role.set_resources(decision)
             _write_count(role, decision, scaled)
         except Unsuited as error:
             source = decision.decided_by.get(error.key, error.key)
@@ -46,15 +55,15 @@ def write_workload(
     changes = _write_followers(roles, name, findings)
     after = {role.name: role.count() for role in workload.roles}
     _write_gang_size(workload, before, after, name, findings)
-    has_new_gpus = any(_amounts(decision, "gpu")[0] != _amounts(decision, "gpu")[1] for _, decision in roles)
-    if (before != after or has_new_gpus) and (flag := _COUNT_FLAG.search(workload.manifest.text)):
-        text = f"its command has a fixed {flag[1]}, which does not follow the new GPUs or replicas"
-        findings.warn(f"{text}; remove the flag, or take it from a parameter", name)
+    for flag in _stale_flags(roles, before, after):
+        text = f"its command has a {flag} that does not follow the new GPUs or replicas"
+        findings.warn(f"{text}; remove the flag, or give it the new number through a parameter", name)
     reports = []
     for role, decision in roles:
         source = decision.decided_by.get("replicas", "") if role.replicas else ""
         counts = (_spelled(before[role.name]), _spelled(after[role.name]))
-        rows = (("replicas", *counts, source or "the pipeline"), *changes.get(role.name, ()))
+        moved = _moved_bounds(role, bounds[role.name], decision.step.name, findings) if source else ()
+        rows = (("replicas", *counts, source or "the pipeline"), *moved, *changes.get(role.name, ()))
         pods = PodSet(decision.step.name if role.runs_alone else name, role.container_name, after[role.name])
         report = decision.report(role.describe())
         reports.append(replace(report, sized=role.resources(), pods=pods, pod_changes=rows))
@@ -73,6 +82,18 @@ def _write_count(role: Role, decision: Decision, scaled: set[str | None]) -> Non
         role.set_count(decision.replicas)
     elif decision.replicas > 1 and decision.decided_by["replicas"] not in scaled:
         raise Unsuited("replicas", "that role always has one pod; set replicas for a role of workers")
+
+
+def _moved_bounds(
+    role: Role, before: dict[FieldPath, str | None], step: str, findings: Findings
+) -> Iterator[_Change]:
+    for path, was in before.items():
+        if (now := role.manifest.value(*path)) != was:
+            yield _field(path), str(was), str(now), "follows replicas"
+        elif now and is_deferred(now):
+            findings.warn(
+                f"its {_field(path)} is known only at run time, and must allow the new replicas", step
+            )
 
 
 def _write_gpu_visibility(role: Role, hide: bool | None) -> None:
@@ -115,8 +136,7 @@ def _write_shared_memory(role: Role, size: str | None) -> None:
 def _write_placement(role: Role, decision: Decision) -> None:
     manifest = role.manifest
     if not decision.inherits_placement:
-        for path in (("nodeSelector",), ("tolerations",), ("affinity", "nodeAffinity")):
-            manifest.remove((*role.pod, *path))
+        role.drop_placement()
     for label, value in decision.node_selector.items():
         manifest.set((*role.pod, "nodeSelector", label), value)
     for toleration in decision.tolerations:
@@ -146,8 +166,10 @@ def _write_followers(
             sharing.setdefault(follower, []).append((role, decision))
     changes: dict[str, list[_Change]] = {}
     for follower, members in sharing.items():
-        for change in _follow(follower, members, step, findings):
-            changes.setdefault(members[-1][0].name, []).append(change)
+        if any(before != after for before, after in (_amounts(one, follower.resource) for _, one in members)):
+            for change in _follow(follower, members, step, findings):
+                changes.setdefault(members[-1][0].name, []).append(change)
+            _warn_of_processes_without_gpus(follower, members, findings)
     return changes
 
 
@@ -159,7 +181,7 @@ def _follow(
     pairs = [_amounts(decision, follower.resource) for _, decision in members]
     written = manifest.value(*follower.path) or (follower.default and str(follower.default))
     amounts = {after for _, after in pairs if after is not None and (after or follower.may_be_zero)}
-    if not (written and amounts) or all(before == after for before, after in pairs):
+    if not (written and amounts):
         return
     if (held := whole(written)) is None and not is_deferred(written):
         return  # Such as "auto".
@@ -175,6 +197,40 @@ def _follow(
         findings.warn(f"its roles share {field} and differ in {follower.resource}, so that is {value}", step)
     manifest.set(follower.path, value)
     yield field, str(written), str(value), f"follows {follower.resource}"
+
+
+def _warn_of_processes_without_gpus(
+    follower: Follower, members: list[tuple[Role, Decision]], findings: Findings
+) -> None:
+    written = members[0][0].manifest.value(*follower.path)
+    if follower.may_be_zero or written in (None, "0", "1", "auto", "cpu"):
+        return
+    for decision in (one for _, one in members if _amounts(one, follower.resource)[1] == 0):
+        text = f"it has no GPUs, but its {_field(follower.path)} is {written}"
+        findings.warn(f"{text}; give it GPUs, or change that in the manifest", decision.step.name)
+
+
+def _stale_flags(
+    roles: list[tuple[Role, Decision]], before: dict[str, int | None], after: dict[str, int | None]
+) -> Iterator[str]:
+    """Those that count something which has changed, unless the run gives them its new number."""
+
+    def counted(counts: dict[str, int | None], when: int) -> dict[str, set[int]]:
+        sets = [
+            (counts[role.name] or 0, _amounts(one, "gpu")[when] or 0) for role, one in roles if role.works
+        ]
+        processes = {sum(pods * max(gpus, 1) for pods, gpus in sets)}
+        return {"gpus": {gpus for _, gpus in sets}, "pods": {sum(pods for pods, _ in sets)}, "all": processes}
+
+    manifest, was, now = roles[0][0].manifest, counted(before, 0), counted(after, 1)
+    has_mpi = re.search("mpirun|mpiexec", manifest.text)
+    for found in _COUNT_FLAG.finditer(manifest.text):
+        value = manifest.filled(found["value"])
+        for what in was:
+            flag = found[what] or (what == "all" and has_mpi and found["mpi"])
+            is_given = getattr(value, "parameter", None) and {whole(value)} == now[what]
+            if flag and was[what] != now[what] and (is_deferred(value) or value.isdecimal()) and not is_given:
+                yield flag
 
 
 def _field(path: FieldPath) -> str:

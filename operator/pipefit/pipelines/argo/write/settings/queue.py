@@ -5,6 +5,7 @@ So the labels go on each template, and not in podMetadata.
 """
 
 import re
+from textwrap import dedent
 
 from pipefit.api.model import Json
 from pipefit.api.names import KUEUE_PRIORITY_LABEL, KUEUE_QUEUE_LABEL
@@ -62,7 +63,7 @@ def _with_queued_workload(call: Call, template: Json, labels: dict[str, str], fi
         for role in launch.workload.roles:
             role.mark_pods(pod_metadata(launch))
     except Unreadable as error:
-        kinds = _KIND.findall(str(resource.get("manifest")))
+        kinds = _KIND.findall(dedent(str(resource.get("manifest"))))
         may_have_pods = not (kinds and all(map(_PODLESS.fullmatch, kinds)))
         if resource.get("action") in ("create", "apply") and may_have_pods:
             findings.warn(f"what it creates is not put in spec.queue, since {error}", call.name)
