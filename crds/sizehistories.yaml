@@ -106,6 +106,61 @@ spec:
                             description: The mean number of cores that it used.
                         type: object
                       type: array
+                    items:
+                      description: For a loop, its hungriest items, each with its own measurements.
+                      items:
+                        properties:
+                          inputs:
+                            additionalProperties:
+                              type: string
+                            description: The inputs that tell it from the loop's other items.
+                            minProperties: 1
+                            type: object
+                          attempts:
+                            description: How many attempts have measured it.
+                            type: integer
+                          missed:
+                            description: How many have measured the loop without it since.
+                            type: integer
+                          requests:
+                            additionalProperties:
+                              type: string
+                            description: The cpu and memory that it last started with.
+                            type: object
+                          measurements:
+                            description: Its tries, oldest first.
+                            items:
+                              properties:
+                                peakMemory:
+                                  type: string
+                                  description: The memory that the try needed.
+                                basis:
+                                  enum:
+                                  - UpperBound
+                                  - Sampled
+                                  - Killed
+                                  type: string
+                                  description: Unset means exact. With Killed, peakMemory is the limit that was too small.
+                                limit:
+                                  type: string
+                                  description: Beside an upper bound, the memory that was enough.
+                                grownTo:
+                                  type: string
+                                  description: The limit to which it was raised while running.
+                                seconds:
+                                  description: How long it ran.
+                                  maximum: 2147483648
+                                  minimum: 1
+                                  type: integer
+                                cpu:
+                                  type: string
+                                  description: The mean number of cores that it used.
+                              type: object
+                            type: array
+                        required:
+                        - inputs
+                        type: object
+                      type: array
                   required:
                   - name
                   type: object

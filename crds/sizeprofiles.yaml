@@ -65,6 +65,24 @@ spec:
                 description: Resource limits, as in a Pod.
                 maxProperties: 32
                 type: object
+              oomRetry:
+                properties:
+                  maxMemory:
+                    description: The most memory that a retry may get, such as 128Gi.
+                    x-kubernetes-preserve-unknown-fields: true
+                  factor:
+                    minimum: 1
+                    exclusiveMinimum: true
+                    maximum: 16
+                    type: number
+                    description: How much memory grows after each kill. Unset means 2.
+                  inPlace:
+                    type: boolean
+                    description: Whether to raise a running step's memory before it is killed. Unset means yes.
+                required:
+                - maxMemory
+                type: object
+                description: After an out-of-memory kill, run the step again with more memory.
               sharedMemory:
                 x-kubernetes-preserve-unknown-fields: true
                 description: The size of /dev/shm, such as 8Gi.
@@ -105,24 +123,6 @@ spec:
               inheritPlacement:
                 type: boolean
                 description: False drops the compiled node selector, tolerations and node affinity first.
-              oomRetry:
-                properties:
-                  maxMemory:
-                    description: The most memory that a retry may get, such as 128Gi.
-                    x-kubernetes-preserve-unknown-fields: true
-                  factor:
-                    minimum: 1
-                    exclusiveMinimum: true
-                    maximum: 16
-                    type: number
-                    description: How much memory grows after each kill. Unset means 2.
-                  inPlace:
-                    type: boolean
-                    description: Whether to raise a running step's memory before it is killed. Unset means yes.
-                required:
-                - maxMemory
-                type: object
-                description: After an out-of-memory kill, run the step again with more memory.
               preemptionRetries:
                 maximum: 100
                 minimum: 0

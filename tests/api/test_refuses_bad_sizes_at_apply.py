@@ -137,6 +137,26 @@ def test_more_fallback_sizes_than_the_policy_could_check_are_refused_for_their_n
         assert "spec.steps: it has 504 fallback sizes, and a run may have 500; let steps share" in message
 
 
+def test_cases_are_checked_and_counted_like_fallback_sizes(kube):
+    fine = {"match": {"n": 1}, "cpu": 2, "memory": "4Gi", "gpu": 1, "limits": {"cpu": 4, "memory": "8Gi"}}
+    many = {f"step-{number}": {"byInput": [fine] * 25} for number in range(20)}
+    assert server_says(kube, run(steps=many)) is None
+    for spec, message in (
+        (
+            {"steps": {"a": {"byInput": [*[fine] * 31, fine | {"memory": "4GB"}]}}},
+            'a.byInput[31].memory: "4GB" is',
+        ),
+        ({"steps": {"a": {"byInput": [fine | {"cpu": 5}]}}}, 'a.byInput[0].cpu: "5" is above the limit'),
+        ({"resources": {"byInput": [fine]}}, "spec.resources.byInput: each step has inputs of its own"),
+        (
+            {"steps": many | {"a": {"fallback": [{"cpu": 1}]}}},
+            "it has 501 cases of byInput and fallback sizes",
+        ),
+    ):
+        assert message in server_says(kube, run(**spec))
+        assert message in operator_says(run(**spec))
+
+
 def test_a_null_in_a_fallback_entry_is_no_value(kube):
     manifest = run(steps={"train": {"fallback": [{"cpu": None, "limits": {"cpu": None}}]}})
     assert (server_says(kube, manifest), operator_says(manifest)) == (None, None)

@@ -1,6 +1,6 @@
 import pytest
 
-from pipefit.api.definition import definition_hash
+from pipefit.api.definition import definition_hash, part_hashes
 from pipefit.api.names import workflow_name
 from pipefit.api.spec import SizedRunSpec
 
@@ -52,6 +52,22 @@ def test_an_edit_of_a_defining_field_changes_the_digest(field):
 )
 def test_a_control_or_another_spelling_keeps_the_digest(same):
     assert definition_hash(BASE | same) == definition_hash(BASE)
+
+
+def test_cases_define_a_run_as_sizes_in_their_order_whatever_their_spelling():
+    def spec(*cases):
+        return BASE | {"steps": {"train": {"byInput": [{"match": {"n": n}, "memory": m} for n, m in cases]}}}
+
+    first = spec((1, "1Gi"), ("*", "2Gi"))
+    assert definition_hash(first) == definition_hash(spec(("1", "1024Mi"), ("*", "2Gi")))
+    assert definition_hash(spec()) == definition_hash(BASE | {"steps": {"train": {}}})
+    before = part_hashes(first)
+    for edit in (
+        spec(("*", "2Gi"), (1, "1Gi")),
+        spec((2, "1Gi"), ("*", "2Gi")),
+        spec((1, "3Gi"), ("*", "2Gi")),
+    ):
+        assert [name for name, digest in part_hashes(edit).items() if digest != before[name]] == ["sizes"]
 
 
 def test_digests_and_names_never_change_between_releases():

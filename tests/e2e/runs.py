@@ -50,6 +50,11 @@ class Runs:
     def workflows(self, name="run"):
         return self._kube.list("Workflow", self._namespace, labels=f"{RUN_NAME_LABEL}={name}")
 
+    def every_pod(self, name="run"):
+        """Those of the current attempt."""
+        workflow = self.status(name).get("workflowName")
+        return self._kube.list("Pod", self._namespace, labels=f"workflows.argoproj.io/workflow={workflow}")
+
     def pods(self, name="run"):
         """Those of the current attempt, by the name of their task or step. A retry is `train(1)`."""
         workflow = self.status(name).get("workflowName")

@@ -89,4 +89,6 @@ def _size(size: Json) -> Json:
         canonical["oomRetry"] = [_amount(retry.get("maxMemory")), _amount(retry.get("factor", 2))]
         canonical["oomRetry"] += ["never in place"] * (retry.get("inPlace") is False)
     canonical["fallback"] = [_size(each or {}) for each in size.get("fallback") or ()]
+    canonical["byInput"] = [_size(each or {}) for each in size.get("byInput") or ()]
+    canonical["match"] = {name: _value(text) for name, text in (size.get("match") or {}).items()}
     return _present(canonical)

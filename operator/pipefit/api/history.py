@@ -34,6 +34,18 @@ class Measurement(StatusModel):
     cpu: _Quantity | None = Field(None, description="The mean number of cores that it used.")
 
 
+class ItemHistory(StatusModel):
+    inputs: dict[str, str] = Field(
+        min_length=1, description="The inputs that tell it from the loop's other items."
+    )
+    attempts: int = Field(1, description="How many attempts have measured it.")
+    missed: int = Field(0, description="How many have measured the loop without it since.")
+    requests: dict[str, _Quantity] = Field(
+        default_factory=dict, description="The cpu and memory that it last started with."
+    )
+    measurements: list[Measurement] = Field(default_factory=list, description="Its tries, oldest first.")
+
+
 class StepHistory(StatusModel):
     name: str = Field(description="The step's path, without loop items.")
     requests: dict[str, _Quantity] = Field(
@@ -44,6 +56,9 @@ class StepHistory(StatusModel):
     )
     measurements: list[Measurement] = Field(
         default_factory=list, description="Its tries that succeeded or ran out of memory, oldest first."
+    )
+    items: list[ItemHistory] = Field(
+        default_factory=list, description="For a loop, its hungriest items, each with its own measurements."
     )
 
 

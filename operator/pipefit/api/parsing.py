@@ -9,8 +9,8 @@ from pipefit.api.model import Model
 from pipefit.api.problems import FieldPath, Problem, Refusal, quote, suggest
 from pipefit.api.quantity import quantity_text
 from pipefit.api.reasons import Reason
-from pipefit.api.size import FallbackSize, ProfileSpec, Size
-from pipefit.api.size_checks import TOO_MANY_FALLBACKS, check_size
+from pipefit.api.size import FallbackSize, InputCase, ProfileSpec, Size
+from pipefit.api.size_checks import TOO_MANY_CASES, TOO_MANY_FALLBACKS, check_size
 from pipefit.api.spec import MAX_FALLBACK_SIZES, SizedRunSpec
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ ModelT = TypeVar("ModelT", bound=Model)
 SOURCE_FIELDS = ("inline", "configMapRef", "workflowTemplateRef", "kubeflowRef")
 
 _MAX_PARAMETER_DEPTH = 64
+_LISTS_OF_SIZES = ("fallback", "byInput")
 
 _EXPECTED = {
     "model_type": "a mapping",
@@ -65,8 +66,9 @@ def _without_nulls(raw: object, depth: int = 0) -> object:
         for key, value in raw.items()
         if value is not None
     }
-    if depth in (1, 2) and isinstance(entries := kept.get("fallback"), list):
-        kept["fallback"] = [_without_nulls(entry, 2) for entry in entries]
+    for name in _LISTS_OF_SIZES if depth in (1, 2) else ():
+        if isinstance(entries := kept.get(name), list):
+            kept[name] = [_without_nulls(entry, 2) for entry in entries]
     return kept
 
 
@@ -103,13 +105,15 @@ def _size_problems(raw: object) -> Iterator[Problem]:
     if isinstance(steps := raw.get("steps"), Mapping):
         sizes |= {("spec", "steps", str(key)): size for key, size in steps.items()}
     entries = {
-        (*field, "fallback", index): entry
+        (*field, name, index): entry
         for field, size in sizes.items()
-        if isinstance(size, Mapping) and isinstance(size.get("fallback"), list)
-        for index, entry in enumerate(size["fallback"])
+        for name in _LISTS_OF_SIZES
+        if isinstance(size, Mapping) and isinstance(size.get(name), list)
+        for index, entry in enumerate(size[name])
     }
     if len(entries) > MAX_FALLBACK_SIZES:
-        message = f"it has {len(entries)} {TOO_MANY_FALLBACKS}"
+        has_cases = any(field[-2] == "byInput" for field in entries)
+        message = f"it has {len(entries)} {TOO_MANY_CASES if has_cases else TOO_MANY_FALLBACKS}"
         yield Problem(Reason.INVALID_RESOURCES, message, ("spec", "steps"))
     for field, size in (sizes | entries).items():
         if isinstance(size, Mapping):
@@ -159,6 +163,8 @@ def _right_field(model: type[Model], path: FieldPath) -> str:
     name, known = str(path[-1]), _fields_at(model, path[:-1])
     if "steps" in known and name in _fields_at(Size, ()):
         return "put it under spec.resources, or under a key of spec.steps"
+    if known == _fields_at(InputCase, ()) and name in _fields_at(Size, ()):
+        return "a case of byInput sets only amounts and oomRetry, so put it beside byInput"
     if "requests" in known and name in {*_fields_at(Size, ())} - {*_fields_at(FallbackSize, ())}:
         return "put it directly under a run's spec.resources, or under a key of its spec.steps"
     if "requests" in known and name == "resources":

@@ -10,6 +10,9 @@ from pipefit.api.model import Model, ScalarText
 AUTO = "auto"
 DEFAULT_FALLBACK_SECONDS = 600
 MAX_FALLBACK_ENTRIES = 8
+MAX_CASES = 32
+MAX_MATCHED_INPUTS = 8
+MAX_PATTERN_LENGTH = 512
 
 
 class Toleration(Model):
@@ -32,8 +35,8 @@ class OomRetry(Model):
     )
 
 
-class ProfileSize(Model):
-    """The fields that a SizeProfile shares with a run's sizes."""
+class ContainerSize(Model):
+    """The fields that can differ between the pods of one template."""
 
     cpu: ScalarText | None = Field(None, description="Short for requests.cpu: 16, 0.5, 500m or auto.")
     memory: ScalarText | None = Field(None, description="Short for requests.memory: 32G, 1.5Gi or auto.")
@@ -50,6 +53,27 @@ class ProfileSize(Model):
     limits: dict[str, ScalarText] = Field(
         default_factory=dict, max_length=32, description="Resource limits, as in a Pod."
     )
+    oom_retry: OomRetry | None = Field(
+        None, description="After an out-of-memory kill, run the step again with more memory."
+    )
+
+
+class InputCase(ContainerSize):
+    match: dict[str, ScalarText] = Field(
+        min_length=1,
+        max_length=MAX_MATCHED_INPUTS,
+        description="The text or glob that each of these input parameters must match.",
+    )
+
+    @property
+    def size(self) -> "FallbackSize":
+        """It is laid over the step's own as a fallback entry is."""
+        return FallbackSize(**{name: getattr(self, name) for name in ContainerSize.model_fields})
+
+
+class ProfileSize(ContainerSize):
+    """The fields that a SizeProfile shares with a run's sizes."""
+
     shared_memory: ScalarText | None = Field(None, description="The size of /dev/shm, such as 8Gi.")
     node_selector: dict[str, str] = Field(
         default_factory=dict, description="Node labels, added to those that the step already selects."
@@ -59,9 +83,6 @@ class ProfileSize(Model):
     )
     inherit_placement: StrictBool | None = Field(
         None, description="False drops the compiled node selector, tolerations and node affinity first."
-    )
-    oom_retry: OomRetry | None = Field(
-        None, description="After an out-of-memory kill, run the step again with more memory."
     )
     preemption_retries: StrictInt | None = Field(
         None,
@@ -89,6 +110,12 @@ class Size(FallbackSize):
         ge=1,
         le=100_000,
         description="The number of pods of a role of the step's workload.",
+    )
+    by_input: list[InputCase] = Field(
+        default_factory=list,
+        max_length=MAX_CASES,
+        description="Sizes for the calls of the step, such as loop items, whose inputs match. Each is laid "
+        "over this one, and the first match wins.",
     )
     fallback: list[FallbackSize] = Field(
         default_factory=list,

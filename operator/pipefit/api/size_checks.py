@@ -15,7 +15,7 @@ from pipefit.api.resource_checks import (
     name_fault,
     quantity_fault,
 )
-from pipefit.api.size import AUTO, ProfileSize, Size
+from pipefit.api.size import AUTO, MAX_PATTERN_LENGTH, ProfileSize, Size
 from pipefit.api.spec import MAX_FALLBACK_SIZES
 
 AUTOMATIC_FIELDS = ["cpu", "memory", "requests.cpu", "requests.memory"]
@@ -24,6 +24,10 @@ NO_RUN_WIDE_REPLICAS = "spec.resources leaves workloads alone; move it to spec.s
 TOO_MANY_FALLBACKS = (
     f"fallback sizes, and a run may have {MAX_FALLBACK_SIZES}; let steps share a list through a glob"
 )
+TOO_MANY_CASES = (
+    f"cases of byInput and fallback sizes, and a run may have {MAX_FALLBACK_SIZES}; let them share a glob"
+)
+NO_RUN_WIDE_CASES = "each step has inputs of its own; move it to spec.steps, under the step"
 
 _Fault = tuple[FieldPath, str | None]
 
@@ -32,6 +36,12 @@ def check_size(size: ProfileSize, field: FieldPath) -> list[Problem]:
     faults = [*_value_faults(size), *_conflicts(size), *_placement_faults(size)]
     if field == ("spec", "resources") and isinstance(size, Size) and size.replicas:
         faults.append((("replicas",), NO_RUN_WIDE_REPLICAS))
+    if field == ("spec", "resources") and isinstance(size, Size) and size.by_input:
+        faults.append((("byInput",), NO_RUN_WIDE_CASES))
+    for index, case in enumerate(size.by_input if isinstance(size, Size) else ()):
+        too_long = f"it has over {MAX_PATTERN_LENGTH} characters; shorten it with *"
+        names = (name for name, pattern in case.match.items() if len(pattern) > MAX_PATTERN_LENGTH)
+        faults += [(("byInput", index, "match", name), too_long) for name in names]
     return [Problem(Reason.INVALID_RESOURCES, text, field + path) for path, text in faults if text]
 
 

@@ -35,7 +35,9 @@ class KubeflowStatus(StatusModel):
 
 
 class SubmittedSize(StatusModel):
-    steps: list[str] = Field(description="The steps of this size, by the paths that spec.steps uses.")
+    steps: list[str] = Field(
+        description="The steps of this size, by the paths that spec.steps uses. A case is STEP[NAME]."
+    )
     resources: StepResources | None = Field(None, description="The size of their first try.")
     replicas: int | None = Field(None, description="For roles of workloads, the number of pods of each.")
     max_memory: str | None = Field(None, description="The most memory that oomRetry may give them.")

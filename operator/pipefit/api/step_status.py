@@ -17,6 +17,12 @@ class StepFallback(StatusModel):
     message: str = Field("", description="The same, for people.")
 
 
+class StepCase(StatusModel):
+    name: str = Field(description="What it matches, as in shard=us-*. status.sizes has it as STEP[NAME].")
+    key: str | None = Field(None, description="The key of spec.steps that has it. Unset if auto made it.")
+    position: int | None = Field(None, description="Which entry of that key's byInput it is, from 1.")
+
+
 class StepPart(StatusModel):
     name: str = Field(description="The container or role, as in the key step/NAME.")
     resources: StepResources | None = Field(None, description="Its size. For a role, that of each pod.")
@@ -58,6 +64,7 @@ class StepStatus(StatusModel):
         default_factory=list, description="The causes for which its pods were taken away, in order."
     )
     fallback: StepFallback | None = Field(None, description="Set where it has one of its fallback sizes.")
+    case: StepCase | None = Field(None, description="The case, of byInput or auto, that its inputs match.")
     inputs: dict[str, str] = Field(default_factory=dict, description="Input values by name.")
     outputs: dict[str, str] = Field(
         default_factory=dict, description="Output values by name, with a script's result and the exitCode."

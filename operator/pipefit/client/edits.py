@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from itertools import zip_longest
 
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, Refusal, quote
@@ -37,7 +38,10 @@ def new_token() -> str:
 
 
 def edited(spec: Json, changes: Json) -> Json:
-    """A parameter is replaced whole and a size key by key. None removes."""
+    """A parameter is replaced whole and a size key by key. None removes.
+
+    A `byInput` is replaced whole too, unless an entry has no `match`: then each edits the case at its place.
+    """
     result = spec | changes
     if "parameters" in changes:
         result["parameters"] = _present(spec.get("parameters", {}) | changes["parameters"])
@@ -81,8 +85,14 @@ def _resized(before: Json | None, change: object) -> object:
         if name in (change.get("requests") or ()):
             size.pop(name, None)
     for key, value in change.items():
+        if key == "byInput" and _edits_cases(value):
+            value = [_resized(held, edit or {}) for held, edit in zip_longest(size.get(key, ()), value)]
         size[key] = _present(size.get(key, {}) | value) if isinstance(value, dict) else value
     return {key: value for key, value in _present(size).items() if value != {}}
+
+
+def _edits_cases(cases: object) -> bool:
+    return isinstance(cases, list) and any(isinstance(case, dict) and "match" not in case for case in cases)
 
 
 def _present(fields: Json) -> Json:

@@ -16,17 +16,21 @@ from pipefit.api.names import API_VERSION
 from pipefit.api.problems import listing, quote
 from pipefit.api.quantity import amount_of, parse_quantity
 from pipefit.api.status import SubmittedSize
+from pipefit.client.cases import case_list, keys_reaching
 from pipefit.client.edits import edited, sets_resource
 from pipefit.client.errors import NotFoundError
 from pipefit.client.run import Run
 from pipefit.client.step import Step
-from pipefit.results.step_names import size_key, split_name
-from pipefit.sizing.learning.recommending import suggest_size
+from pipefit.results.step_names import size_key
+from pipefit.sizing.learning.items import Group, group_items
+from pipefit.sizing.learning.recommending import Suggestion, suggest_size
+from pipefit.sizing.patterns import case_name, sized_name
 
 RESOURCES = ("cpu", "memory")
 
 
 class SuggestedSize(NamedTuple):
+    # STEP[CASE] for the items of a case.
     step: str
     resource: str
     # What the step last started with.
@@ -85,10 +89,12 @@ def suggestions(key: str, history: HistoryStatus, run: Run | None = None) -> Sug
     usable = [s for s in history.steps if not s.name.startswith("...") and (s.name in known or not known)]
     if others := sorted({step.name for step in history.steps} - {step.name for step in usable}):
         found.remarks.append(f"no key of spec.steps reaches {_named(others)}, so there is no size for that")
-    keys_of = {step.name: _keys_reaching(Step({"name": step.name})) for step in usable} | known
-    wanted = {step.name: _own_sizes(step, cpu_limits.get(step.name)) for step in usable}
+    keys_of = {step.name: keys_reaching(Step({"name": step.name})) for step in usable} | known
+    wanted = {step.name: _with_cases(found, step, keys_of, cpu_limits.get(step.name)) for step in usable}
     for resource in RESOURCES:
         _settle(found, resource, {n: own[resource] for n, own in wanted.items() if resource in own}, keys_of)
+    for change in (change for change in found.changes.values() if "byInput" in change):
+        change["byInput"] = change.pop("byInput")  # People read a step's own size first.
     found.sizes.sort(key=lambda size: size.step)
     return found
 
@@ -96,25 +102,56 @@ def suggestions(key: str, history: HistoryStatus, run: Run | None = None) -> Sug
 def _steps_of(run: Run) -> tuple[dict[str, set[str]], dict[str, str]]:
     """The keys that reach each step of the run, and the steps' CPU limits."""
     sizes = [SubmittedSize.model_validate(size) for size in run.status.get("sizes", ())]
-    keys_of = {name: _keys_reaching(Step({"name": name})) for size in sizes for name in size.steps}
+    # The others are cases, which no key reaches.
+    names = (name for size in sizes for name in size.steps if "[" not in name)
+    keys_of = {name: keys_reaching(Step({"name": name})) for name in names}
     for step in run.steps:
         name = size_key(step.name, step.template)
         if name in keys_of or not sizes or run.status.get("sizesOmitted"):
-            keys_of.setdefault(name, set()).update(_keys_reaching(step))
+            keys_of.setdefault(name, set()).update(keys_reaching(step))
     limits = ((size.steps, size.resources and size.resources.limits.get("cpu")) for size in sizes)
     return keys_of, {name: limit for names, limit in limits if limit for name in names}
 
 
-def _keys_reaching(step: Step) -> set[str]:
-    parts = split_name(size_key(step.name, step.template))
-    runs = {"/".join(parts[start:end]) for end in range(len(parts) + 1) for start in range(end)}
-    return runs | step.spellings()
+def _with_cases(
+    found: Suggestions, step: StepHistory, keys_of: dict[str, set[str]], cpu_limit: str | None
+) -> dict[str, SuggestedSize]:
+    """Adds the cases of its items to `found`, and returns the size for the others."""
+    whole = _sizes(step.name, step.requests, suggest_size(step.measurements), cpu_limit)
+    spec = found.run.spec if found.run else {}
+    if not (step.items or any("byInput" in size for size in (spec.get("steps") or {}).values())):
+        return whole
+    cases = case_list(spec, step.name, keys_of)
+    rest, groups = group_items(step.items, cases.matches)
+    if not (measured := any(group.items for group in groups)) or cases.obstacle:
+        if groups:
+            why = cases.obstacle if measured else "none of the items on record matches a case"
+            found.remarks.append(f"{quote(step.name)} gets no sizes by input, as {why}")
+        return whole
+    written = []
+    for group in groups:
+        name, change = sized_name(step.name, case_name(group.match)), dict[str, object]()
+        own_limit = cases.case(group.written, group.match, {}).get("limits", {}).get("cpu")
+        for resource, size in _of_group(name, group, str(own_limit) if own_limit else cpu_limit).items():
+            found.sizes.append(size)
+            change |= {resource: size.suggested}
+            change |= {"limits": {"memory": size.suggested}} if resource == "memory" else {}
+        written.append(cases.case(group.written, group.match, change))
+    for key in cases.keys:
+        found.changes.setdefault(key, {})["byInput"] = written
+    return whole | _of_group(step.name, rest, cpu_limit)
 
 
-def _own_sizes(step: StepHistory, cpu_limit: str | None) -> dict[str, SuggestedSize]:
+def _of_group(name: str, group: Group, cpu_limit: str | None) -> dict[str, SuggestedSize]:
+    return _sizes(name, group.items[0].requests if group.items else {}, group.suggested(), cpu_limit)
+
+
+def _sizes(
+    name: str, requests: dict[str, str], suggested: dict[str, Suggestion], cpu_limit: str | None
+) -> dict[str, SuggestedSize]:
     sizes = {
-        resource: SuggestedSize(step.name, resource, step.requests.get(resource), *suggestion)
-        for resource, suggestion in suggest_size(step.measurements).items()
+        resource: SuggestedSize(name, resource, requests.get(resource), *suggestion)
+        for resource, suggestion in suggested.items()
     }
     # A step that runs at its limit would be given a request above it.
     if cpu_limit and "cpu" in sizes and (amount_of(cpu_limit) or math.inf) < _amount(sizes["cpu"]):

@@ -10,9 +10,10 @@ from pipefit.api.problems import Problem, Refusal
 from pipefit.api.quantity import amount_of
 from pipefit.api.reasons import Reason
 from pipefit.api.status import SubmittedSize
+from pipefit.pipelines.argo.language.cases import with_first_tries
 from pipefit.pipelines.argo.language.effective import pod_resources
 from pipefit.pipelines.argo.language.fallback import read_fallbacks, with_fallbacks
-from pipefit.pipelines.argo.language.retries import GROWING, with_bounded_index
+from pipefit.pipelines.argo.language.retries import with_bounded_index
 from pipefit.pipelines.argo.read.calls import PLACEMENT
 from pipefit.pipelines.argo.read.sites import with_inline_templates
 from pipefit.pipelines.argo.write.settings.counters import has_counters, own_parameters
@@ -84,7 +85,7 @@ def resize(
             template.setdefault("retryStrategy", None if has_default else {"limit": "0"})
             template["podSpecPatch"] = with_bounded_index(template.get("podSpecPatch") or "")
         elif template.pop("retryStrategy", None):
-            first_try = re.sub(rf"{{{{{GROWING.pattern}}}}}", r"\1", template.get("podSpecPatch") or "")
+            first_try = with_first_tries(template.get("podSpecPatch") or "")
             template.update(with_fallbacks(template, None), podSpecPatch=first_try)
             findings.warn(_WITHOUT_TRIES, name)
 

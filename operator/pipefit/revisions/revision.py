@@ -26,6 +26,7 @@ from pipefit.results.argo.notes import read_note, write_note
 from pipefit.results.argo.steps import pod_sizes
 from pipefit.results.argo.templates import Templates, node_id, spec_of
 from pipefit.results.argo.tree import Place, find_places
+from pipefit.results.argo.values import input_variables
 from pipefit.results.step_names import without_items
 from pipefit.revisions.calls import Call, Pipeline
 from pipefit.sizing.in_place import LEAST_GROWTH
@@ -134,7 +135,8 @@ class Revision:
                 if not (note.lost or is_grown) or not (template := templates.of(tries[-1])):
                     continue
                 reached = part(pods[-1].reached(), "limits").get("memory", "")
-                if not (sizes := growth_sizes(template)) or not amount_of(reached):
+                sizes = growth_sizes(template, input_variables(place.node))
+                if not sizes or not amount_of(reached):
                     continue
                 _, memory, last_tries = tables.setdefault(id(template), (template, {}, {}))
                 # A size that has replaced the step's own has bounds of its own.

@@ -3,12 +3,14 @@
 A kind of pipeline takes part by listing `CompiledStep`s and writing each `Decision` back in its own terms.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pipefit.api.model import Json
+from pipefit.api.step_status import StepCase
+from pipefit.sizing.patterns import Match, sized_name
 from pipefit.sizing.sized_step import Resources, SizedStep
 
 # The names that one level of a path answers to: the task's first, then its template's or display name.
@@ -42,6 +44,17 @@ class Part(Enum):
         return self in (Part.WORKER, Part.COORDINATOR)
 
 
+class Inputs(NamedTuple):
+    """A step's input parameters, for byInput."""
+
+    # The names that a case may use, each with the one that the pipeline's engine knows.
+    names: Mapping[str, str]
+    # The values of some of them in each of the step's calls, without those that only the run will know.
+    values: Callable[[Sequence[str]], list[dict[str, str]]]
+    # Why its calls cannot have different sizes, with the way out.
+    obstacle: str | None = None
+
+
 @dataclass(frozen=True)
 class CompiledStep:
     # From the outermost group to the step. The entrypoint is left out, unless it is the step.
@@ -63,6 +76,8 @@ class CompiledStep:
     claims: dict[str, str] = field(default_factory=dict)
     # Which member it is, unless it is a containerSet's.
     part: Part | None = None
+    # Few runs ask. None for a part, and for a kind of pipeline that has no byInput.
+    inputs: Callable[[], Inputs] | None = field(default=None, compare=False)
 
     @property
     def name(self) -> str:
@@ -106,13 +121,18 @@ class Decision:
     passed_over: str = ""
     inherits_placement: bool = True
     replicas: int | None = None
+    # The sizes of the calls whose inputs match, in order. Each has `case` and `match`, and no cases.
+    cases: tuple["Decision", ...] = ()
+    case: StepCase | None = None
+    # By the names that the pipeline's engine knows.
+    match: Match = field(default_factory=dict)
 
     @property
     def is_as_compiled(self) -> bool:
         """The step would get the same without it. A count of 0 devices is the same as none."""
         if any((self.hide_gpus, self.shared_memory, self.node_selector, self.tolerations, self.retry_memory)):
             return False
-        if self.preemption_retries is not None or self.step.part or not self.inherits_placement:
+        if self.preemption_retries is not None or self.step.part or self.cases or not self.inherits_placement:
             return False
         before, after = self.step.resources, self.resources
         changes = (side_of(before, side).items() ^ side_of(after, side).items() for side in SIDES)
@@ -134,7 +154,7 @@ class Decision:
                 side_of(compiled, side)[resource] = "{{" + parameter + "}}"
         ceiling = self.retry_memory[-1] if self.retry_memory else None
         return SizedStep(
-            self.step.name,
+            sized_name(self.step.name, self.case.name if self.case else None),
             compiled,
             self.resources,
             self.decided_by,

@@ -20,7 +20,7 @@ class Findings:
 
     @contextmanager
     def about(self, entry: str) -> Iterator[None]:
-        """What is found meanwhile, and was not before, says which fallback entry it comes from."""
+        """What is found meanwhile, and was not before, says which fallback entry or case it comes from."""
         self._note = f" (with {entry})" if entry else ""
         try:
             yield

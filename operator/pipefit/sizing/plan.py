@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import NamedTuple
 
-from pipefit.api.history import Measurement, read_history
+from pipefit.api.history import StepHistory, read_history
 from pipefit.api.model import Json
 from pipefit.api.names import history_name
 from pipefit.api.parsing import parse_profile
@@ -19,9 +19,10 @@ from pipefit.api.quantity import parse_quantity, quantity_text
 from pipefit.api.reasons import Reason
 from pipefit.api.references import NotFound, Reference, References
 from pipefit.api.resource_checks import must_equal_limit
-from pipefit.api.size import AUTO, FallbackSize, ProfileSize, ProfileSpec, Size
+from pipefit.api.size import AUTO, FallbackSize, InputCase, ProfileSize, ProfileSpec, Size
 from pipefit.api.spec import MAX_KEY_LENGTH, SizedRunSpec
 from pipefit.sizing.findings import Findings
+from pipefit.sizing.patterns import Match
 from pipefit.sizing.sized_step import SizeId
 
 # What the fit check has ruled out. With None the size must do without `auto`, and starts as if it had no
@@ -44,7 +45,7 @@ class Setting:
     from_profile: bool = False
     rank: Rank = Rank.RUN
     in_fallback: bool = False
-    # Only `fallback` has these. As one setting, the strongest list wins whole.
+    # Only `fallback` and `byInput` have these. As one setting, the strongest list wins whole.
     entries: tuple["SizeSettings", ...] = ()
 
     @property
@@ -67,10 +68,12 @@ class SizeSettings:
     """One size, or all the sizes that reach one step."""
 
     # Keys: requests.NAME, limits.NAME, nodeSelector.LABEL, gpu, gpuResource, sharedMemory, maxMemory,
-    # factor, inPlace, pricePerHour, preemptionRetries, fallback, fallbackAfterSeconds, inheritPlacement and
-    # replicas.
+    # factor, inPlace, pricePerHour, preemptionRetries, fallback, fallbackAfterSeconds, inheritPlacement,
+    # replicas and byInput.
     settings: dict[str, Setting] = field(default_factory=dict)
     tolerations: list[Toleration] = field(default_factory=list)
+    # For a case of byInput.
+    match: Match = field(default_factory=dict)
 
     @property
     def has_profile(self) -> bool:
@@ -80,6 +83,10 @@ class SizeSettings:
     @property
     def entries(self) -> tuple["SizeSettings", ...]:
         return found.entries if (found := self.settings.get("fallback")) else ()
+
+    @property
+    def cases(self) -> tuple["SizeSettings", ...]:
+        return found.entries if (found := self.settings.get("byInput")) else ()
 
     def without(self, keys: Container[str]) -> "SizeSettings":
         return replace(self, settings={key: one for key, one in self.settings.items() if key not in keys})
@@ -104,7 +111,7 @@ class Plan:
     default_limits: Mapping[str, str]
     usage_key: str = ""
     # Each step's measurements, once the pipeline's name is known and if anything is `auto`.
-    history: Mapping[str, list[Measurement]] = field(default_factory=dict)
+    history: Mapping[str, StepHistory] = field(default_factory=dict)
     unfit: Unfit = field(default_factory=dict)
     # `auto` is ignored altogether.
     gives_up: bool = False
@@ -112,7 +119,7 @@ class Plan:
     @property
     def is_automatic(self) -> bool:
         sizes = (self.run_wide, *self.by_key.values())
-        return any(one.automatic for asked in sizes for one in (asked, *asked.entries))
+        return any(one.automatic for asked in sizes for one in (asked, *asked.entries, *asked.cases))
 
     @property
     def sets_anything(self) -> bool:
@@ -136,7 +143,7 @@ def with_history(plan: Plan, pipeline_name: str, references: References, finding
         record, warning = read_history(
             name := history_name(key), references.get(Reference("SizeHistory", name))
         )
-        history = {step.name: step.measurements for step in record.steps}
+        history = {step.name: step for step in record.steps}
         if warning:
             findings.warn(warning)
     return replace(plan, usage_key=key, history=history)
@@ -175,7 +182,7 @@ def combine(sizes: Iterable[tuple[Rank, SizeSettings]], step: str, findings: Fin
 def _agree(key: str, one: Setting, other: Setting) -> bool:
     if key == "pricePerHour":
         return True  # A price changes no pod, so it is never worth a refusal.
-    if key == "fallback":
+    if key in ("fallback", "byInput"):
         return len(one.entries) == len(other.entries) and all(map(_sizes_agree, one.entries, other.entries))
     if (
         key in ("gpuResource", "inPlace", "inheritPlacement")
@@ -189,6 +196,7 @@ def _agree(key: str, one: Setting, other: Setting) -> bool:
 def _sizes_agree(one: SizeSettings, other: SizeSettings) -> bool:
     return (
         one.settings.keys() == other.settings.keys()
+        and one.match == other.match
         and all(_agree(key, held, other.settings[key]) for key, held in one.settings.items())
         and [each.manifest for each in one.tolerations] == [each.manifest for each in other.tolerations]
     )
@@ -207,12 +215,23 @@ def _settings(size: FallbackSize, path: FieldPath, references: References) -> Si
                 asked.settings[key] = Setting(value, where, not own, in_fallback=not isinstance(size, Size))
         source = (*path, "tolerations" if own else "profile")
         asked.tolerations.extend(Toleration(each.manifest(), source, not own) for each in layer.tolerations)
+    if isinstance(size, Size) and size.by_input:
+        asked.settings["byInput"] = _cases(size.by_input, (*path, "byInput"), references)
     if isinstance(size, Size) and size.fallback:
         path = (*path, "fallback")
         entries = (_settings(entry, (*path, index), references) for index, entry in enumerate(size.fallback))
         written = json.dumps([entry.manifest() for entry in size.fallback]).replace('"', "")
         asked.settings["fallback"] = Setting(written, path, entries=tuple(entries))
     return asked
+
+
+def _cases(cases: list[InputCase], path: FieldPath, references: References) -> Setting:
+    entries = (
+        replace(_settings(case.size, (*path, index), references), match=case.match)
+        for index, case in enumerate(cases)
+    )
+    written = json.dumps([case.manifest() for case in cases]).replace('"', "")
+    return Setting(written, path, entries=tuple(entries))
 
 
 def _flatten(size: ProfileSize) -> Iterator[tuple[str, str | None, FieldPath]]:

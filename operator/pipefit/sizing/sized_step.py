@@ -1,5 +1,6 @@
 """What sizing reports about each step, whichever kind of pipeline it came from."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -57,13 +58,15 @@ class SizedStep:
     in_place: bool = True
     # None where it does not pause after a failure.
     preemption_retries: int | None = None
-    # The fallback entry that this size is, from 1, and its field. 0 is the step's own size.
+    # The fallback entry that this size is, from 1, and its field. 0 is the step's own size, or a case.
     position: int = 0
     entry: str = ""
     # The sizes that it may move on to, and after how many seconds without room.
     following: tuple["SizedStep", ...] = ()
     fallback_after: int | None = None
     pods: PodSet | None = None
+    # The sizes of its calls whose inputs match, each named STEP[CASE].
+    cases: tuple["SizedStep", ...] = ()
 
     @property
     def replicas(self) -> int | None:
@@ -81,6 +84,11 @@ class SizedStep:
             auto=self.auto,
             price_per_hour=self.price_per_hour,
         )
+
+
+def with_cases(steps: Iterable[SizedStep]) -> list[SizedStep]:
+    """A case is checked, listed and shown like a step of its own."""
+    return [size for step in steps for size in (step, *step.cases)]
 
 
 class UnsizedStep(NamedTuple):

@@ -138,6 +138,24 @@ spec:
                     description: Resource limits, as in a Pod.
                     maxProperties: 32
                     type: object
+                  oomRetry:
+                    properties:
+                      maxMemory:
+                        description: The most memory that a retry may get, such as 128Gi.
+                        x-kubernetes-preserve-unknown-fields: true
+                      factor:
+                        minimum: 1
+                        exclusiveMinimum: true
+                        maximum: 16
+                        type: number
+                        description: How much memory grows after each kill. Unset means 2.
+                      inPlace:
+                        type: boolean
+                        description: Whether to raise a running step's memory before it is killed. Unset means yes.
+                    required:
+                    - maxMemory
+                    type: object
+                    description: After an out-of-memory kill, run the step again with more memory.
                   sharedMemory:
                     x-kubernetes-preserve-unknown-fields: true
                     description: The size of /dev/shm, such as 8Gi.
@@ -178,24 +196,6 @@ spec:
                   inheritPlacement:
                     type: boolean
                     description: False drops the compiled node selector, tolerations and node affinity first.
-                  oomRetry:
-                    properties:
-                      maxMemory:
-                        description: The most memory that a retry may get, such as 128Gi.
-                        x-kubernetes-preserve-unknown-fields: true
-                      factor:
-                        minimum: 1
-                        exclusiveMinimum: true
-                        maximum: 16
-                        type: number
-                        description: How much memory grows after each kill. Unset means 2.
-                      inPlace:
-                        type: boolean
-                        description: Whether to raise a running step's memory before it is killed. Unset means yes.
-                    required:
-                    - maxMemory
-                    type: object
-                    description: After an out-of-memory kill, run the step again with more memory.
                   preemptionRetries:
                     maximum: 100
                     minimum: 0
@@ -210,6 +210,64 @@ spec:
                     minimum: 1
                     type: integer
                     description: The number of pods of a role of the step's workload.
+                  byInput:
+                    description: Sizes for the calls of the step, such as loop items, whose inputs match. Each is laid over this one, and the first match wins.
+                    items:
+                      properties:
+                        cpu:
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Short for requests.cpu: 16, 0.5, 500m or auto.'
+                        memory:
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: 'Short for requests.memory: 32G, 1.5Gi or auto.'
+                        gpu:
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: A whole number of GPUs. 0 removes the GPU and hides the node's GPUs from the step.
+                        gpuResource:
+                          type: string
+                          description: The GPU's resource name. Unset means the one the step already uses, or nvidia.com/gpu.
+                        requests:
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: Resource requests, as in a Pod.
+                          maxProperties: 32
+                          type: object
+                        limits:
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: Resource limits, as in a Pod.
+                          maxProperties: 32
+                          type: object
+                        oomRetry:
+                          properties:
+                            maxMemory:
+                              description: The most memory that a retry may get, such as 128Gi.
+                              x-kubernetes-preserve-unknown-fields: true
+                            factor:
+                              minimum: 1
+                              exclusiveMinimum: true
+                              maximum: 16
+                              type: number
+                              description: How much memory grows after each kill. Unset means 2.
+                            inPlace:
+                              type: boolean
+                              description: Whether to raise a running step's memory before it is killed. Unset means yes.
+                          required:
+                          - maxMemory
+                          type: object
+                          description: After an out-of-memory kill, run the step again with more memory.
+                        match:
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: The text or glob that each of these input parameters must match.
+                          maxProperties: 8
+                          minProperties: 1
+                          type: object
+                      required:
+                      - match
+                      type: object
+                    maxItems: 32
+                    type: array
                   fallback:
                     description: Sizes to try in order, each laid over this one, when the step finds no room or has used up its preemptionRetries.
                     items:
@@ -238,6 +296,24 @@ spec:
                           description: Resource limits, as in a Pod.
                           maxProperties: 32
                           type: object
+                        oomRetry:
+                          properties:
+                            maxMemory:
+                              description: The most memory that a retry may get, such as 128Gi.
+                              x-kubernetes-preserve-unknown-fields: true
+                            factor:
+                              minimum: 1
+                              exclusiveMinimum: true
+                              maximum: 16
+                              type: number
+                              description: How much memory grows after each kill. Unset means 2.
+                            inPlace:
+                              type: boolean
+                              description: Whether to raise a running step's memory before it is killed. Unset means yes.
+                          required:
+                          - maxMemory
+                          type: object
+                          description: After an out-of-memory kill, run the step again with more memory.
                         sharedMemory:
                           x-kubernetes-preserve-unknown-fields: true
                           description: The size of /dev/shm, such as 8Gi.
@@ -278,24 +354,6 @@ spec:
                         inheritPlacement:
                           type: boolean
                           description: False drops the compiled node selector, tolerations and node affinity first.
-                        oomRetry:
-                          properties:
-                            maxMemory:
-                              description: The most memory that a retry may get, such as 128Gi.
-                              x-kubernetes-preserve-unknown-fields: true
-                            factor:
-                              minimum: 1
-                              exclusiveMinimum: true
-                              maximum: 16
-                              type: number
-                              description: How much memory grows after each kill. Unset means 2.
-                            inPlace:
-                              type: boolean
-                              description: Whether to raise a running step's memory before it is killed. Unset means yes.
-                          required:
-                          - maxMemory
-                          type: object
-                          description: After an out-of-memory kill, run the step again with more memory.
                         preemptionRetries:
                           maximum: 100
                           minimum: 0
@@ -342,6 +400,24 @@ spec:
                       description: Resource limits, as in a Pod.
                       maxProperties: 32
                       type: object
+                    oomRetry:
+                      properties:
+                        maxMemory:
+                          description: The most memory that a retry may get, such as 128Gi.
+                          x-kubernetes-preserve-unknown-fields: true
+                        factor:
+                          minimum: 1
+                          exclusiveMinimum: true
+                          maximum: 16
+                          type: number
+                          description: How much memory grows after each kill. Unset means 2.
+                        inPlace:
+                          type: boolean
+                          description: Whether to raise a running step's memory before it is killed. Unset means yes.
+                      required:
+                      - maxMemory
+                      type: object
+                      description: After an out-of-memory kill, run the step again with more memory.
                     sharedMemory:
                       x-kubernetes-preserve-unknown-fields: true
                       description: The size of /dev/shm, such as 8Gi.
@@ -382,24 +458,6 @@ spec:
                     inheritPlacement:
                       type: boolean
                       description: False drops the compiled node selector, tolerations and node affinity first.
-                    oomRetry:
-                      properties:
-                        maxMemory:
-                          description: The most memory that a retry may get, such as 128Gi.
-                          x-kubernetes-preserve-unknown-fields: true
-                        factor:
-                          minimum: 1
-                          exclusiveMinimum: true
-                          maximum: 16
-                          type: number
-                          description: How much memory grows after each kill. Unset means 2.
-                        inPlace:
-                          type: boolean
-                          description: Whether to raise a running step's memory before it is killed. Unset means yes.
-                      required:
-                      - maxMemory
-                      type: object
-                      description: After an out-of-memory kill, run the step again with more memory.
                     preemptionRetries:
                       maximum: 100
                       minimum: 0
@@ -414,6 +472,64 @@ spec:
                       minimum: 1
                       type: integer
                       description: The number of pods of a role of the step's workload.
+                    byInput:
+                      description: Sizes for the calls of the step, such as loop items, whose inputs match. Each is laid over this one, and the first match wins.
+                      items:
+                        properties:
+                          cpu:
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: 'Short for requests.cpu: 16, 0.5, 500m or auto.'
+                          memory:
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: 'Short for requests.memory: 32G, 1.5Gi or auto.'
+                          gpu:
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: A whole number of GPUs. 0 removes the GPU and hides the node's GPUs from the step.
+                          gpuResource:
+                            type: string
+                            description: The GPU's resource name. Unset means the one the step already uses, or nvidia.com/gpu.
+                          requests:
+                            additionalProperties:
+                              x-kubernetes-preserve-unknown-fields: true
+                            description: Resource requests, as in a Pod.
+                            maxProperties: 32
+                            type: object
+                          limits:
+                            additionalProperties:
+                              x-kubernetes-preserve-unknown-fields: true
+                            description: Resource limits, as in a Pod.
+                            maxProperties: 32
+                            type: object
+                          oomRetry:
+                            properties:
+                              maxMemory:
+                                description: The most memory that a retry may get, such as 128Gi.
+                                x-kubernetes-preserve-unknown-fields: true
+                              factor:
+                                minimum: 1
+                                exclusiveMinimum: true
+                                maximum: 16
+                                type: number
+                                description: How much memory grows after each kill. Unset means 2.
+                              inPlace:
+                                type: boolean
+                                description: Whether to raise a running step's memory before it is killed. Unset means yes.
+                            required:
+                            - maxMemory
+                            type: object
+                            description: After an out-of-memory kill, run the step again with more memory.
+                          match:
+                            additionalProperties:
+                              x-kubernetes-preserve-unknown-fields: true
+                            description: The text or glob that each of these input parameters must match.
+                            maxProperties: 8
+                            minProperties: 1
+                            type: object
+                        required:
+                        - match
+                        type: object
+                      maxItems: 32
+                      type: array
                     fallback:
                       description: Sizes to try in order, each laid over this one, when the step finds no room or has used up its preemptionRetries.
                       items:
@@ -442,6 +558,24 @@ spec:
                             description: Resource limits, as in a Pod.
                             maxProperties: 32
                             type: object
+                          oomRetry:
+                            properties:
+                              maxMemory:
+                                description: The most memory that a retry may get, such as 128Gi.
+                                x-kubernetes-preserve-unknown-fields: true
+                              factor:
+                                minimum: 1
+                                exclusiveMinimum: true
+                                maximum: 16
+                                type: number
+                                description: How much memory grows after each kill. Unset means 2.
+                              inPlace:
+                                type: boolean
+                                description: Whether to raise a running step's memory before it is killed. Unset means yes.
+                            required:
+                            - maxMemory
+                            type: object
+                            description: After an out-of-memory kill, run the step again with more memory.
                           sharedMemory:
                             x-kubernetes-preserve-unknown-fields: true
                             description: The size of /dev/shm, such as 8Gi.
@@ -482,24 +616,6 @@ spec:
                           inheritPlacement:
                             type: boolean
                             description: False drops the compiled node selector, tolerations and node affinity first.
-                          oomRetry:
-                            properties:
-                              maxMemory:
-                                description: The most memory that a retry may get, such as 128Gi.
-                                x-kubernetes-preserve-unknown-fields: true
-                              factor:
-                                minimum: 1
-                                exclusiveMinimum: true
-                                maximum: 16
-                                type: number
-                                description: How much memory grows after each kill. Unset means 2.
-                              inPlace:
-                                type: boolean
-                                description: Whether to raise a running step's memory before it is killed. Unset means yes.
-                            required:
-                            - maxMemory
-                            type: object
-                            description: After an out-of-memory kill, run the step again with more memory.
                           preemptionRetries:
                             maximum: 100
                             minimum: 0
@@ -691,7 +807,7 @@ spec:
                 items:
                   properties:
                     steps:
-                      description: The steps of this size, by the paths that spec.steps uses.
+                      description: The steps of this size, by the paths that spec.steps uses. A case is STEP[NAME].
                       items:
                         type: string
                       type: array
@@ -1075,6 +1191,21 @@ spec:
                       - reason
                       type: object
                       description: Set where it has one of its fallback sizes.
+                    case:
+                      properties:
+                        name:
+                          description: What it matches, as in shard=us-*. status.sizes has it as STEP[NAME].
+                          type: string
+                        key:
+                          type: string
+                          description: The key of spec.steps that has it. Unset if auto made it.
+                        position:
+                          type: integer
+                          description: Which entry of that key's byInput it is, from 1.
+                      required:
+                      - name
+                      type: object
+                      description: The case, of byInput or auto, that its inputs match.
                     inputs:
                       additionalProperties:
                         type: string
@@ -1212,7 +1343,7 @@ spec:
                     items:
                       properties:
                         steps:
-                          description: The steps of this size, by the paths that spec.steps uses.
+                          description: The steps of this size, by the paths that spec.steps uses. A case is STEP[NAME].
                           items:
                             type: string
                           type: array
@@ -1593,6 +1724,21 @@ spec:
                           - reason
                           type: object
                           description: Set where it has one of its fallback sizes.
+                        case:
+                          properties:
+                            name:
+                              description: What it matches, as in shard=us-*. status.sizes has it as STEP[NAME].
+                              type: string
+                            key:
+                              type: string
+                              description: The key of spec.steps that has it. Unset if auto made it.
+                            position:
+                              type: integer
+                              description: Which entry of that key's byInput it is, from 1.
+                          required:
+                          - name
+                          type: object
+                          description: The case, of byInput or auto, that its inputs match.
                         inputs:
                           additionalProperties:
                             type: string

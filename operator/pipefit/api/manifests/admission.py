@@ -11,11 +11,13 @@ from pipefit.api import quantity, resource_checks
 from pipefit.api.model import Json
 from pipefit.api.names import DEFAULT_GPU_RESOURCE, GROUP, VERSION
 from pipefit.api.parsing import SOURCE_FIELDS
-from pipefit.api.size import AUTO, MAX_FALLBACK_ENTRIES
+from pipefit.api.size import AUTO, MAX_CASES, MAX_FALLBACK_ENTRIES
 from pipefit.api.size_checks import (
     AUTOMATIC_FIELDS,
+    NO_RUN_WIDE_CASES,
     NO_RUN_WIDE_REPLICAS,
     ONLY_REQUESTS_ARE_AUTO,
+    TOO_MANY_CASES,
     TOO_MANY_FALLBACKS,
 )
 from pipefit.api.spec import MAX_FALLBACK_SIZES
@@ -33,12 +35,12 @@ _SIZES = """
 """
 
 
-def _fallback_sizes() -> str:
-    """Likewise for fallback entries. CEL cannot flatten a list, so there is one for each position."""
+def _listed_sizes(holders: str, field: str, most: int) -> str:
+    """Likewise for a list's entries. CEL cannot flatten a list, so there is one for each position."""
     return " +\n".join(
-        f"variables.sizesWithFallback.map(s, size(s.is.fallback) > {index}, "
-        f"{{'at': dyn(string(s.at) + '.fallback[{index}]'), 'is': s.is.fallback[{index}]}})"
-        for index in range(MAX_FALLBACK_ENTRIES)
+        f"variables.{holders}.map(s, size(s.is.{field}) > {index}, "
+        f"{{'at': dyn(string(s.at) + '.{field}[{index}]'), 'is': s.is.{field}[{index}]}})"
+        for index in range(most)
     )
 
 
@@ -208,25 +210,30 @@ def _size_faults(amounts: str, suffix: str = "") -> dict[str, str]:
 
 def policies() -> list[Json]:
     """The policy and its binding."""
-    count = "size(variables.fallbackSizes)"
+    count = "size(variables.listedSizes)"
     too_many = f"{count} > {MAX_FALLBACK_SIZES}"
     faults = {
         "sourceFaults": _source_faults(),
         **_size_faults("amounts"),
         "replicaFaults": "has(variables.spec.resources) && has(variables.spec.resources.replicas) ? "
         f"['spec.resources.replicas: {NO_RUN_WIDE_REPLICAS}'] : []",
-        "countFaults": f"{too_many} ? ['spec.steps: it has ' + string({count}) + ' {TOO_MANY_FALLBACKS}']"
-        " : []",
+        "caseFaults": "variables.sizesWithCases.exists(s, s.at == 'spec.resources' && size(s.is.byInput) > 0)"
+        f" ? ['spec.resources.byInput: {NO_RUN_WIDE_CASES}'] : []",
+        "countFaults": f"{too_many} ? ['spec.steps: it has ' + string({count}) + "
+        f"(size(variables.sizesWithCases) > 0 ? ' {TOO_MANY_CASES}' : ' {TOO_MANY_FALLBACKS}')] : []",
         # Apart from the others, since each expression has a cost limit of its own.
-        **_size_faults("fallbackAmounts", "InFallback"),
+        **_size_faults("listedAmounts", "InLists"),
     }
     variables = {
         "spec": "dyn(object).spec",
         "sizes": _SIZES,
         "amounts": _amounts("variables.sizes"),
         "sizesWithFallback": "variables.sizes.filter(s, has(s.is.fallback))",
-        "fallbackSizes": _fallback_sizes(),
-        "fallbackAmounts": _amounts(f"({too_many} ? [] : variables.fallbackSizes)"),
+        "sizesWithCases": "variables.sizes.filter(s, has(s.is.byInput))",
+        "listedSizes": _listed_sizes("sizesWithFallback", "fallback", MAX_FALLBACK_ENTRIES)
+        + " +\n"
+        + _listed_sizes("sizesWithCases", "byInput", MAX_CASES),
+        "listedAmounts": _amounts(f"({too_many} ? [] : variables.listedSizes)"),
         **faults,
     }
     rule = {

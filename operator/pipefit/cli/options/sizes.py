@@ -30,6 +30,7 @@ _SPELLINGS = (
     *_FIELDS,
     *("requests.cpu", "limits.memory", "nodeSelector.LABEL"),
     *("oomRetry.maxMemory", "oomRetry.inPlace", "fallback.1.gpu"),
+    *("byInput.1.memory", "byInput.1.match.INPUT"),
 )
 
 
@@ -112,6 +113,14 @@ def _set_field(size: Json, field: str, text: str, option: str) -> None:
             raise Failure(f"{option}: {quote(field)} comes too early; give fallback.{len(entries) + 1} first")
         entries += [{}] * (position - len(entries))
         _set_field(entries[position - 1], found[2], text, option)
+    elif found := re.fullmatch(r"byInput\.([1-9][0-9]?)\.(match\.)?(.+)", field):
+        # The cases before it may be the run's own, which an empty entry leaves as they are.
+        cases, position = size.setdefault("byInput", []), int(found[1])
+        cases += [{} for _ in range(position - len(cases))]
+        if found[2]:
+            _set_once(cases[position - 1].setdefault("match", {}), found[3], text, option)
+        else:
+            _set_field(cases[position - 1], found[3], text, option)
     else:
         raise Failure(f"{option}: {quote(field)} is not a field of a size; {suggest(field, _SPELLINGS)}")
 

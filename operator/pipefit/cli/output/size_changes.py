@@ -6,14 +6,14 @@ from pipefit.api.problems import counted
 from pipefit.pipelines.rendered import Rendered
 from pipefit.sizing.compiled_step import SIDES, side_of
 from pipefit.sizing.fit.facts import mapping, mappings
-from pipefit.sizing.sized_step import Resources, SizedStep
+from pipefit.sizing.sized_step import Resources, SizedStep, with_cases
 
 HEADER = ("STEP", "SETTING", "COMPILED", "NEW", "DECIDED BY")
 _NOTHING = "-"
 
 
 def change_rows(rendered: Rendered) -> Iterator[tuple[str, ...]]:
-    for step in (size for first in rendered.steps for size in (first, *first.following)):
+    for step in (size for first in with_cases(rendered.steps) for size in (first, *first.following)):
         name = f"{step.name} (fallback {step.position})" if step.position else step.name
         rows = [(name, *row) for row in (*_rows(step), *step.pod_changes)]
         yield from rows or [(name, _NOTHING, _NOTHING, _NOTHING, "the pipeline")]

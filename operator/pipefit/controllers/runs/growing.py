@@ -22,6 +22,7 @@ from pipefit.results.step_names import without_items
 from pipefit.results.usage.tries import PodSize, Try
 from pipefit.runtime.cache import Key
 from pipefit.sizing.in_place import Headroom
+from pipefit.sizing.patterns import sized_name
 
 _MOST_AT_ONCE = 20
 # The kubelet takes about a second.
@@ -51,7 +52,7 @@ class Growing:
         steps, room = {}, {}
         for one in tries:
             size, limit = (
-                sizes.get(without_items(one.step)),
+                sizes.get(sized_name(without_items(one.step), one.case)),
                 amount_of(part(one.resources, "limits").get("memory")),
             )
             if one.state == "Running" and limit and size and (ceiling := amount_of(size.max_memory)):

@@ -9,6 +9,7 @@ from pipefit.results.pod_check import asked_for, bypassed_queue, difference, is_
 from pipefit.results.step_names import without_items
 from pipefit.results.usage.tries import Try
 from pipefit.runtime.cache import Key
+from pipefit.sizing.patterns import sized_name
 
 _MOST_AT_ONCE = 20
 
@@ -49,7 +50,8 @@ class PodChecks:
                 if error.status != 403:
                     raise
                 break
-            size = submitted.get(without_items(due[shape].name))
+            case = due[shape].case
+            size = submitted.get(sized_name(without_items(due[shape].name), case.name if case else None))
             step = asked_for(due[shape].manifest(), None if due[shape].pod_name in pinned else size)
             if pod and is_in_flux(step, pod, may_be_outdated=is_revised):
                 continue

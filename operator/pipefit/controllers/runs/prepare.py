@@ -24,6 +24,7 @@ from pipefit.runtime.compute import compute
 from pipefit.runtime.dependencies import Dependencies
 from pipefit.runtime.metrics import ERRORS
 from pipefit.sizing.fit.verdict import check_fit, default_limits
+from pipefit.sizing.sized_step import with_cases
 from pipefit.sources.resolver import Resolver
 
 logger = logging.getLogger(__name__)
@@ -96,7 +97,8 @@ class Preparer:
         warnings = [*rendered.warnings, *verdict.warnings]
         digest, defaults = resolver.digest(), rendered.default_parameters
         usage_key = None if spec.measure is False else rendered.usage_key
-        resolved = resolve(run.definition_hash, digest, rendered.steps, warnings, defaults, usage_key)
+        sizes = with_cases(rendered.steps)
+        resolved = resolve(run.definition_hash, digest, sizes, warnings, defaults, usage_key)
         return Submission(spec, rendered, resolved.replace(part_hashes=run.part_hashes))
 
 

@@ -29,6 +29,12 @@ def spec_refusals(spec: SizedRunSpec) -> Iterator[Problem]:
             "KFP v2 cannot turn a file into a value; remove this, and return the value from the component"
         )
         yield Problem(Reason.UNSUPPORTED, message, ("spec", "capture"))
+    for key in (key for key, size in spec.steps.items() if size.by_input):
+        message = (
+            "KFP v2 has no way to choose a size by a task's inputs; remove this, and pass each item's size "
+            "to set_memory_limit in the pipeline"
+        )
+        yield Problem(Reason.UNSUPPORTED, message, ("spec", "steps", key, "byInput"))
 
 
 def without_oom_retry(plan: Plan, findings: Findings) -> Plan:

@@ -122,7 +122,7 @@ def explain_failure(failed: list[Json], can_retry_oom: bool, run: str | None = N
     if words.startswith(GIVEN_UP):
         times = f" {len(step['preemptions'])} times" if len(step.get("preemptions", ())) > 1 else ""
         advice = (
-            f"raise {_size_field(step)}.preemptionRetries" if run else "it did nothing wrong, so run it again"
+            f"raise {_step_field(step)}.preemptionRetries" if run else "it did nothing wrong, so run it again"
         )
         if "low on resource: memory" in words:
             advice = "a node evicts first the pods that use more memory than they request: "
@@ -149,11 +149,12 @@ def _retry_command(run: str | None, step: Json, *, at_ceiling: bool = False) -> 
     resources = step.get("resources", {})
     had = amount_of((resources.get("requests", {}) | resources.get("limits", {})).get("memory"))
     memory = format_quantity(2 * had, "memory") if had else "SIZE"
-    size = f"memory={memory}" + (
-        f",limits.memory={memory}" if "memory" in resources.get("limits", ()) else ""
-    )
-    size += f",oomRetry.maxMemory={format_quantity(4 * had, 'memory')}" if had and at_ceiling else ""
-    key = size_key(step["name"], step.get("template"))
+    fields = [f"memory={memory}", *[f"limits.memory={memory}"] * ("memory" in resources.get("limits", ()))]
+    fields += [f"oomRetry.maxMemory={format_quantity(4 * had, 'memory')}"] if had and at_ceiling else []
+    key, prefix = size_key(step["name"], step.get("template")), ""
+    if "key" in (case := step.get("case", {})):
+        key, prefix = case["key"], f"byInput.{case['position']}."
+    size = ",".join(prefix + field for field in fields)
     return f". To carry on from there: `pipefit retry {run} --step {shlex.quote(f'{key}:{size}')}`"
 
 
@@ -193,6 +194,13 @@ def _subject(step: Json) -> str:
 
 
 def _size_field(step: Json) -> str:
+    """A case wins over its step's own size, so only an edit of the case is sure to reach it."""
+    if "key" in (case := step.get("case", {})):
+        return spell_path(("spec", "steps", case["key"], "byInput", case["position"] - 1))
+    return _step_field(step)
+
+
+def _step_field(step: Json) -> str:
     return spell_path(("spec", "steps", size_key(step["name"], step.get("template"))))
 
 

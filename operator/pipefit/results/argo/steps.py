@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 
 from pipefit.api.model import Json
+from pipefit.pipelines.argo.language.cases import case_index, cases_of
 from pipefit.pipelines.argo.language.retries import PAUSE
 from pipefit.pipelines.argo.read.calls import DISPLAY_NAMES, ORIGINAL_NAME
+from pipefit.pipelines.argo.read.inputs import input_names
 from pipefit.pipelines.argo.write.settings.caching import is_from_kubeflow
 from pipefit.pipelines.typecheck import part
 from pipefit.results.argo import values
@@ -16,7 +18,7 @@ from pipefit.results.argo.templates import Templates
 from pipefit.results.argo.tree import Place, Step, find_steps, is_memoized, template_name
 from pipefit.results.argo.waits import steady_message
 from pipefit.results.pod_check import changed_amounts
-from pipefit.results.step_names import without_items
+from pipefit.results.step_names import is_loop_item, without_items
 from pipefit.results.usage.tries import PodSize, Try, TryState
 
 # The key under which an entry carries its pods until `take_tries`, through whatever renames or drops it.
@@ -68,6 +70,7 @@ def killed_for_memory(message: str, container: str = "main") -> bool:
 class _Reader:
     def __init__(self, workflow: Json, pods: PodLookup | None) -> None:
         self._pods = pods
+        self._input_names: dict[int, dict[str, str]] = {}
         self._templates = Templates(workflow)
         self._from_kubeflow = is_from_kubeflow(part(workflow, "metadata"))
         self._repository = part(workflow, "status", "artifactRepositoryRef", "artifactRepository")
@@ -113,6 +116,8 @@ class _Reader:
         if "containerSet" in whole:
             template = None
         kills, growths, preemptions, tries = [], list[str](), list[str](), list[Try]()
+        inputs, fields["case"] = self._item(step, pod, template) if template else ({}, None)
+        case = fields["case"] and fields["case"]["name"]
         for index, place in enumerate(step.tries):
             node, note = place.node, read_note(place.node)
             killed = killed_for_memory(node.get("message", ""), container)
@@ -132,9 +137,8 @@ class _Reader:
                 name = fields["podName"] if place is step.tries[-1] else self._templates.pod_name(node)
                 seconds = None if state == "Running" else running_seconds(node, resources)
                 counters = read_counters(node)
-                tries.append(
-                    Try("", name if template else "", state, resources, seconds, counters, note.size)
-                )
+                name = name if template else ""
+                tries.append(Try("", name, state, resources, seconds, counters, note.size, 1, inputs, case))
                 if "resource" in whole:
                     tries += role_tries(tries[-1], self._parts(step, index, whole), whole)
         fields["parts"] = self._parts(step, len(step.tries) - 1, whole)
@@ -149,6 +153,19 @@ class _Reader:
         if lost_pods := sum(len(read_note(place.node).lost) for place in step.tries):
             fields["tries"] = len(step.tries) + lost_pods
         return fields | {"resources": resources, "oomKills": kills, TRIES: tries}
+
+    def _item(self, step: Step, pod: Place, template: Json) -> tuple[dict[str, str], Json | None]:
+        """The inputs that could tell it from a loop's other items, and its case."""
+        variables, inputs = values.input_variables(pod.node), {}
+        if variables and is_loop_item(step.name):
+            if id(template) not in self._input_names:
+                self._input_names[id(template)] = input_names(template)
+            given = self._input_names[id(template)].items()
+            found = ((name, variables.get(f"inputs.parameters.{own}")) for name, own in given)
+            inputs = {name: value for name, value in found if value is not None}
+        if (index := case_index(template, variables)) < 0:
+            return inputs, None
+        return inputs, cases_of(template)[index].model_dump(exclude={"match"}, exclude_none=True)
 
     def sizes(self, step: Step) -> Iterator[tuple[Place, PodSize]]:
         for index, place in enumerate(step.tries):

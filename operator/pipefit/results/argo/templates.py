@@ -7,6 +7,7 @@ known after the Pods are gone.
 import orjson
 
 from pipefit.api.model import Json
+from pipefit.pipelines.argo.language.cases import case_index, patch_for
 from pipefit.pipelines.argo.language.effective import pod_resources
 from pipefit.pipelines.argo.language.fallback import Fallbacks, read_fallbacks
 from pipefit.pipelines.argo.language.floors import floors_in, without_floors
@@ -41,7 +42,8 @@ class Templates:
         self._spec = spec_of(workflow)
         self._own = {template.get("name"): template for template in self._spec.get("templates") or ()}
         self._stored: Json = status.get("storedTemplates") or {}
-        self._sizing_texts: dict[int, str] = {}
+        # A template at the size of one of its cases, and all the text that has a say in that size.
+        self._cases: dict[tuple[int, int], tuple[Json, str]] = {}
         self._sizes: dict[object, Json] = {}
         self._parts: dict[object, list[Json]] = {}
         self._fallbacks: dict[int, Fallbacks | None] = {}
@@ -77,15 +79,15 @@ class Templates:
         return found
 
     def _resources(self, template: Json, container: str, variables: dict[str, str]) -> Json:
-        if id(template) not in self._sizing_texts:
-            sources = [self._spec.get("podSpecPatch"), self._spec.get("templateDefaults")]
-            sources += [template.get("podSpecPatch")]
-            self._sizing_texts[id(template)] = orjson.dumps(sources).decode()
-        text = self._sizing_texts[id(template)]
+        if (case := (id(template), case_index(template, variables))) not in self._cases:
+            patch = patch_for(without_floors(template).get("podSpecPatch") or "", case[1])
+            sources = [self._spec.get("podSpecPatch"), self._spec.get("templateDefaults"), patch]
+            self._cases[case] = template | {"podSpecPatch": patch}, orjson.dumps(sources).decode()
+        plain, text = self._cases[case]
         used = {name: value for name, value in variables.items() if name.rpartition(".")[2] in text}
-        key = (id(template), container, *used.items())
+        key = (case, container, *used.items())
         if key not in self._sizes:
-            found = pod_resources(self._spec, without_floors(template), container, self.variables | used)
+            found = pod_resources(self._spec, plain, container, self.variables | used)
             sides = {"requests": found.requests, "limits": found.limits}
             self._sizes[key] = {side: dict(amounts) for side, amounts in sides.items() if amounts}
         return self._sizes[key]

@@ -108,6 +108,8 @@ def _state(parts: _Parts) -> Json | None:
         return times | {"phase": "Succeeded", "cached": True}
     if body:
         sized = "system-container-impl" in body.get("template", "")
+        # The pod's inputs are the driver's, not the task's.
+        body = body | {TRIES: [one._replace(inputs={}) for one in body.get(TRIES, ())]}
         return _of_pod(body) | {
             key: body.get(key) for key in ("resources", "oomKills", "artifacts", TRIES) if sized
         }

@@ -67,6 +67,9 @@ class Try(NamedTuple):
     size: PodSize | None = None
     # For a role of a workload, how many such pods ran side by side.
     pods: int = 1
+    # For a loop's item, the inputs that a case could match, and the name of the one that does.
+    inputs: Mapping[str, str] = {}
+    case: str | None = None
 
 
 class Samples(NamedTuple):
@@ -111,6 +114,13 @@ class Used(NamedTuple):
         if self.memory_basis is Basis.UPPER_BOUND and self.peak and self.samples.peak:
             return min(self.peak, max(round(self.samples.peak * ABOVE_SAMPLES), self.uncached))
         return self.peak
+
+    @property
+    def memory(self) -> int | None:
+        """What it teaches about memory: its need, or the limit that killed it."""
+        if self.of.state == "Killed":
+            return int(amount_of(self.of.resources.get("limits", {}).get("memory")) or self.peak or 0) or None
+        return self.need if self.of.state == "Succeeded" else None
 
     @property
     def uncached(self) -> int:

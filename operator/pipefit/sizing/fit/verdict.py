@@ -18,7 +18,7 @@ from pipefit.sizing.fit.facts import ClusterFacts, account_names, claim_names, m
 from pipefit.sizing.fit.findings import Finding, word
 from pipefit.sizing.fit.nodes import NodeSearch
 from pipefit.sizing.fit.pods import Pod, build_pod, own_container
-from pipefit.sizing.sized_step import SizedStep, SizeId
+from pipefit.sizing.sized_step import SizedStep, SizeId, with_cases
 
 MOST_FINDINGS = 10
 # Explaining a pod that fits nowhere reads every node, so only this many shapes are explained.
@@ -54,7 +54,7 @@ def check_fit(steps: Sequence[SizedStep], facts: ClusterFacts) -> Verdict:
     found: dict[Finding, list[SizedStep]] = {}
     unfit: set[SizeId] = set()
     left_out: dict[SizeId, str] = {}
-    for step in steps if judge.has_rules or facts.nodes else ():
+    for step in with_cases(steps) if judge.has_rules or facts.nodes else ():
         sizes = [(size, judge.findings(size)) for size in (step, *step.following)]
         could_fit = any(not _refusal(findings) for _, findings in sizes)
         for size, findings in sizes:

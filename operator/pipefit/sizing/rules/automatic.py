@@ -1,14 +1,13 @@
 """`auto`, turned into ordinary settings for one step, from that step's measurements."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 
-from pipefit.api.history import Measurement
 from pipefit.api.quantity import amount_of, format_quantity, parse_quantity
 from pipefit.sizing.compiled_step import CompiledStep
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.learning.recommending import highest_peak, suggest_size
+from pipefit.sizing.learning.recommending import Suggestion
 from pipefit.sizing.plan import Setting, SizeSettings
 
 _CEILING_FACTOR = 4
@@ -17,12 +16,13 @@ _CEILING_FACTOR = 4
 def choose_sizes(
     step: CompiledStep,
     asked: SizeSettings,
-    measurements: Sequence[Measurement],
+    suggested: Mapping[str, Suggestion],
+    highest: int,
     default_limits: Mapping[str, str],
     findings: Findings,
 ) -> tuple[SizeSettings, dict[str, int]]:
-    """The settings with amounts for `auto`, and how many measurements chose each."""
-    settings, counts, suggested = dict(asked.settings), {}, suggest_size(measurements)
+    """The settings with amounts for `auto`, and how many measurements chose each. `highest` is a peak."""
+    settings, counts = dict(asked.settings), {}
     for resource in asked.automatic:
         auto, own_limit = settings.pop(f"requests.{resource}"), settings.get(f"limits.{resource}")
         amount, counts[resource] = suggested.get(resource, (None, 0))
@@ -35,7 +35,7 @@ def choose_sizes(
         inherited = step.resources.limits.get(resource) or default_limits.get(resource)
         limit = own_limit.value if own_limit else inherited
         if not keeps_limit:
-            settings |= _growing_memory(step, limit, settings, auto, chosen, highest_peak(measurements))
+            settings |= _growing_memory(step, limit, settings, auto, chosen, highest)
         elif chosen:
             if limit and amount_of(limit) is None:
                 text = f"its {resource} limit is known only at run time, so auto leaves the request alone"

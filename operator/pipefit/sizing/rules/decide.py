@@ -1,6 +1,6 @@
 """The rules of sizing, from a list of compiled steps to a decision for each."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,14 +8,13 @@ from pipefit.api.problems import Problem, quote, spell_path
 from pipefit.api.reasons import Reason
 from pipefit.sizing.compiled_step import CompiledStep, Decision, Place
 from pipefit.sizing.findings import Findings
+from pipefit.sizing.learning.items import Group
 from pipefit.sizing.plan import Plan, Rank, SizeSettings, combine
-from pipefit.sizing.rules.amounts import Amounts, exceeds
-from pipefit.sizing.rules.automatic import choose_sizes
+from pipefit.sizing.rules.cases import Cases
 from pipefit.sizing.rules.fallback import laid_over, with_alternatives
-from pipefit.sizing.rules.gpus import asks_for_gpu, gpu_keys, gpu_warnings
-from pipefit.sizing.rules.growth import plan_growth, through_compiled_limit
-from pipefit.sizing.rules.parts import Keys, PartKeys, suited
-from pipefit.sizing.rules.pausing import plan_preemptions
+from pipefit.sizing.rules.gpus import asks_for_gpu, gpu_keys
+from pipefit.sizing.rules.one_size import decide_one
+from pipefit.sizing.rules.parts import Keys, PartKeys
 from pipefit.sizing.rules.step_keys import StepIndex
 from pipefit.sizing.sized_step import UnsizedStep
 
@@ -65,7 +64,8 @@ def decide(
             text = "spec.resources leaves a containerSet's containers alone; size each as step/container"
             findings.warn(text, step.name)
         reaches.append((step.is_member, with_gpu, tuple(keys)))
-        decisions.append(decider.own_size(step, reaches[-1]))
+        decisions.append(decider.with_cases(decider.own_size(step, reaches[-1]), reaches[-1]))
+    decider.cases.report()
     of_parts = [decider.own_size(part, (True, False, tuple(keys))) for part, keys in reached]
     _warn_of_unused_gpu_names(plan, [*decisions, *of_parts], findings)
     if any(asked.entries for asked in (plan.run_wide, *plan.by_key.values())):
@@ -87,9 +87,24 @@ class _Decider:
         # A decision holds for every step like it, unless it drew a finding, which names the step.
         self._reusable: dict[object, Decision] = {}
         self.used_waits: set[str] = set()
+        self.cases = Cases(plan.history, findings)
 
     def own_size(self, step: CompiledStep, reach: _Reach) -> Decision:
         return self._decide(step, 0, reach, lambda: self._sizes(reach))
+
+    def with_cases(self, own: Decision, reach: _Reach) -> Decision:
+        asked = self._combined[reach]
+
+        def size(group: Group) -> Decision:
+            settings = asked
+            if group.written is not None:
+                sizes = laid_over(
+                    self._sizes(reach), asked.settings["byInput"].rank, asked.cases[group.written]
+                )
+                settings = combine(sizes, own.step.name, self._findings)
+            return decide_one(own.step, 0, settings, self._plan, self._findings, group)
+
+        return self.cases.add_to(own, asked, size)
 
     def all_sizes(self, own: Decision, reach: _Reach, gets_gpu: list[bool]) -> Decision:
         """`gets_gpu` has an answer for each entry of spec.resources.fallback."""
@@ -126,7 +141,7 @@ class _Decider:
         if decided := self._reusable.get(case := (alike, step.likeness, (has_history and step.name) or None)):
             return replace(decided, step=step)
         count = self._findings.count
-        decided = _decide_one(step, position, asked, self._plan, self._findings)
+        decided = decide_one(step, position, asked, self._plan, self._findings)
         if self._findings.count == count:
             self._reusable[case] = decided
         return decided
@@ -212,71 +227,8 @@ def _warn_of_unused_waits(plan: Plan, used: set[str], findings: Findings) -> Non
 
 
 def _warn_of_unused_gpu_names(plan: Plan, decisions: Sequence[Decision], findings: Findings) -> None:
-    used = {resource for decision in decisions for resource in decision.resources.limits}
+    used = {resource for own in decisions for one in (own, *own.cases) for resource in one.resources.limits}
     for asked in (plan.run_wide, *plan.by_key.values()):
         named = asked.settings.get("gpuResource")
         if named and not named.from_profile and "gpu" not in asked.settings and named.value not in used:
             findings.warn(f"{named.source} names {quote(named.value)}, but no step gets one; set gpu too")
-
-
-def _shared_memory_warnings(decision: Decision) -> Iterator[str]:
-    most = decision.retry_memory[-1] if decision.retry_memory else decision.resources.limits.get("memory")
-    if decision.shared_memory and most and exceeds(decision.shared_memory, most):
-        text = f"{decision.decided_by['sharedMemory']} is {decision.shared_memory}"
-        yield f"{text}, but counts towards the memory limit of {most}; raise that limit to use it all"
-
-
-def _decide_one(
-    step: CompiledStep, position: int, asked: SizeSettings, plan: Plan, findings: Findings
-) -> Decision:
-    asked = suited(step, asked, findings)
-    auto = dict.fromkeys(asked.automatic, 0)
-    if auto and plan.gives_up:
-        asked = asked.without([f"requests.{resource}" for resource in auto])
-    elif auto:
-        is_unfit = (step.name, position) in plan.unfit
-        if is_unfit and not plan.unfit[step.name, position]:
-            findings.warn("its automatic size might never fit, so it starts as compiled", step.name)
-        measurements = () if is_unfit else plan.history.get(step.name, ())
-        asked, auto = choose_sizes(step, asked, measurements, plan.default_limits, findings)
-    amounts = Amounts(step, findings)
-    amounts.apply(asked, plan.default_limits)
-    retry_memory = plan_growth(step, asked, amounts, plan.default_limits.get("memory"), findings)
-    if auto.get("memory"):
-        compiled = step.resources.limits.get("memory") or plan.default_limits.get("memory", "")
-        retry_memory = through_compiled_limit(compiled, amounts.values.get("limits.memory", ""), retry_memory)
-    shared = asked.settings.get("sharedMemory")
-    selector = asked.under("nodeSelector")
-    decided_by = amounts.decided_by | {f"nodeSelector.{label}": s.source for label, s in selector.items()}
-    if shared:
-        decided_by["sharedMemory"] = shared.source
-    inherits, replicas = asked.settings.get("inheritPlacement"), asked.settings.get("replicas")
-    if inherits and inherits.value == "false":
-        decided_by["inheritPlacement"] = inherits.source
-    if replicas:
-        decided_by["replicas"] = replicas.source
-    if retry_memory:
-        decided_by["oomRetry"] = asked.settings["maxMemory"].source
-    if preemptions := plan_preemptions(step, asked, findings):
-        decided_by["preemptionRetries"] = asked.settings["preemptionRetries"].source
-    for toleration in asked.tolerations:
-        decided_by[f"tolerations.{toleration.manifest.get('key') or '*'}"] = spell_path(toleration.field)
-    decision = Decision(
-        step,
-        amounts.resources,
-        decided_by,
-        amounts.hide_gpus,
-        shared.value if shared else None,
-        {label: setting.value for label, setting in sorted(selector.items())},
-        [toleration.manifest for toleration in asked.tolerations],
-        retry_memory,
-        auto,
-        float(price.value) if (price := asked.settings.get("pricePerHour")) and price.value else None,
-        in_place=(in_place := asked.settings.get("inPlace")) is None or in_place.value == "true",
-        preemption_retries=preemptions,
-        inherits_placement="inheritPlacement" not in decided_by,
-        replicas=int(replicas.value) if replicas else None,
-    )
-    for warning in (*gpu_warnings(decision, asked), *_shared_memory_warnings(decision)):
-        findings.warn(warning, step.name)
-    return decision

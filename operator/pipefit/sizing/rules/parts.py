@@ -120,6 +120,8 @@ def _unsuited(step: CompiledStep, part: Part, asked: SizeSettings) -> Iterator[t
                 yield key, setting, name, "remove it, since the workload's own controller restarts its pods"
             else:
                 yield key, setting, name, "remove it, and set memory" if name == "oomRetry" else on_step
+    if cases := asked.settings.get("byInput"):
+        yield "byInput", cases, "byInput", "remove it, since only a step's main container can differ by input"
     if part.is_role:
         return
     for key, setting in asked.settings.items():

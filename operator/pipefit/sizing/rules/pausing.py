@@ -49,6 +49,9 @@ def without_pauses(plan: Plan, other_way_out: str, findings: Findings) -> Plan:
             )
             message = f"{key} does not work through Kubeflow Pipelines; {way_out}{other_way_out}"
             findings.refuse(Problem(Reason.UNSUPPORTED, message, setting.field))
+        if cases := asked.settings.get("byInput"):
+            cases = replace(cases, entries=tuple(map(strip, cases.entries)))
+            asked = replace(asked, settings=asked.settings | {"byInput": cases})
         return asked.without(refused)
 
     return replace(plan, run_wide=strip(plan.run_wide), by_key={k: strip(w) for k, w in plan.by_key.items()})

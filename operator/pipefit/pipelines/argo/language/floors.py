@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import TypeVar
 
 from pipefit.api.model import Json
+from pipefit.pipelines.argo.language.cases import OPENING, case_index, patch_for
 from pipefit.pipelines.argo.language.retries import GROWING, KILLED
 
 Value = TypeVar("Value")
@@ -23,9 +24,10 @@ _LAST_TRY = re.compile(
 _ANY_TRY = 1_000_000
 
 
-def growth_sizes(template: Json) -> list[str]:
-    """The memory of the first try and of each that follows a kill. Empty without oomRetry."""
-    found = GROWING.search(without_floors(template).get("podSpecPatch") or "")
+def growth_sizes(template: Json, variables: Mapping[str, str]) -> list[str]:
+    """The memory of a call's first try and of each that follows a kill. Empty without oomRetry."""
+    patch = without_floors(template).get("podSpecPatch") or ""
+    found = GROWING.search(patch_for(patch, case_index(template, variables)))
     return re.findall(r"'([\w.+-]+)'", found[0].partition("]")[0]) if found else []
 
 
@@ -33,6 +35,7 @@ def with_floors(template: Json, memory: Mapping[str, str], last_tries: Mapping[s
     """`memory` is by pod. `last_tries` has, by node, the number of the try whose kill is final."""
     table = _table("pod.name", memory, "'{}'".format)
     patch = GROWING.sub(lambda found: f"={table}{found[0][1:]}", template["podSpecPatch"])
+    patch = patch.replace(f'"memory": {OPENING}inputs', f'"memory": {OPENING}{table}inputs')
     strategy = template.get("retryStrategy") or {}
     if named := {name: last for name, last in last_tries.items() if "{{" not in name and "}}" not in name}:
         last = "{{=" + _table("node.name", named, json.dumps) + f"{_ANY_TRY}}}}}"

@@ -20,6 +20,7 @@ from pipefit.api.model import Json
 from pipefit.documents.limits import MAX_DEPTH, Unreadable
 from pipefit.documents.scalars import as_kubernetes_reads
 from pipefit.documents.yaml_text import load_yaml
+from pipefit.pipelines.argo.language.cases import is_chosen_amount, patch_for
 from pipefit.pipelines.argo.language.placeholders import Lookup, Traced, Value, joined, resolve, split
 
 MAX_PATCH_LENGTH = 2**18
@@ -79,9 +80,10 @@ class Patch:
 
 
 def read_patch(text: str | None, lookup: Lookup) -> Patch:
+    """Of a step that has cases, it is read at the step's own size."""
     if not text:
         return Patch()
-    return _Reader(text, lookup).read()
+    return _Reader(patch_for(text), lookup).read()
 
 
 def dump_patch(node: Any) -> str:
@@ -92,6 +94,8 @@ def dump_patch(node: Any) -> str:
         return "{" + ", ".join(f"{dump_patch(key)}: {dump_patch(item)}" for key, item in node.items()) + "}"
     if isinstance(node, list):
         return "[" + ", ".join(map(dump_patch, node)) + "]"
+    if is_chosen_amount(node):
+        return str(node)
     pieces = enumerate(split(node))
     texts = ("{{" + p + "}}" if i % 2 else json.dumps(p, ensure_ascii=False)[1:-1] for i, p in pieces)
     return '"' + "".join(texts) + '"'

@@ -29,8 +29,11 @@ GROWING = re.compile(
     rf"\[(?:asInt\(retries\)|(?:{re.escape(KILLED)}(?: \|\| {re.escape(_AGAIN)})? \? )?"
     r"min\(asInt\(retries\), \d+\)(?: : 0)?)\]"
 )
+# What follows the number of sizes where some of a step's cases have fewer.
+FEWER = r" - \{\{=inputs\.[^{}]*\}\}"
+_KILLS_ALONE = re.compile(rf"{re.escape(KILLED)}(?: && asInt\(retries\) < \d+({FEWER})?)?")
 _COMBINED = re.compile(
-    rf"{re.escape(KILLED)} \? asInt\(retries\) < \d+ : "
+    rf"{re.escape(KILLED)} \? asInt\(retries\) < \d+(?:{FEWER})? : "
     r"\((lastRetry.status == '\w+'|true)(?: && asInt\(retries\) < (\d+))?(?: && \((.*)\))?\)",
     re.DOTALL,
 )
@@ -85,7 +88,7 @@ def authors_strategy(strategy: Json | None) -> Json | None:
     strategy, _ = without_pause(strategy)
     expression = (strategy or {}).get("expression") or ""
     if strategy is None or not (combined := _COMBINED.fullmatch(expression)):
-        return None if expression == KILLED else strategy
+        return None if _KILLS_ALONE.fullmatch(expression) else strategy
     return _restored(strategy, combined[1], combined[2], combined[3])
 
 
@@ -140,10 +143,13 @@ def is_growing_memory(tag: str) -> bool:
     return GROWING.fullmatch(tag) is not None
 
 
-def growing_strategy(sizes: int, own: Json | None, lookup: Lookup, *, by_number: bool = False) -> Json:
+def growing_strategy(
+    sizes: int, own: Json | None, lookup: Lookup, *, by_number: bool = False, fewer: str = ""
+) -> Json:
     """With `by_number` every retry grows, so a kill at the last size is known for one, and is final."""
     if own is None:
-        return {"limit": str(sizes), "retryPolicy": "OnFailure", "expression": KILLED}
+        expression = f"{KILLED} && asInt(retries) < {sizes}{fewer}" if fewer else KILLED
+        return {"limit": str(sizes), "retryPolicy": "OnFailure", "expression": expression}
     limit = _limit(own, lookup)
     most = sizes + (_SPARE_TRIES_WITHOUT_LIMIT if limit is None else limit)
     # Here `retries` is the number of the try that failed.
@@ -155,7 +161,7 @@ def growing_strategy(sizes: int, own: Json | None, lookup: Lookup, *, by_number:
     otherwise = " && ".join(filter(None, conditions))
     strategy = own | {
         "retryPolicy": "Always",
-        "expression": f"{KILLED} ? asInt(retries) < {sizes if by_number else most} : ({otherwise})",
+        "expression": f"{KILLED} ? asInt(retries) < {sizes if by_number else most}{fewer} : ({otherwise})",
     }
     return strategy if limit is None else strategy | {"limit": str(most)}
 
@@ -163,10 +169,14 @@ def growing_strategy(sizes: int, own: Json | None, lookup: Lookup, *, by_number:
 def with_default_strategy(template: Json, default: Json, lookup: Lookup) -> Json:
     """The fields to change in a template that was sized without knowing of the controller's own strategy."""
     inner, preemptions = without_pause(template.get("retryStrategy"))
-    is_ours = inner.get("expression") == KILLED if inner else preemptions is not None
-    if not is_ours or why_it_cannot_grow(default, lookup):
+    growing = _KILLS_ALONE.fullmatch(inner.get("expression") or "") if inner else None
+    if not (growing if inner else preemptions is not None) or why_it_cannot_grow(default, lookup):
         return {}
-    strategy = growing_strategy(int(inner["limit"]), default, lookup, by_number=True) if inner else default
+    strategy = default
+    if inner and growing:
+        strategy = growing_strategy(
+            int(inner["limit"]), default, lookup, by_number=True, fewer=growing[1] or ""
+        )
     # Not by the last try's message, which only Argo 3.7 gives to a patch.
     changes = {"podSpecPatch": with_bounded_index(template.get("podSpecPatch") or "")} if inner else {}
     return changes | {

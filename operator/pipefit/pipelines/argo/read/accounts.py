@@ -70,6 +70,8 @@ def _of_patch(patch: Patch) -> Iterator[str]:
     if "$patch" in patch.tree or "$retainKeys" in patch.tree:
         yield "default"
     for key, value in patch.tree.items():
+        if "{{" in key:
+            yield UNKNOWABLE
         if key.casefold() in _PATCH_FIELDS:
             yield UNKNOWABLE if "{{" in str(value) else str(value or "default")
 

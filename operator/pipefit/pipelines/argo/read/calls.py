@@ -124,7 +124,7 @@ class Call:
         if site.takes_workflow_arguments:
             if (given := self.workflow_lookup(f"workflow.parameters.{name}")) is not UNKNOWN:
                 return given
-        elif argument := _argument(site, name):
+        elif argument := argument_of(site, name):
             return _traced(argument.get("value"), caller.lookup_at(site))
         declared = self._declared(name)
         default = None if declared.get("valueFrom") else declared.get("default")
@@ -137,7 +137,9 @@ class Call:
         """Whether a recursive call is sure to give the input the value that it had at first."""
         wanted = name
         self.meter.spend(0, 1 + caller.depth)
-        while (text := str(_argument(site, wanted).get("value")).replace(" ", "")).startswith("{{" + _INPUT):
+        while (text := str(argument_of(site, wanted).get("value")).replace(" ", "")).startswith(
+            "{{" + _INPUT
+        ):
             wanted = text.removeprefix("{{" + _INPUT).removesuffix("}}")
             if caller is self or caller.reentries or caller.caller is None or caller.site is None:
                 return caller is self and wanted == name
@@ -249,7 +251,7 @@ class CallTree:
         for declared in listed(part(call.merged, "inputs"), "parameters"):
             name = declared.get("name") or ""
             is_handed_on = (
-                str(_argument(site, name).get("value")).replace(" ", "") == "{{" + _INPUT + name + "}}"
+                str(argument_of(site, name).get("value")).replace(" ", "") == "{{" + _INPUT + name + "}}"
             )
             if (
                 caller.sees(name)
@@ -269,7 +271,7 @@ def names_of(template: Json) -> Place:
     return tuple(name for name in names if name and isinstance(name, str) and "{{" not in name)
 
 
-def _argument(site: Site, name: str) -> Json:
+def argument_of(site: Site, name: str) -> Json:
     if site.takes_workflow_arguments:
         return {}
     return named(listed(part(site.holder, "arguments"), "parameters"), name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, quote, suggest
@@ -12,8 +13,9 @@ from pipefit.pipelines.argo.language.patches import Patch, read_patch
 from pipefit.pipelines.argo.language.placeholders import Traced, fill_all
 from pipefit.pipelines.argo.language.retries import authors_strategy, first_memory, why_it_cannot_grow
 from pipefit.pipelines.argo.read.calls import PLACEMENT, Call
+from pipefit.pipelines.argo.read.inputs import input_values, is_inline_in_a_loop, own_inputs
 from pipefit.pipelines.typecheck import listed, part, value_at
-from pipefit.sizing.compiled_step import SIDES, CompiledStep, Part, is_deferred
+from pipefit.sizing.compiled_step import SIDES, CompiledStep, Inputs, Part, is_deferred
 from pipefit.sizing.fit.facts import mappings
 from pipefit.sizing.rules.gpus import hides_gpus
 from pipefit.sizing.sized_step import SIZED
@@ -75,12 +77,18 @@ class Pod:
             template = call.template_name or ""
             open_sides = self.workflow_patch.open_sides | self.own_patch.open_sides
             claims = dict(self._claims(container))
-            yield (
-                name,
-                CompiledStep(
-                    path, resources, template, placeholders, self.is_set, obstacle, open_sides, claims
-                ),
-            )
+            step = partial(CompiledStep, open_sides=open_sides, claims=claims, inputs=self._inputs)
+            yield name, step(path, resources, template, placeholders, self.is_set, obstacle)
+
+    def _inputs(self) -> Inputs:
+        obstacle = None
+        if self.is_set:
+            obstacle = "byInput does not work for the containers of a containerSet; remove it"
+        elif self.spec.get("resources"):
+            obstacle = "byInput does not work for a pod with pod-level resources; remove one of them"
+        elif is_inline_in_a_loop(self.call):
+            obstacle = "byInput cannot see the inputs of an inline template in a loop; make it a named one"
+        return Inputs(own_inputs(self.call), partial(input_values, self.call), obstacle)
 
     def helpers(self) -> Iterator[CompiledStep]:
         """Its other containers, in the order in which they start."""

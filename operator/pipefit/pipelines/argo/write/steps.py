@@ -22,7 +22,7 @@ from pipefit.pipelines.argo.write.pod.pod_settings import write_pod_settings
 from pipefit.pipelines.argo.write.pod.resource_fields import write_resources
 from pipefit.pipelines.argo.write.pod.shared_parts import SharedParts
 from pipefit.pipelines.argo.write.workloads import Launches
-from pipefit.sizing.compiled_step import CompiledStep, Decision
+from pipefit.sizing.compiled_step import SIDES, CompiledStep, Decision, side_of
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.plan import Plan
 from pipefit.sizing.rules.decide import decide
@@ -126,8 +126,21 @@ def _write_following(
 
 def _reports(editor: TemplateEditor, decisions: Iterable[Decision]) -> list[SizedStep]:
     pod, changes = report_pod(editor.sized), editor.pod_changes
-    reports = [decision.report(pod) for decision in decisions]
+    reports = [_with_cases(decision.report(pod), decision) for decision in decisions]
     return [replace(step, pod_changes=changes) for step in reports] if changes else reports
+
+
+def _with_cases(step: SizedStep, decision: Decision) -> SizedStep:
+    def pod(case: Decision) -> Json:
+        resources = {side: found for side in SIDES if (found := side_of(case.resources, side))}
+        containers = [
+            c | {"resources": resources} if c["name"] == MAIN else c for c in step.pod["containers"]
+        ]
+        return step.pod | {"containers": containers}
+
+    return (
+        replace(step, cases=tuple(one.report(pod(one)) for one in decision.cases)) if decision.cases else step
+    )
 
 
 def _is_altered(editor: TemplateEditor, decisions: Iterable[Decision]) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Container
 from pipefit.api.model import Json
 from pipefit.api.reasons import Reason
 from pipefit.api.step_status import StepFallback
+from pipefit.pipelines.argo.language.cases import without_cases
 from pipefit.pipelines.argo.language.fallback import (
     ANNOTATION,
     CONTAINERS,
@@ -29,6 +30,7 @@ _MAX_ANNOTATION_BYTES = 2**17
 
 def as_authored(template: Json) -> Json:
     """Without the pause and the sizes of an earlier run. Any other template is returned itself."""
+    template = without_cases(template)
     inner, preemptions = without_pause(template.get("retryStrategy"))
     if preemptions is not None:
         template = replaced(template, ("retryStrategy",), inner)

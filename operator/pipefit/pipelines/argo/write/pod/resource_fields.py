@@ -7,6 +7,7 @@ all that they can. Last, the patch repeats the run's amounts and corrects whatev
 from pipefit.api.model import Json
 from pipefit.api.names import DEFAULT_GPU_RESOURCE
 from pipefit.api.quantity import quantity_text
+from pipefit.pipelines.argo.language.cases import Case, annotated, chosen_amount, fewer_retries
 from pipefit.pipelines.argo.language.effective import (
     HELPER_LISTS,
     MAIN,
@@ -39,6 +40,7 @@ def write_resources(editor: TemplateEditor, name: str, decision: Decision) -> No
     containers = [c | {"resources": first_try} if c.get("name") == name else c for c in containers]
     editor.sized = editor.sized | {where: containers}
 
+    _write_strategy(editor, decision)
     wanted = _with_growth(editor, name, decision)
     if editor.pod.own_patch.is_exact and editor.kept:
         _take_out_of_patch(editor, name, wanted)
@@ -46,6 +48,7 @@ def write_resources(editor: TemplateEditor, name: str, decision: Decision) -> No
     typed = part(editor.container(name), "resources")
     # Both sides, or a default's limit could cap the run's request. A run-time block may hold the other side.
     pinned = [] if editor.has_holes else [name for name in ("cpu", "memory") if decision.source_of(name)]
+    by_input = _write_cases(editor, name, decision, wanted)
     corrections: Json = {}
     for side in SIDES:
         reached = _reached(editor, name, side, part(typed, side))
@@ -56,27 +59,56 @@ def write_resources(editor: TemplateEditor, name: str, decision: Decision) -> No
         }
         possible = [*reached, *pinned, *([DEFAULT_GPU_RESOURCE] if decision.hide_gpus else ())]
         block |= {resource: None for resource in possible if resource not in wanted[side]}
+        block |= by_input.get(side, {})
         corrections |= {side: block} if block else {}
     if corrections:
         editor.add_to_patch(editor.patch_of(name, {"resources": corrections}))
+
+
+def _write_cases(editor: TemplateEditor, name: str, decision: Decision, own: _Amounts) -> _Amounts:
+    """Returns the amounts that differ between the cases, for the patch."""
+    if not decision.cases:
+        return {}
+    cases = [Case(**dict(one.case or {}), match=dict(one.match)) for one in decision.cases]
+    editor.template = annotated(editor.template, cases)
+    sizes = [*(_with_growth(editor, name, one) for one in decision.cases), own]
+    chosen: _Amounts = {side: {} for side in SIDES}
+    for side in SIDES:
+        for resource in dict.fromkeys(resource for size in sizes for resource in size[side]):
+            if len(set(values := [size[side].get(resource) for size in sizes])) > 1:
+                chosen[side][resource] = chosen_amount([one.match for one in cases], values)
+    return chosen
+
+
+def _write_strategy(editor: TemplateEditor, decision: Decision) -> None:
+    counts = [len(one.retry_memory) for one in (*decision.cases, decision)]
+    if any(counts):
+        own = retry_strategy(editor.pod.call, editor.workflow)
+        fewer = fewer_retries([one.match for one in decision.cases], counts)
+        editor.set("retryStrategy", growing_strategy(max(counts), own, editor.pod.call.lookup, fewer=fewer))
+    elif editor.kept and _sets_memory(decision) and not decision.step.part:
+        written = editor.template.get("retryStrategy")
+        if written:
+            editor.set("retryStrategy", authors_strategy(written) or {})
+
+
+def _sets_memory(decision: Decision) -> bool:
+    return any(_is_the_runs(decision, side, "memory") for side in SIDES)
 
 
 def _with_growth(editor: TemplateEditor, name: str, decision: Decision) -> _Amounts:
     wanted: _Amounts = {side: dict(side_of(decision.resources, side)) for side in SIDES}
     if decision.retry_memory:
         own = retry_strategy(editor.pod.call, editor.workflow)
-        editor.set("retryStrategy", growing_strategy(len(decision.retry_memory), own, editor.pod.call.lookup))
         for block in wanted.values():
             memory = growing_memory(block["memory"], decision.retry_memory, own)
             # As it will be submitted, so that sizing it again finds nothing to change.
             block["memory"] = memory if decision.preemption_retries is None else with_bounded_index(memory)
-    elif editor.kept and not any(_is_the_runs(decision, side, "memory") for side in SIDES):
+    elif editor.kept and not _sets_memory(decision):
         # Memory that was compiled to grow still does.
         for side, block in wanted.items():
             compiled = str(part(editor.pod.container(name), "resources", side).get("memory"))
             block |= {"memory": compiled} if first_memory(compiled) != compiled else {}
-    elif editor.kept and not decision.step.part and (written := editor.template.get("retryStrategy")):
-        editor.set("retryStrategy", authors_strategy(written) or {})
     return wanted
 
 
