@@ -24,6 +24,10 @@ def setting(name, default=None):
     return os.environ.get(f"PIPEFIT_E2E_{name}") or default
 
 
+def is_argo_3():
+    return (setting("ARGO_VERSION") or "").startswith("v3.")
+
+
 @dataclass(frozen=True)
 class Images:
     shell: str = setting("SHELL_IMAGE", "busybox:1.37")

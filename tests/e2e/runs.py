@@ -59,6 +59,7 @@ class Runs:
         """Those of the current attempt, by the name of their task or step. A retry is `train(1)`."""
         workflow = self.status(name).get("workflowName")
         pods = self._kube.list("Pod", self._namespace, labels=f"workflows.argoproj.io/workflow={workflow}")
+        pods = [pod for pod in pods if "-artgc-" not in pod["metadata"]["name"]]
         found = pods and self._kube.get("Workflow", workflow, self._namespace)
         return {task_name(pod, found or {"metadata": {"name": workflow}}): pod for pod in pods}
 

@@ -49,7 +49,9 @@ def test_the_ceiling_is_tried_and_then_the_run_fails_with_the_sizes(runs):
     assert limits(runs) == {"train(0)": "64Mi", "train(1)": "100Mi"}
     assert (status["reason"], status["message"]) == (
         "OOMKilled",
-        'step "train" ran out of memory at 64Mi and 100Mi; raise oomRetry.maxMemory above 100Mi',
+        'step "train" ran out of memory at 64Mi and 100Mi; raise oomRetry.maxMemory above 100Mi. '
+        "To carry on from there: "
+        "`pipefit retry run --step train:memory=200Mi,limits.memory=200Mi,oomRetry.maxMemory=400Mi`",
     )
 
 

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from pipefit.sandbox.binaries import locate
+from tests.e2e.cluster import is_argo_3
 from tests.e2e.pipelines import HOLD, dag, step, task, workflow
 from tests.e2e.runs import conditions, steps
 
@@ -101,6 +102,8 @@ def test_every_task_of_an_exit_handler_runs(kube, namespace, runs, how, defaults
         runs.edit(cancel=True)
     status = runs.wait("Failed" if how == "deadline" else "Cancelled")
     tidied = [(name[-4:], step["phase"]) for name, step in steps(status).items() if "onExit" in name]
+    if defaults and is_argo_3() and tidied[0] == ("save", "Failed"):
+        pytest.xfail("Argo 3.7 stops a handler with a retryStrategy before the operator can spare it")
     assert tidied == [("save", "Succeeded"), ("free", "Succeeded")]
     assert not any("tries" in step for step in status["steps"])
     runs.until_no_pod_runs()
