@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from tests.e2e.cluster import GPU, is_argo_3
 from tests.e2e.pipelines import HOLD, dag, step, task, workflow
 from tests.e2e.runs import PATIENCE, conditions, resources, steps
