@@ -6,8 +6,8 @@ replaces only the characters of the field that it is about. Placeholders come ma
 
 import json
 import re
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import yaml
 
@@ -16,6 +16,7 @@ from pipefit.api.quantity import quantity_text
 from pipefit.documents.limits import Unreadable
 from pipefit.documents.scalars import as_kubernetes_reads
 from pipefit.documents.yaml_text import load_yaml
+from pipefit.pipelines.workloads.positions import aliased_nodes, anchors_and_aliases, child, end_of, start_of
 from pipefit.sizing.compiled_step import is_deferred
 
 MAX_LENGTH = 2**18
@@ -31,16 +32,6 @@ class BadValue(Unreadable):
     def __init__(self, path: FieldPath, value: str, fault: str) -> None:
         super().__init__(f"{spell_path(path)}: {fault}")
         self.parameter: str | None = getattr(value, "parameter", None)
-
-
-class _Spot(NamedTuple):
-    """An anchor or an alias, and what surrounds it."""
-
-    token: Any
-    # Of the innermost block collection.
-    indent: int
-    in_flow: bool
-    after_dash: bool
 
 
 class Manifest:
@@ -121,12 +112,12 @@ class Manifest:
             self._extend(node, json.dumps(value)[1:-1])
         elif isinstance(parent, yaml.MappingNode):
             # From the colon on: a list may be written at the indentation of its key.
-            start = _end(next(key for key, held in parent.value if held is node), self.text)
+            start = end_of(next(key for key, held in parent.value if held is node), self.text)
             self._splice(
-                start, max(_end(node, self.text), self.text.index(":", start) + 1), f": {json.dumps(value)}"
+                start, max(end_of(node, self.text), self.text.index(":", start) + 1), f": {json.dumps(value)}"
             )
         else:
-            self._splice(_start(node), _end(node, self.text), json.dumps(value))
+            self._splice(start_of(node), end_of(node, self.text), json.dumps(value))
 
     def append(self, path: FieldPath, value: object) -> None:
         self.set((*path, len(self.items(*path))), value)
@@ -140,13 +131,13 @@ class Manifest:
         if len(self.get(*path[:-1])) == 1:
             self.set(path[:-1], [] if isinstance(path[-1], int) else {})
         elif len(entries) == 1:  # A merge key brings it in.
-            self._splice(_start(parent), _end(parent, self.text), "{}")
+            self._splice(start_of(parent), end_of(parent, self.text), "{}")
         elif index + 1 < len(entries):
-            self._splice(_start(entries[index][0]), _start(entries[index + 1][0]), "")
+            self._splice(start_of(entries[index][0]), start_of(entries[index + 1][0]), "")
         else:
-            end = _end(node, self.text)
+            end = end_of(node, self.text)
             end = end if parent.flow_style else self._line_end(end)
-            self._splice(_end(entries[index - 1][1], self.text), end, "")
+            self._splice(end_of(entries[index - 1][1], self.text), end, "")
         if isinstance(path[-1], str):
             self.remove(path)  # It may have hidden a merged one.
 
@@ -160,14 +151,14 @@ class Manifest:
             raise Unreadable("it is too long for so many edits; move its scripts into an image")
 
     def _extend(self, node: yaml.CollectionNode, entry: str) -> None:
-        end = _end(node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1], self.text)
+        end = end_of(node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1], self.text)
         if node.flow_style:
             self._splice(end, end, f", {entry}")
             return
         if isinstance(node, yaml.MappingNode):
             lead = " " * node.value[0][0].start_mark.column
         else:
-            dash = self.text.rindex("-", 0, _start(node.value[0]))
+            dash = self.text.rindex("-", 0, start_of(node.value[0]))
             lead = " " * (dash - self.text.rfind("\n", 0, dash) - 1) + "- "
         line_end = self._line_end(end)
         self._splice(line_end, line_end, f"\n{lead}{entry}")
@@ -175,11 +166,11 @@ class Manifest:
     def _trail(self, path: FieldPath) -> list[Any]:
         """The nodes from the root along the path, as far as they exist."""
         trail = [self._root()]
-        if "*" in self.text and next(_repeats(trail[0], set()), None):
+        if "*" in self.text and next(aliased_nodes(trail[0], set()), None):
             self._write_out_aliases()
             trail = [self._root()]
         for key in path:
-            if (found := _child(trail[-1], key)) is None:
+            if (found := child(trail[-1], key)) is None:
                 break
             trail[-1:] = found
         return trail
@@ -194,8 +185,8 @@ class Manifest:
 
     def _write_out_aliases(self) -> None:
         """Or a size that is meant for one role would reach another."""
-        aliases = [one for one in _spots(self.text) if isinstance(one.token, yaml.AliasToken)]
-        meaning, starts = self.get(), {_start(alias.token) for alias in aliases}
+        aliases = [one for one in anchors_and_aliases(self.text) if isinstance(one.token, yaml.AliasToken)]
+        meaning, starts = self.get(), {start_of(alias.token) for alias in aliases}
         # A block can be copied only into a block.
         for found in reversed(list(_MERGED_LIST.finditer(self.text))):
             if self.text.index("*", found.start()) in starts:
@@ -212,17 +203,17 @@ class Manifest:
 
     def _write_out_first_alias(self) -> None:
         """As a copy of its anchor's own lines, in which each placeholder means what it meant."""
-        spots, target = list(_spots(self.text)), next(_repeats(self._root(), set()))
+        spots, target = list(anchors_and_aliases(self.text)), next(aliased_nodes(self._root(), set()))
         alias = next(one for one in spots if isinstance(one.token, yaml.AliasToken))
-        start, end = _start(target), _end(target, self.text)
-        anchors = [one for one in spots if start <= _start(one.token) < end]
+        start, end = start_of(target), end_of(target, self.text)
+        anchors = [one for one in spots if start <= start_of(one.token) < end]
         is_flow = getattr(target, "flow_style", None)
         if alias.in_flow != anchors[0].in_flow and not is_flow:
-            self._splice(_start(alias.token), alias.token.end_mark.index, self._on_one_line(target))
+            self._splice(start_of(alias.token), alias.token.end_mark.index, self._on_one_line(target))
             return
         copy = self.text[start:end]
         for token in (one.token for one in reversed(anchors)):
-            copy = copy[: _start(token) - start] + copy[token.end_mark.index - start :].lstrip(" ")
+            copy = copy[: start_of(token) - start] + copy[token.end_mark.index - start :].lstrip(" ")
         # A list may stand at the indentation of its key, but not at that of a dash.
         shift = alias.indent - anchors[0].indent + 2 * (alias.after_dash and isinstance(target.value, list))
         if shift and any("\n" in self._fill(word) for word in self._word.findall(copy)):
@@ -234,7 +225,7 @@ class Manifest:
             comment = self.text[end : self._line_end(end)].strip()
             copy += f"\n{' ' * alias.indent}{comment}\n" if comment else "\n"
             end = self._line_end(end) + 1
-        self._splice(_start(alias.token), end, copy)
+        self._splice(start_of(alias.token), end, copy)
 
     def _on_one_line(self, node: yaml.Node) -> str:
         if isinstance(node, yaml.MappingNode):
@@ -252,60 +243,5 @@ class Manifest:
         return json.dumps(text if style else as_kubernetes_reads(text), ensure_ascii=False)
 
 
-def _spots(text: str) -> Iterator[_Spot]:
-    # Of each open collection. None for one in [] or {}.
-    columns: list[int | None] = [0]
-    previous = None
-    for token in yaml.scan(text, Loader=yaml.CSafeLoader):
-        if isinstance(token, yaml.BlockMappingStartToken | yaml.BlockSequenceStartToken):
-            columns.append(token.start_mark.column)
-        elif isinstance(token, yaml.FlowMappingStartToken | yaml.FlowSequenceStartToken):
-            columns.append(None)
-        elif isinstance(token, yaml.BlockEndToken | yaml.FlowMappingEndToken | yaml.FlowSequenceEndToken):
-            columns.pop()
-        elif isinstance(token, yaml.AnchorToken | yaml.AliasToken):
-            indent = next(column for column in reversed(columns) if column is not None)
-            yield _Spot(token, indent, columns[-1] is None, isinstance(previous, yaml.BlockEntryToken))
-        previous = token
-
-
 def _not_written_out(path: FieldPath) -> Unreadable:
     return Unreadable(f"{spell_path(path)} is a placeholder or of the wrong type, and must be written out")
-
-
-def _child(node: yaml.Node, key: str | int) -> tuple[yaml.Node, yaml.Node] | None:
-    """With the node that holds it, which may be one that a merge key brings in."""
-    if isinstance(node, yaml.SequenceNode) and isinstance(key, int):
-        return (node, node.value[key]) if key < len(node.value) else None
-    for name, held in reversed(node.value) if isinstance(node, yaml.MappingNode) else ():
-        if name.value == key:
-            return node, held
-        if name.value == "<<":
-            for merged in held.value if isinstance(held, yaml.SequenceNode) else [held]:
-                if found := _child(merged, key):
-                    return found
-    return None
-
-
-def _repeats(node: Any, seen: set[int]) -> Iterator[yaml.Node]:
-    """What each alias stands for, in the order of the text."""
-    if id(node) in seen:
-        yield node
-        return
-    seen.add(id(node))
-    for entry in node.value if isinstance(node, yaml.CollectionNode) else ():
-        for child in entry if isinstance(entry, tuple) else [entry]:
-            yield from _repeats(child, seen)
-
-
-def _start(node: Any) -> int:
-    return int(node.start_mark.index)
-
-
-def _end(node: Any, text: str) -> int:
-    """After its last character. The parser lets a block run on to whatever comes next."""
-    while isinstance(node, yaml.CollectionNode) and not node.flow_style:
-        node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
-    end = int(node.end_mark.index)
-    is_block = getattr(node, "style", None) in ("|", ">")
-    return end - 1 if is_block and text[end - 1] == "\n" else end
