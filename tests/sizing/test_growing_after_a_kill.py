@@ -6,7 +6,18 @@ from pipefit.backends.amendments import amendments
 from pipefit.pipelines.argo.language.effective import pod_resources
 from pipefit.pipelines.argo.language.expressions import evaluate
 from tests.sizing.hard_pods import YAML_PATCH, X, loop
-from tests.sizing.workflows import INPUTS, container, refusal, rendered, sized, step, templates, workflow
+from tests.sizing.workflows import (
+    INPUTS,
+    container,
+    dag,
+    refusal,
+    rendered,
+    sized,
+    step,
+    task,
+    templates,
+    workflow,
+)
 
 KILL = ("Failed", "main: OOMKilled (exit code 137)")
 BUG = ("Failed", "main: Error (exit code 137): OOMKilled, says the log")
@@ -135,6 +146,10 @@ def test_the_controllers_default_strategy_is_added_once_it_shows():
         (
             loop(step("train", {"memory": "64Mi"}, inputs=["x"], retryStrategy={"limit": X}), 1),
             "make it a number",
+        ),
+        (
+            workflow(dag("main", task("train", inline=step(None, {"memory": "64Mi"}), withItems=[1]))),
+            "inline template in a loop",
         ),
     ],
 )

@@ -76,6 +76,8 @@ class CompiledStep:
     claims: dict[str, str] = field(default_factory=dict)
     # Which member it is, unless it is a containerSet's.
     part: Part | None = None
+    # Why preemptionRetries and fallback cannot be applied to it, in the words for oomRetry.
+    cannot_pause: str | None = None
     # Few runs ask. None for a part, and for a kind of pipeline that has no byInput.
     inputs: Callable[[], Inputs] | None = field(default=None, compare=False)
 
@@ -87,7 +89,7 @@ class CompiledStep:
     def likeness(self) -> Hashable:
         """Equal for steps that differ only in what they are called."""
         mappings = (self.resources.requests, self.resources.limits, self.placeholders, self.open_sides)
-        kind = (self.is_member, self.part, self.cannot_grow)
+        kind = (self.is_member, self.part, self.cannot_grow, self.cannot_pause)
         return *kind, *[tuple(one.items()) for one in (*mappings, self.claims)]
 
 

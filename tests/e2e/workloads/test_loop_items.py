@@ -105,6 +105,15 @@ def test_an_inline_template_is_matched_on_its_own_inputs(runs):
     assert limits(runs) == {"eu": ["64Mi"], "us": ["96Mi"]}
 
 
+def test_an_inline_template_in_a_loop_runs_with_all_that_is_not_refused_for_it(runs):
+    call = {"name": "each", "inline": {"container": step("each")["container"]}, "withItems": [1, 2]}
+    size = {"cpu": 4000, "preemptionRetries": 1, "fallback": [{"cpu": "20m"}], "fallbackAfterSeconds": 1}
+    wide = {"memory": "auto", "oomRetry": {"maxMemory": "1Gi"}}
+    runs.submit(workflow(dag("main", call)), resources=wide, steps={"each": size})
+    ran = [one for one in runs.wait()["steps"] if "resources" in one and "fallback" in one]
+    assert [one["resources"]["requests"]["cpu"] for one in ran] == ["20m", "20m"]
+
+
 @pytest.mark.parametrize("extra", [{}, {"preemptionRetries": 1}], ids=["plain", "pausing"])
 def test_each_item_grows_from_its_own_size_and_the_advice_reaches_it(extra, runs, pipefit):
     size = memory("50Mi") | extra | {"oomRetry": {"maxMemory": "240Mi", "inPlace": False}}

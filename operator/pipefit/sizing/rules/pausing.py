@@ -24,9 +24,8 @@ def can_pause(step: CompiledStep, asked: SizeSettings, key: str, findings: Findi
     """If not, that is reported against the setting `key`."""
     if step.is_member:
         why = f"{key} acts on a whole pod, not on one container of a containerSet; remove it"
-    elif step.cannot_grow:
-        # What keeps oomRetry from extending the step's retryStrategy does so here too.
-        why = step.cannot_grow.replace("oomRetry", key)
+    elif step.cannot_pause:
+        why = step.cannot_pause.replace("oomRetry", key)
     else:
         return True
     report_unsuited(asked.settings[key], step, why, Reason.UNSUPPORTED, findings)

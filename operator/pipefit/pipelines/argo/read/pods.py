@@ -73,12 +73,27 @@ class Pod:
             for block in (resources.requests, resources.limits):
                 block |= {"memory": first_memory(block["memory"])} if "memory" in block else {}
             path = (*call.path, (name,)) if self.is_set else call.path
-            obstacle = why_it_cannot_grow(retry_strategy(call, self.workflow), call.lookup)
+            cannot_pause = cannot_grow = why_it_cannot_grow(retry_strategy(call, self.workflow), call.lookup)
+            if is_inline_in_a_loop(call):
+                cannot_grow = (
+                    "oomRetry cannot count the tries of an inline template in a loop; make it a named one"
+                )
             template = call.template_name or ""
             open_sides = self.workflow_patch.open_sides | self.own_patch.open_sides
             claims = dict(self._claims(container))
             step = partial(CompiledStep, open_sides=open_sides, claims=claims, inputs=self._inputs)
-            yield name, step(path, resources, template, placeholders, self.is_set, obstacle)
+            yield (
+                name,
+                step(
+                    path,
+                    resources,
+                    template,
+                    placeholders,
+                    self.is_set,
+                    cannot_grow,
+                    cannot_pause=cannot_pause,
+                ),
+            )
 
     def _inputs(self) -> Inputs:
         obstacle = None
