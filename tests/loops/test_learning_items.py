@@ -12,11 +12,13 @@ from pipefit.client.suggestions import suggestions
 from pipefit.results.argo.workflow import read_workflow
 from pipefit.results.usage.recording import record_of, with_records
 from pipefit.results.usage.tries import Counters, Try, used_by
+from pipefit.sizing.patterns import matches
 from pipefit.sizing.sized_step import with_cases
 from pipefit.sources.resolver import Resolver
 from tests.client.measured import manifest
 from tests.fit.objects import quota, verdict
-from tests.loops.loops import case, limits, loop, memory, ran, sized
+from tests.loops.loops import KILLED, case, limits, loop, memory, ran, sized
+from tests.sizing.workflows import step
 from tests.usage.histories import history
 
 AUTO = {"memory": "auto"}
@@ -85,6 +87,45 @@ def test_a_written_case_wins_over_auto_and_keeps_what_it_does_not_set():
     assert (first.sized.requests["cpu"], first.auto) == ("8", {"memory": 2})
 
 
+@pytest.mark.parametrize(
+    ("cases", "cores"),
+    [
+        ([{"match": {"out": "gs:*"}, "cpu": 3}], [None, "3"]),
+        ([{"match": {"shard": "us*", "out": "gs:*"}, "cpu": 3}, case("*", cpu=2)], ["2", "3"]),
+    ],
+)
+def test_an_item_keeps_its_size_whichever_case_an_input_that_is_not_on_record_gives_it(cases, cores):
+    pipeline = loop(step("each", inputs=["shard", "out"]))
+    pipeline["spec"]["templates"][0]["dag"]["tasks"][0]["arguments"]["parameters"].append(
+        {"name": "out", "value": "{{item}}"}
+    )
+    (each,) = sized(AUTO | {"byInput": cases}, pipeline, stored(learnt(SHARDS, SHARDS))).steps
+
+    def size(shard, out):
+        written = ((one, dict(part.split("=") for part in one.name[5:-1].split(","))) for one in each.cases)
+        found = next((one for one, match in written if matches(match, {"shard": shard, "out": out})), each)
+        return round(parse_quantity(found.sized.limits["memory"]) / 2**30), found.sized.requests.get("cpu")
+
+    assert [size("us[1]", "s3:x"), size("us[1]", "gs:x")] == [(12, cores[0]), (12, cores[1])]
+    assert size("eu", "s3:x")[0] == size("eu", "gs:x")[0] == 2
+
+
+@pytest.mark.parametrize("region", ["ap", "us*"])
+def test_a_case_may_use_another_name_for_the_input_on_record(region):
+    names = {"pipelines.kubeflow.org/arguments.parameters": '{"region": "{{inputs.parameters.shard}}"}'}
+    pipeline = loop(step("each", inputs=["shard"], metadata={"annotations": names}))
+    size = AUTO | {"byInput": [{"match": {"region": region}, **memory("5Gi")}]}
+    result = sized(size, pipeline, stored(learnt(SHARDS, SHARDS)))
+    had = [round(parse_quantity(one) / 2**30) for one in limits(result, *SHARDS)]
+    assert had == ([2, 5, 12] if region == "ap" else [2, 2, 5])
+
+
+def test_the_advice_for_an_item_that_auto_sized_apart_leaves_the_others_alone():
+    result = sized(AUTO, cluster=stored(learnt(SHARDS, SHARDS)))
+    failed = ran(result, {"eu": [{}], "us[1]": [KILLED] * 3}, "Failed")
+    assert read_workflow(failed, run="churn").message.endswith("--step each:oomRetry.maxMemory=190080Mi`")
+
+
 def test_an_item_whose_automatic_size_cannot_fit_starts_as_compiled_alone():
     pipeline = loop()
     pipeline["spec"]["templates"][1]["container"]["resources"] = {"limits": {"memory": "4Gi"}}
@@ -117,6 +158,20 @@ def test_committing_the_suggestion_gives_the_items_exactly_those_sizes(size):
     assert parse_quantity(expected[2]) > 5 * parse_quantity(expected[1])
     assert found.steps["each"]["byInput"][0].get("gpu") == (1 if "byInput" in size else None)
     assert suggested(found.steps).steps == found.steps
+
+
+def test_a_suggestion_for_a_case_on_another_input_is_stable():
+    def suggested(steps):
+        run = Run(manifest("a", spec={"steps": steps}, sizes=[{"steps": ["each"]}]))
+        return suggestions("demo", learnt(SHARDS, SHARDS), run).steps
+
+    found = suggested({"each": {"byInput": [{"match": {"out": "gs:*"}, "gpu": 1}]}})
+    assert [(sorted(one["match"]), one.get("gpu")) for one in found["each"]["byInput"]] == [
+        (["out", "shard"], 1),
+        (["out"], 1),
+        (["shard"], None),
+    ]
+    assert suggested(found) == found
 
 
 def test_a_step_with_a_fallback_is_sized_as_a_whole():

@@ -138,6 +138,15 @@ def test_an_inline_template_is_refused_where_argo_would_not_give_it_its_own_inpu
         assert message in str(refusal(pipeline, steps={"each": CASES}))
 
 
+def test_a_fraction_must_be_quoted_since_yaml_forgets_its_spelling():
+    message = str(refusal(loop(), steps={"each": {"byInput": [case(3.10, cpu=2)]}}))
+    assert "match.shard" in message and "will not do; put it in quotes" in message
+    assert limits(sized(memory("2Gi") | {"byInput": [case("3.10", **memory("9Gi"))]}), "3.10", "3.1") == [
+        "9Gi",
+        "2Gi",
+    ]
+
+
 def test_kfp_v2_refuses_it():
     assert "byInput: KFP v2 has no way" in str(sized_ir.refused(sized_ir.one_step(), steps={"*": CASES}))
 

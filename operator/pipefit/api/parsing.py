@@ -147,7 +147,7 @@ def _problem(model: type[Model], details: "ErrorDetails") -> Problem:
     elif kind in _EXPECTED:
         message = f"{_shown(details['input'])} will not do; write {_EXPECTED[kind]}"
     else:
-        advice = details["msg"]
+        advice = details["msg"].removeprefix("Value error, ")
         message = f"{_shown(details['input'])} will not do; {advice[0].lower()}{advice[1:]}"
     in_size = model is ProfileSpec or path[:1] in (("resources",), ("steps",))
     return Problem(Reason.INVALID_RESOURCES if in_size else Reason.INVALID_SPEC, message, ("spec", *path))

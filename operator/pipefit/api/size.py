@@ -1,8 +1,8 @@
 """A size: what a container gets, and where its pod may run."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, StrictBool, StrictFloat, StrictInt
+from pydantic import BeforeValidator, Field, StrictBool, StrictFloat, StrictInt
 
 from pipefit.api.model import Model, ScalarText
 
@@ -58,8 +58,14 @@ class ContainerSize(Model):
     )
 
 
+def _as_typed(pattern: object) -> object:
+    if isinstance(pattern, float):
+        raise ValueError("put it in quotes, since YAML forgets how a number was spelled")
+    return pattern
+
+
 class InputCase(ContainerSize):
-    match: dict[str, ScalarText] = Field(
+    match: dict[str, Annotated[ScalarText, BeforeValidator(_as_typed)]] = Field(
         min_length=1,
         max_length=MAX_MATCHED_INPUTS,
         description="The text or glob that each of these input parameters must match.",

@@ -154,6 +154,9 @@ def _retry_command(run: str | None, step: Json, *, at_ceiling: bool = False) -> 
     key, prefix = size_key(step["name"], step.get("template")), ""
     if "key" in (case := step.get("case", {})):
         key, prefix = case["key"], f"byInput.{case['position']}."
+    elif case and had:
+        # `auto` made this case. A size for the step would reach all of its items, and end `auto`.
+        fields = [f"oomRetry.maxMemory={format_quantity(4 * had, 'memory')}"]
     size = ",".join(prefix + field for field in fields)
     return f". To carry on from there: `pipefit retry {run} --step {shlex.quote(f'{key}:{size}')}`"
 

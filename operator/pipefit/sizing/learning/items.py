@@ -41,21 +41,29 @@ class Group(NamedTuple):
 
 
 def group_items(items: Sequence[ItemHistory], written: Sequence[Match]) -> tuple[Group, list[Group]]:
-    """The step's own group, and its cases in order: the items that are sized apart, and then the run's."""
-    own, added = Group({}, None, []), list[Group]()
+    """The step's own group, and its cases in order. Items that are sized apart come before their case."""
+    own = Group({}, None, [])
     cases = [Group(match, index, []) for index, match in enumerate(written)]
-    hungry = _hungry(items)
+    hungry, added = _hungry(items), list[Group]()
     for item in items:
-        group = next((case for case in cases if _may_match(case.match, item.inputs)), own)
-        if not group.match.keys() <= item.inputs.keys():
-            own.items.append(item)  # Which size it gets depends on an input that is not on record.
-        elif item in hungry and group.match != exactly(item.inputs) and len(added + cases) < MAX_CASES:
-            added.append(Group(exactly(item.inputs), group.written, [item]))
-        else:
-            group.items.append(item)
+        reached = []
+        for group in (*cases, own):
+            match = {**group.match, **exactly(item.inputs)}
+            if match in reached or not _may_match(group.match, item.inputs):
+                continue
+            reached.append(match)
+            has_room = len(added + cases) < MAX_CASES and len(match) <= MAX_MATCHED_INPUTS
+            if item in hungry and match != group.match and has_room:
+                added.append(Group(match, group.written, [item]))
+            else:
+                group.items.append(item)
+            # If the case depends on an input that is not on record, the item may get a later size too.
+            if group.match.keys() <= item.inputs.keys():
+                break
     added.sort(key=lambda group: sorted(group.match.items()))
+    ordered = sorted(added + cases, key=lambda group: len(cases) if group.written is None else group.written)
     # Where nothing is told apart, the step's own measurements say more than those of its hungriest items.
-    return own if len(own.items) < len(items) else Group({}, None, []), added + cases
+    return own if len(own.items) < len(items) else Group({}, None, []), ordered
 
 
 def telling_inputs(items: Sequence[Mapping[str, str]], preferred: Sequence[str] = ()) -> list[str]:

@@ -46,7 +46,9 @@ class Cases:
         items = [item for item in items if item.inputs.keys() <= inputs.names.keys()]
         rest, groups = group_items(items, [case.match for case in asked.cases])
         cases: dict[str, Decision] = {}
-        for group in (group for group in groups if group.match.keys() <= inputs.names.keys()):
+        for group in groups:
+            if not (match := _by_engines_names(group.match, inputs.names)):
+                continue
             case, source = StepCase(name=case_name(group.match)), ""
             if written and group.written is not None:
                 case = StepCase(name=case.name, key=str(written.field[2]), position=group.written + 1)
@@ -55,7 +57,6 @@ class Cases:
                 decided = decide(group)
             # An item needs no case of its own where the run's has left `auto` nothing to choose.
             if decided.auto or group.match in [one.match for one in asked.cases]:
-                match = {inputs.names[name]: pattern for name, pattern in group.match.items()}
                 cases.setdefault(case.name, replace(decided, case=case, match=match))
         sized = replace(decide(rest) if rest.items and own.auto else own, cases=tuple(cases.values()))
         if (late := next(_known_too_late(sized), None)) and written:
@@ -95,6 +96,19 @@ class Cases:
             text = "its cases differ in their GPUs, so gpu: 0 does not hide the node's GPUs from a call"
             self._findings.warn(text, sized.step.name)
         return replace(sized, hide_gpus=False if False in wishes else None)
+
+
+def _by_engines_names(match: Match, names: Mapping[str, str]) -> Match | None:
+    """None if the step lacks an input, or if two KFP v1 names of one input ask for different texts."""
+    found: dict[str, str] = {}
+    for given, pattern in match.items():
+        if (name := names.get(given)) is None:
+            return None
+        if name not in found or covers({name: found[name]}, {name: pattern}):
+            found[name] = pattern
+        elif not covers({name: pattern}, {name: found[name]}):
+            return None
+    return found
 
 
 def _unknown_inputs(step: CompiledStep, inputs: Inputs, match: Match, field: FieldPath) -> Iterator[Problem]:
