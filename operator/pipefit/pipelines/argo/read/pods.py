@@ -20,6 +20,8 @@ from pipefit.sizing.fit.facts import mappings
 from pipefit.sizing.rules.gpus import hides_gpus
 from pipefit.sizing.sized_step import SIZED
 
+_UNCOUNTED_TRIES = "oomRetry cannot count the tries of an inline template in a loop; make it a named one"
+
 # For the last two, the pod's main container is Argo's executor.
 POD_TYPES = ("container", "script", "containerSet", "resource", "data")
 
@@ -72,28 +74,20 @@ class Pod:
             resources = resources_of(container)
             for block in (resources.requests, resources.limits):
                 block |= {"memory": first_memory(block["memory"])} if "memory" in block else {}
-            path = (*call.path, (name,)) if self.is_set else call.path
-            cannot_pause = cannot_grow = why_it_cannot_grow(retry_strategy(call, self.workflow), call.lookup)
-            if is_inline_in_a_loop(call):
-                cannot_grow = (
-                    "oomRetry cannot count the tries of an inline template in a loop; make it a named one"
-                )
-            template = call.template_name or ""
-            open_sides = self.workflow_patch.open_sides | self.own_patch.open_sides
-            claims = dict(self._claims(container))
-            step = partial(CompiledStep, open_sides=open_sides, claims=claims, inputs=self._inputs)
-            yield (
-                name,
-                step(
-                    path,
-                    resources,
-                    template,
-                    placeholders,
-                    self.is_set,
-                    cannot_grow,
-                    cannot_pause=cannot_pause,
-                ),
+            cannot_pause = why_it_cannot_grow(retry_strategy(call, self.workflow), call.lookup)
+            step = CompiledStep(
+                path=(*call.path, (name,)) if self.is_set else call.path,
+                resources=resources,
+                template=call.template_name or "",
+                placeholders=placeholders,
+                is_member=self.is_set,
+                cannot_grow=_UNCOUNTED_TRIES if is_inline_in_a_loop(call) else cannot_pause,
+                cannot_pause=cannot_pause,
+                open_sides=self.workflow_patch.open_sides | self.own_patch.open_sides,
+                claims=dict(self._claims(container)),
+                inputs=self._inputs,
             )
+            yield name, step
 
     def _inputs(self) -> Inputs:
         obstacle = None
