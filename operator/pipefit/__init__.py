@@ -12,14 +12,15 @@ if TYPE_CHECKING:
     from pipefit.client.comparison import to_dataframe as to_dataframe
     from pipefit.client.errors import ClusterError as ClusterError
     from pipefit.client.errors import ClusterWarning as ClusterWarning
-    from pipefit.client.errors import UnknownName as UnknownName
     from pipefit.client.errors import WaitTimeout as WaitTimeout
-    from pipefit.client.run import Run as Run
-    from pipefit.client.step import Step as Step
+    from pipefit.results.stored.run import Run as Run
+    from pipefit.results.stored.step import Step as Step
+    from pipefit.results.stored.step import UnknownName as UnknownName
     from pipefit.sizing.learning.recommending import recommend_memory as recommend_memory
 
-_MODULES = {"Client": "client.client", "Run": "client.run", "Step": "client.step", "Refusal": "api.problems"}
-_MODULES |= dict.fromkeys(("ClusterError", "ClusterWarning", "UnknownName", "WaitTimeout"), "client.errors")
+_MODULES = {"Client": "client.client", "Run": "results.stored.run", "Refusal": "api.problems"}
+_MODULES |= dict.fromkeys(("Step", "UnknownName"), "results.stored.step")
+_MODULES |= dict.fromkeys(("ClusterError", "ClusterWarning", "WaitTimeout"), "client.errors")
 _MODULES |= {"to_dataframe": "client.comparison", "recommend_memory": "sizing.learning.recommending"}
 __all__ = sorted(_MODULES)
 

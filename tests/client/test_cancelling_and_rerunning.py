@@ -5,7 +5,7 @@ import json
 import pytest
 
 from pipefit import Refusal
-from pipefit.client.edits import edited, merge_patch
+from pipefit.api.edits import edited, merge_patch
 from tests.results.pipelines import growing_to, hungry
 
 

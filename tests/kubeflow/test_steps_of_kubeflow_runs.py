@@ -5,11 +5,11 @@ from functools import cache
 import pytest
 
 from pipefit.api.step_status import StepStatus
-from pipefit.client.run import Run
 from pipefit.results.kubeflow.executions import MetadataUnavailable
 from pipefit.results.kubeflow.run import read_run
 from pipefit.results.kubeflow.stored_run import read_stored_run
 from pipefit.results.step_names import size_key
+from pipefit.results.stored.run import Run
 from tests.ir.sized_ir import render_text
 from tests.kubeflow.metadata_front import metadata_front, read_executions
 from tests.recordings.kubeflow import load, reply

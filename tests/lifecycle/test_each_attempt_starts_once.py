@@ -20,13 +20,13 @@ from pipefit.backends.argo.caches import restarted_cache, workflow_cache
 from pipefit.backends.argo.manifest import UNSAVED_LABEL
 from pipefit.backends.choice import Backends
 from pipefit.backends.workflows import attempt_in, is_stopped
-from pipefit.controllers.runs.cache import run_cache
-from pipefit.controllers.runs.cluster_reader import ClusterReader
+from pipefit.controllers.cluster_reader import ClusterReader
+from pipefit.controllers.histories import Histories
+from pipefit.controllers.measuring import Measuring
+from pipefit.controllers.prepare import Preparer
+from pipefit.controllers.run_cache import run_cache
 from pipefit.controllers.runs.growing import Growing
-from pipefit.controllers.runs.histories import Histories
-from pipefit.controllers.runs.measuring import Measuring
 from pipefit.controllers.runs.pod_checks import PodChecks
-from pipefit.controllers.runs.prepare import Preparer
 from pipefit.controllers.runs.reconcile import RunReconciler
 from pipefit.kube.errors import ApiError
 from pipefit.kube.kinds import SIZED_RUN, WORKFLOW

@@ -3,11 +3,11 @@
 import re
 import shlex
 
+from pipefit.api.edits import edited
 from pipefit.cli.options.sizes import SizesAlone
-from pipefit.client.edits import edited
-from pipefit.client.grown_sizes import grown_sizes
-from pipefit.client.step import Step
 from pipefit.results.argo.workflow import read_workflow
+from pipefit.results.stored.grown_sizes import grown_sizes
+from pipefit.results.stored.step import Step
 from pipefit.revisions.growth import note_growths
 from pipefit.revisions.resize import resize
 from pipefit.revisions.retry import carry_on

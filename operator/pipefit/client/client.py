@@ -14,20 +14,21 @@ from itertools import takewhile
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
+from pipefit.api.edits import edited, merge_patch
 from pipefit.api.model import Json
 from pipefit.api.names import history_name
 from pipefit.api.problems import Refusal, quote
 from pipefit.api.reasons import ENDED_PHASES
 from pipefit.api.resource_checks import is_object_name
 from pipefit.client.cluster import Cluster
-from pipefit.client.edits import edited, merge_patch, new_token, require_mappings, size_fields
+from pipefit.client.edits import new_token, require_mappings, size_fields
 from pipefit.client.errors import ClusterError, NotFoundError
 from pipefit.client.logs import LogLine, follow_logs, read_logs
-from pipefit.client.run import Run, packed_run
 from pipefit.client.usage import By, Usage, add_up
 from pipefit.client.watching import answer_to_edit, watch_run
 from pipefit.kube import kinds
 from pipefit.kube.blocking import PAGE_SIZE
+from pipefit.results.stored.run import Run, packed_run
 
 if TYPE_CHECKING:
     from pipefit.client.attempts.carrying_on import Edit, RetryPlan

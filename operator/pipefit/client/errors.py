@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pipefit.client.run import Run
+    from pipefit.results.stored.run import Run
 
 
 class ClusterError(Exception):
@@ -40,14 +40,6 @@ class WaitTimeout(TimeoutError):
     def __init__(self, message: str, run: "Run") -> None:
         super().__init__(message)
         self.run = run
-
-
-class UnknownName(KeyError):
-    """A step or a key that the run does not have, or a name that fits several."""
-
-    def __str__(self) -> str:
-        # KeyError would print the message in quotes.
-        return str(self.args[0])
 
 
 class TooWide(ValueError):

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from pipefit.api.names import LAUNCHER_ANNOTATION, ROLE_LABEL, WORKFLOW_LABEL
 from pipefit.client.cluster import Cluster
-from pipefit.client.errors import ClusterError, NotFoundError, UnknownName
-from pipefit.client.run import Run
-from pipefit.client.step import Step, parse_time
+from pipefit.client.errors import ClusterError, NotFoundError
+from pipefit.results.stored.run import Run
+from pipefit.results.stored.step import Step, UnknownName, parse_time
 
 # Further steps wait their turn. Their logs stay with their pods, so none is lost.
 _MOST_STREAMS = 20

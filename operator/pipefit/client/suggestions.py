@@ -10,18 +10,18 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
+from pipefit.api.edits import edited, sets_resource
 from pipefit.api.history import HistoryStatus, StepHistory
 from pipefit.api.model import Json
 from pipefit.api.names import API_VERSION
 from pipefit.api.problems import listing, quote
 from pipefit.api.quantity import amount_of, parse_quantity
 from pipefit.api.status import SubmittedSize
-from pipefit.client.cases import case_list, keys_reaching
-from pipefit.client.edits import edited, sets_resource
 from pipefit.client.errors import NotFoundError
-from pipefit.client.run import Run
-from pipefit.client.step import Step
 from pipefit.results.step_names import size_key
+from pipefit.results.stored.cases import case_list, keys_reaching
+from pipefit.results.stored.run import Run
+from pipefit.results.stored.step import Step
 from pipefit.sizing.learning.items import Group, group_items
 from pipefit.sizing.learning.recommending import Suggestion, suggest_size
 from pipefit.sizing.patterns import case_name, sized_name

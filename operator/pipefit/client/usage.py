@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple
 from pipefit.api.model import Json
 from pipefit.api.quantity import amount_of
 from pipefit.api.usage import HOURS, WEIGHTS, Hours, RunUsage, StepTotals, UsageTotals
-from pipefit.client.run import Run
-from pipefit.client.step import parse_time
+from pipefit.results.stored.run import Run
+from pipefit.results.stored.step import parse_time
 
 By = Literal["step", "run", "namespace"]
 

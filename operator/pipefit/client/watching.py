@@ -13,8 +13,8 @@ from pipefit.api.problems import Problem, Refusal
 from pipefit.api.reasons import Phase, Reason
 from pipefit.client.cluster import Cluster
 from pipefit.client.errors import ClusterError, NotFoundError, UnreachableError, WaitTimeout
-from pipefit.client.run import Run
 from pipefit.kube.decoding import read_json
+from pipefit.results.stored.run import Run
 
 _ROUND_SECONDS = 240
 _GRACE_SECONDS = 5

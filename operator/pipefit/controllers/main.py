@@ -4,13 +4,13 @@ from pipefit.backends.argo.backend import ArgoBackend
 from pipefit.backends.argo.caches import coalescing_seconds, restarted_cache, workflow_cache
 from pipefit.backends.choice import Backends
 from pipefit.backends.protocol import Backend
-from pipefit.controllers.runs.cache import run_cache
-from pipefit.controllers.runs.cluster_reader import ClusterReader
+from pipefit.controllers.cluster_reader import ClusterReader
+from pipefit.controllers.histories import Histories
+from pipefit.controllers.measuring import Measuring
+from pipefit.controllers.prepare import Preparer
+from pipefit.controllers.run_cache import run_cache
 from pipefit.controllers.runs.growing import Growing
-from pipefit.controllers.runs.histories import Histories
-from pipefit.controllers.runs.measuring import Measuring
 from pipefit.controllers.runs.pod_checks import PodChecks
-from pipefit.controllers.runs.prepare import Preparer
 from pipefit.controllers.runs.reconcile import RunReconciler
 from pipefit.controllers.settings import Settings
 from pipefit.monitoring.kueue import Kueue

@@ -8,8 +8,8 @@ from pipefit.cli.options import cluster
 from pipefit.cli.options.flags import flag
 from pipefit.cli.output.run_view import spell_duration
 from pipefit.cli.terminal import note, print_documents, print_table
-from pipefit.client.run import Run
-from pipefit.client.step import elapsed
+from pipefit.results.stored.run import Run
+from pipefit.results.stored.step import elapsed
 
 Output = Literal["table", "wide", "name", "json", "yaml"]
 

@@ -12,11 +12,12 @@ from pipefit.cli.options import cluster
 from pipefit.cli.options.flags import flag
 from pipefit.cli.output.cells import as_text, print_csv, print_json
 from pipefit.cli.terminal import Failure, note, print_table, printable, warn
-from pipefit.client.comparison import compare, find_cells, unknown_key
+from pipefit.client.comparison import compare
 from pipefit.client.errors import NotFoundError
-from pipefit.client.run import Run
-from pipefit.client.step import SECTIONS, choices
 from pipefit.results.bounds import clip
+from pipefit.results.stored.cells import find_cells, unknown_key
+from pipefit.results.stored.run import Run
+from pipefit.results.stored.step import SECTIONS, choices
 
 _LONGEST_CELL = 200
 _KEY_HELP = "A value to show: accuracy, train.accuracy or train.inputs.epochs. Repeatable."

@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
+from pipefit.api.edits import edited
 from pipefit.cli.options import cluster
 from pipefit.cli.options.flags import flag
 from pipefit.cli.options.sizes import Sizes
 from pipefit.cli.output.progress import tell_verdict, wait_for_result
 from pipefit.cli.terminal import Failure, note
-from pipefit.client.edits import edited
 
 
 def command(

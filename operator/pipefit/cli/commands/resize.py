@@ -5,7 +5,7 @@ from pipefit.cli.options import cluster
 from pipefit.cli.options.sizes import SizesAlone
 from pipefit.cli.output.progress import wait_for_result
 from pipefit.cli.terminal import note, warn
-from pipefit.client.run import Run
+from pipefit.results.stored.run import Run
 
 
 def command(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import get_args
 
+from pipefit.api.edits import edited
 from pipefit.api.model import Json
 from pipefit.api.parsing import parse_spec
 from pipefit.api.problems import Refusal
@@ -11,7 +12,6 @@ from pipefit.cli.output.size_changes import HEADER, change_rows
 from pipefit.cli.terminal import Failure, note, print_table, warn
 from pipefit.client.cluster import Cluster
 from pipefit.client.dry_run import Preview, preview
-from pipefit.client.edits import edited
 from pipefit.sizing.fit.facts import mapping
 
 

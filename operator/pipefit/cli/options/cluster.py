@@ -18,7 +18,7 @@ from pipefit.cli.options.flags import flag
 from pipefit.cli.terminal import Failure, warn
 from pipefit.client.client import Client
 from pipefit.client.errors import ClusterWarning
-from pipefit.client.run import Run
+from pipefit.results.stored.run import Run
 
 Selector = Annotated[
     str | None, flag("-l --selector", "SELECTOR", "The runs with these labels, as in sweep=a.")

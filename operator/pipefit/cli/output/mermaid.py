@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pipefit.cli.terminal import printable
-from pipefit.client.run import Run
+from pipefit.results.stored.run import Run
 
 _STYLES = {
     "Succeeded": "stroke:#2da44e",

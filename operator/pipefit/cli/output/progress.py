@@ -17,7 +17,7 @@ from pipefit.cli.output.run_view import console_on, growth_advice, print_run, st
 from pipefit.cli.terminal import Failure, note, warn
 from pipefit.client.client import Client
 from pipefit.client.errors import ClusterError, ClusterWarning, WaitTimeout
-from pipefit.client.run import Run
+from pipefit.results.stored.run import Run
 
 _VERDICT_SECONDS = 3
 _ON_ITS_WAY = (Reason.SUBMITTING, Reason.SUSPENDED)

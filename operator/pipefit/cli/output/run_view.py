@@ -19,10 +19,10 @@ from pipefit.cli.output.cells import as_text
 from pipefit.cli.output.step_tree import ASCII_GUIDES, UNICODE_GUIDES, Row, tree_rows
 from pipefit.cli.output.usage_text import MARKS_LEGEND, marked
 from pipefit.cli.terminal import printable
-from pipefit.client.run import Run
-from pipefit.client.step import Step
 from pipefit.documents.yaml_text import dump_yaml
 from pipefit.results.bounds import clip
+from pipefit.results.stored.run import Run
+from pipefit.results.stored.step import Step
 
 _COLOURS = {
     "Succeeded": "green",

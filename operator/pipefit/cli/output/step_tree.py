@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pipefit.client.step import Step
 from pipefit.results.step_names import split_name, without_items
+from pipefit.results.stored.step import Step
 
 UNICODE_GUIDES = ("├─ ", "└─ ", "│  ")
 ASCII_GUIDES = ("|- ", "`- ", "|  ")

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from pipefit.api.edits import edited, sets_resource
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Cause, Phase, Reason
@@ -18,13 +19,13 @@ from pipefit.api.status import AttemptSummary
 from pipefit.client import submission
 from pipefit.client.attempts.workflows import find_workflow
 from pipefit.client.cluster import Cluster
-from pipefit.client.edits import edited, new_token, sets_resource, size_fields
+from pipefit.client.edits import new_token, size_fields
 from pipefit.client.errors import ClusterWarning, ForbiddenError, NotFoundError
-from pipefit.client.run import Run
 from pipefit.lifecycle.edits import Wish, last_started, wish_after, with_part_hashes
 from pipefit.lifecycle.run import State, StoredSizedRun, state_of
 from pipefit.lifecycle.statuses import next_attempt
 from pipefit.results.step_names import without_items
+from pipefit.results.stored.run import Run
 from pipefit.revisions.keeping import REMOVED
 from pipefit.revisions.retry import cannot_retry, carry_on
 

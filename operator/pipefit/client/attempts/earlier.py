@@ -12,10 +12,10 @@ from pipefit.api.names import ATTEMPT_LABEL
 from pipefit.client.attempts.workflows import find_workflow
 from pipefit.client.cluster import Cluster
 from pipefit.client.errors import ForbiddenError, NotFoundError
-from pipefit.client.run import Run
 from pipefit.results.argo.nodes import UnreadableNodes, read_nodes
 from pipefit.results.argo.steps import read_steps, take_tries
 from pipefit.results.argo.workflow import read_workflow
+from pipefit.results.stored.run import Run
 
 
 def attempt_of(cluster: Cluster, run: Run, number: int) -> Run:

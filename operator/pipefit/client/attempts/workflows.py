@@ -4,7 +4,7 @@ from pipefit.api.model import Json
 from pipefit.api.names import RUN_UID_LABEL
 from pipefit.client.cluster import Cluster
 from pipefit.client.errors import NotFoundError
-from pipefit.client.run import Run
+from pipefit.results.stored.run import Run
 
 
 def find_workflow(cluster: Cluster, run: Run, name: str | None) -> Json | None:

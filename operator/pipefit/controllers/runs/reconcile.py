@@ -12,10 +12,10 @@ from pipefit.api.reasons import Cause, Phase, Reason
 from pipefit.api.status import SizedRunStatus
 from pipefit.backends.choice import Backends
 from pipefit.backends.protocol import Attempt, Submission
+from pipefit.controllers.measuring import Measuring
+from pipefit.controllers.prepare import Preparer
 from pipefit.controllers.runs.growing import Growing
-from pipefit.controllers.runs.measuring import Measuring
 from pipefit.controllers.runs.pod_checks import PodChecks
-from pipefit.controllers.runs.prepare import Preparer
 from pipefit.controllers.runs.status import save_status
 from pipefit.lifecycle.decide import decide
 from pipefit.lifecycle.edits import cause_of

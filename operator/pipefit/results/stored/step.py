@@ -9,7 +9,6 @@ from pipefit.api.model import Json
 from pipefit.api.problems import quote, suggest
 from pipefit.api.step_status import StepFallback, StepResources
 from pipefit.api.usage import StepUsage
-from pipefit.client.errors import UnknownName
 from pipefit.results.step_names import split_name, with_indexes_only, without_items
 from pipefit.sizing.largest import headline
 from pipefit.sizing.sized_step import Resources
@@ -17,6 +16,14 @@ from pipefit.sizing.sized_step import Resources
 ValueT = TypeVar("ValueT")
 
 SECTIONS = ("outputs", "metrics", "inputs", "artifacts", "properties")
+
+
+class UnknownName(KeyError):
+    """A step or a key that the run does not have, or a name that fits several."""
+
+    def __str__(self) -> str:
+        # KeyError would print the message in quotes.
+        return str(self.args[0])
 
 
 class Values(dict[str, ValueT], Generic[ValueT]):

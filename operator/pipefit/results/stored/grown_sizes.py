@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 
+from pipefit.api.edits import edited, sets_resource
 from pipefit.api.model import Json
 from pipefit.api.quantity import amount_of
 from pipefit.api.size import MAX_CASES
-from pipefit.client.cases import CaseList, case_list, keys_reaching
-from pipefit.client.edits import edited, sets_resource
-from pipefit.client.step import Step
 from pipefit.results.step_names import size_key, without_items
+from pipefit.results.stored.cases import CaseList, case_list, keys_reaching
+from pipefit.results.stored.step import Step
 from pipefit.sizing.learning.items import APART, telling_inputs
 from pipefit.sizing.patterns import exactly, matches
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pipefit.api.status import SizedRunStatus
 from pipefit.api.timestamps import seconds_of
-from pipefit.controllers.runs.histories import Histories
+from pipefit.controllers.histories import Histories
 from pipefit.lifecycle.facts import Measured
 from pipefit.lifecycle.run import State, StoredSizedRun, state_of
 from pipefit.monitoring.sampler import Sampler

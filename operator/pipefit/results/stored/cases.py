@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from pipefit.api.edits import edited
 from pipefit.api.model import Json
 from pipefit.api.quantity import quantity_text
-from pipefit.client.edits import edited
-from pipefit.client.step import Step
 from pipefit.results.step_names import size_key, split_name
+from pipefit.results.stored.step import Step
 from pipefit.sizing.patterns import Match
 
 

@@ -11,10 +11,9 @@ from pipefit.api.model import Json
 from pipefit.api.problems import quote
 from pipefit.api.reasons import FINISHED_PHASES, Phase
 from pipefit.api.usage import RunUsage
-from pipefit.client.errors import UnknownName
-from pipefit.client.grown_sizes import grown_sizes
-from pipefit.client.step import Step, choices, elapsed, parse_time
 from pipefit.results.step_names import without_items
+from pipefit.results.stored.grown_sizes import grown_sizes
+from pipefit.results.stored.step import Step, UnknownName, choices, elapsed, parse_time
 
 # The fields of status that grow with the number of steps.
 _PACKED = ("steps", "usage", "previousResults")

@@ -13,7 +13,7 @@ from pipefit.api.reasons import Reason
 from pipefit.api.references import NotFound, References
 from pipefit.api.spec import SizedRunSpec
 from pipefit.backends.protocol import Submission
-from pipefit.controllers.runs.cluster_reader import ClusterReader
+from pipefit.controllers.cluster_reader import ClusterReader
 from pipefit.lifecycle.facts import Waiting
 from pipefit.lifecycle.resolved import resolve
 from pipefit.lifecycle.run import StoredSizedRun
