@@ -4,3 +4,6 @@ resources:
   - sizedruns.yaml
   - sizeprofiles.yaml
   - sizehistories.yaml
+  - sizedtemplates.yaml
+  - sizedrunschedules.yaml
+  - sizedrunsweeps.yaml

@@ -17,18 +17,72 @@ spec:
       resources:
       - sizedruns
       - sizeprofiles
+      - sizedtemplates
+      - sizedrunschedules
+      - sizedrunsweeps
   matchConditions:
   - name: resized
-    expression: oldObject == null || object.kind == 'SizeProfile' || ['pipeline', 'resources', 'steps'].exists(f, dyn(object).spec[?f] != dyn(oldObject).spec[?f])
+    expression: 'oldObject == null || (object.kind != ''SizedRun'' ? dyn(object).spec != dyn(oldObject).spec : [''pipeline'', ''resources'', ''steps''].exists(f, dyn(object).spec[?f] != dyn(oldObject).spec[?f]))'
   variables:
   - name: spec
-    expression: dyn(object).spec
+    expression: 'object.kind in [''SizedRunSchedule'', ''SizedRunSweep''] ? dyn(object).spec.template.spec : dyn(object).spec'
+  - name: at
+    expression: 'object.kind in [''SizedRunSchedule'', ''SizedRunSweep''] ? ''spec.template.spec'' : ''spec'''
+  - name: parametersAxes
+    expression: 'has(dyn(object).spec.matrix) && has(dyn(object).spec.matrix.parameters) ? dyn(object).spec.matrix.parameters.map(k, {''name'': dyn(k), ''of'': dyn(object).spec.matrix.parameters[k]}) : []'
+  - name: stepsAxes
+    expression: 'has(dyn(object).spec.matrix) && has(dyn(object).spec.matrix.steps) ? dyn(object).spec.matrix.steps.map(k, {''name'': dyn(k), ''of'': dyn(object).spec.matrix.steps[k]}) : []'
+  - name: matrixSizes
+    expression: |-
+      !has(dyn(object).spec.matrix) ? [] :
+      (size(variables.stepsAxes) > 0 ? variables.stepsAxes[0].of.map(s, {'at': dyn('spec.matrix.steps.' + string(variables.stepsAxes[0].name) + '[' + string(variables.stepsAxes[0].of.indexOf(s)) + ']'), 'is': s}) : []) +
+      (size(variables.stepsAxes) > 1 ? variables.stepsAxes[1].of.map(s, {'at': dyn('spec.matrix.steps.' + string(variables.stepsAxes[1].name) + '[' + string(variables.stepsAxes[1].of.indexOf(s)) + ']'), 'is': s}) : []) +
+      (size(variables.stepsAxes) > 2 ? variables.stepsAxes[2].of.map(s, {'at': dyn('spec.matrix.steps.' + string(variables.stepsAxes[2].name) + '[' + string(variables.stepsAxes[2].of.indexOf(s)) + ']'), 'is': s}) : []) +
+      (size(variables.stepsAxes) > 3 ? variables.stepsAxes[3].of.map(s, {'at': dyn('spec.matrix.steps.' + string(variables.stepsAxes[3].name) + '[' + string(variables.stepsAxes[3].of.indexOf(s)) + ']'), 'is': s}) : []) +
+      (size(variables.stepsAxes) > 4 ? variables.stepsAxes[4].of.map(s, {'at': dyn('spec.matrix.steps.' + string(variables.stepsAxes[4].name) + '[' + string(variables.stepsAxes[4].of.indexOf(s)) + ']'), 'is': s}) : []) +
+      (size(variables.stepsAxes) > 5 ? variables.stepsAxes[5].of.map(s, {'at': dyn('spec.matrix.steps.' + string(variables.stepsAxes[5].name) + '[' + string(variables.stepsAxes[5].of.indexOf(s)) + ']'), 'is': s}) : []) +
+      (size(variables.stepsAxes) > 6 ? variables.stepsAxes[6].of.map(s, {'at': dyn('spec.matrix.steps.' + string(variables.stepsAxes[6].name) + '[' + string(variables.stepsAxes[6].of.indexOf(s)) + ']'), 'is': s}) : []) +
+      (size(variables.stepsAxes) > 7 ? variables.stepsAxes[7].of.map(s, {'at': dyn('spec.matrix.steps.' + string(variables.stepsAxes[7].name) + '[' + string(variables.stepsAxes[7].of.indexOf(s)) + ']'), 'is': s}) : [])
+  - name: combinations
+    expression: |-
+      (size(variables.parametersAxes) > 0 ? double(size(variables.parametersAxes[0].of)) : 1.0) *
+      (size(variables.parametersAxes) > 1 ? double(size(variables.parametersAxes[1].of)) : 1.0) *
+      (size(variables.parametersAxes) > 2 ? double(size(variables.parametersAxes[2].of)) : 1.0) *
+      (size(variables.parametersAxes) > 3 ? double(size(variables.parametersAxes[3].of)) : 1.0) *
+      (size(variables.parametersAxes) > 4 ? double(size(variables.parametersAxes[4].of)) : 1.0) *
+      (size(variables.parametersAxes) > 5 ? double(size(variables.parametersAxes[5].of)) : 1.0) *
+      (size(variables.parametersAxes) > 6 ? double(size(variables.parametersAxes[6].of)) : 1.0) *
+      (size(variables.parametersAxes) > 7 ? double(size(variables.parametersAxes[7].of)) : 1.0) *
+      (size(variables.parametersAxes) > 8 ? double(size(variables.parametersAxes[8].of)) : 1.0) *
+      (size(variables.parametersAxes) > 9 ? double(size(variables.parametersAxes[9].of)) : 1.0) *
+      (size(variables.parametersAxes) > 10 ? double(size(variables.parametersAxes[10].of)) : 1.0) *
+      (size(variables.parametersAxes) > 11 ? double(size(variables.parametersAxes[11].of)) : 1.0) *
+      (size(variables.parametersAxes) > 12 ? double(size(variables.parametersAxes[12].of)) : 1.0) *
+      (size(variables.parametersAxes) > 13 ? double(size(variables.parametersAxes[13].of)) : 1.0) *
+      (size(variables.parametersAxes) > 14 ? double(size(variables.parametersAxes[14].of)) : 1.0) *
+      (size(variables.parametersAxes) > 15 ? double(size(variables.parametersAxes[15].of)) : 1.0) *
+      (size(variables.parametersAxes) > 16 ? double(size(variables.parametersAxes[16].of)) : 1.0) *
+      (size(variables.parametersAxes) > 17 ? double(size(variables.parametersAxes[17].of)) : 1.0) *
+      (size(variables.parametersAxes) > 18 ? double(size(variables.parametersAxes[18].of)) : 1.0) *
+      (size(variables.parametersAxes) > 19 ? double(size(variables.parametersAxes[19].of)) : 1.0) *
+      (size(variables.stepsAxes) > 0 ? double(size(variables.stepsAxes[0].of)) : 1.0) *
+      (size(variables.stepsAxes) > 1 ? double(size(variables.stepsAxes[1].of)) : 1.0) *
+      (size(variables.stepsAxes) > 2 ? double(size(variables.stepsAxes[2].of)) : 1.0) *
+      (size(variables.stepsAxes) > 3 ? double(size(variables.stepsAxes[3].of)) : 1.0) *
+      (size(variables.stepsAxes) > 4 ? double(size(variables.stepsAxes[4].of)) : 1.0) *
+      (size(variables.stepsAxes) > 5 ? double(size(variables.stepsAxes[5].of)) : 1.0) *
+      (size(variables.stepsAxes) > 6 ? double(size(variables.stepsAxes[6].of)) : 1.0) *
+      (size(variables.stepsAxes) > 7 ? double(size(variables.stepsAxes[7].of)) : 1.0)
+  - name: expression
+    expression: dyn(object).spec.schedule.lowerAscii().findAll('[^ \\t\\n]+')
   - name: sizes
     expression: |-
       (object.kind == 'SizeProfile' ? [{'at': dyn('spec'), 'is': variables.spec}] :
-        (has(variables.spec.resources) ? [{'at': dyn('spec.resources'), 'is': variables.spec.resources}] : []) +
+        (has(variables.spec.resources) ?
+          [{'at': dyn(variables.at + '.resources'), 'is': variables.spec.resources}] : []) +
         (has(variables.spec.steps) ?
-          variables.spec.steps.map(k, {'at': dyn('spec.steps.' + k), 'is': variables.spec.steps[k]}) : []))
+          variables.spec.steps.map(k,
+            {'at': dyn(variables.at + '.steps.' + k), 'is': variables.spec.steps[k]}) : [])) + variables.matrixSizes
   - name: amounts
     expression: 'variables.sizes.map(s, {''at'': s.at, ''is'': s.is, ''amounts'': dyn((has(s.is.cpu) ? [{''field'': ''cpu'', ''resource'': ''cpu'', ''text'': (type(s.is.cpu) == map || type(s.is.cpu) == list ? ''...'' : string(s.is.cpu))}] : []) + (has(s.is.memory) ? [{''field'': ''memory'', ''resource'': ''memory'', ''text'': (type(s.is.memory) == map || type(s.is.memory) == list ? ''...'' : string(s.is.memory))}] : []) + (has(s.is.gpu) ? [{''field'': ''gpu'', ''resource'': ''nvidia.com/gpu'', ''text'': (type(s.is.gpu) == map || type(s.is.gpu) == list ? ''...'' : string(s.is.gpu))}] : []) + (has(s.is.sharedMemory) ? [{''field'': ''sharedMemory'', ''resource'': ''memory'', ''text'': (type(s.is.sharedMemory) == map || type(s.is.sharedMemory) == list ? ''...'' : string(s.is.sharedMemory))}] : []) + (has(s.is.oomRetry) ? [{''field'': ''oomRetry.maxMemory'', ''resource'': ''memory'', ''text'': (type(s.is.oomRetry.maxMemory) == map || type(s.is.oomRetry.maxMemory) == list ? ''...'' : string(s.is.oomRetry.maxMemory))}] : []) + (has(s.is.requests) ? s.is.requests.map(r, {''field'': ''requests.'' + string(r), ''resource'': string(r), ''text'': (type(s.is.requests[r]) == map || type(s.is.requests[r]) == list ? ''...'' : string(s.is.requests[r]))}) : []) + (has(s.is.limits) ? s.is.limits.map(r, {''field'': ''limits.'' + string(r), ''resource'': string(r), ''text'': (type(s.is.limits[r]) == map || type(s.is.limits[r]) == list ? ''...'' : string(s.is.limits[r]))}) : []))})'
   - name: sizesWithFallback
@@ -79,9 +133,37 @@ spec:
       variables.sizesWithCases.map(s, size(s.is.byInput) > 31, {'at': dyn(string(s.at) + '.byInput[31]'), 'is': s.is.byInput[31]})
   - name: listedAmounts
     expression: '(size(variables.listedSizes) > 500 ? [] : variables.listedSizes).map(s, {''at'': s.at, ''is'': s.is, ''amounts'': dyn((has(s.is.cpu) ? [{''field'': ''cpu'', ''resource'': ''cpu'', ''text'': (type(s.is.cpu) == map || type(s.is.cpu) == list ? ''...'' : string(s.is.cpu))}] : []) + (has(s.is.memory) ? [{''field'': ''memory'', ''resource'': ''memory'', ''text'': (type(s.is.memory) == map || type(s.is.memory) == list ? ''...'' : string(s.is.memory))}] : []) + (has(s.is.gpu) ? [{''field'': ''gpu'', ''resource'': ''nvidia.com/gpu'', ''text'': (type(s.is.gpu) == map || type(s.is.gpu) == list ? ''...'' : string(s.is.gpu))}] : []) + (has(s.is.sharedMemory) ? [{''field'': ''sharedMemory'', ''resource'': ''memory'', ''text'': (type(s.is.sharedMemory) == map || type(s.is.sharedMemory) == list ? ''...'' : string(s.is.sharedMemory))}] : []) + (has(s.is.oomRetry) ? [{''field'': ''oomRetry.maxMemory'', ''resource'': ''memory'', ''text'': (type(s.is.oomRetry.maxMemory) == map || type(s.is.oomRetry.maxMemory) == list ? ''...'' : string(s.is.oomRetry.maxMemory))}] : []) + (has(s.is.requests) ? s.is.requests.map(r, {''field'': ''requests.'' + string(r), ''resource'': string(r), ''text'': (type(s.is.requests[r]) == map || type(s.is.requests[r]) == list ? ''...'' : string(s.is.requests[r]))}) : []) + (has(s.is.limits) ? s.is.limits.map(r, {''field'': ''limits.'' + string(r), ''resource'': string(r), ''text'': (type(s.is.limits[r]) == map || type(s.is.limits[r]) == list ? ''...'' : string(s.is.limits[r]))}) : []))})'
+  - name: templateFaults
+    expression: |-
+      object.kind != 'SizedTemplate' ? [] : (['kubeflow', 'capture', 'rerunToken', 'retryToken', 'retryFrom', 'suspend', 'cancel', 'workflowTTLSeconds'].map(f, f in variables.spec, 'spec.' + f) +
+      (has(variables.spec.pipeline.kubeflowRef) ? ['spec.pipeline.kubeflowRef'] : []) +
+      variables.sizes.map(s, has(s.is.preemptionRetries) && !(s.is.preemptionRetries in [dyn(0), dyn([])]), string(s.at) + '.preemptionRetries') +
+      variables.sizes.map(s, has(s.is.fallback) && !(s.is.fallback in [dyn(0), dyn([])]), string(s.at) + '.fallback') +
+      variables.sizes.map(s, has(s.is.fallbackAfterSeconds) && !(s.is.fallbackAfterSeconds in [dyn(0), dyn([])]), string(s.at) + '.fallbackAfterSeconds') +
+      variables.sizes.map(s, s.is.?oomRetry.?inPlace.orValue(false), string(s.at) + '.oomRetry.inPlace')).map(f, f + ': it needs a SizedRun, since Argo runs a template without pipefit; remove it, or start SizedRuns')
+  - name: cancelFaults
+    expression: 'object.kind in [''SizedRunSchedule'', ''SizedRunSweep''] && variables.spec.?cancel.orValue(false) ? [''spec.template.spec.cancel: every run would be cancelled before it starts; remove it''] : []'
+  - name: scheduleFaults
+    expression: |-
+      object.kind != 'SizedRunSchedule' ? [] :
+      variables.expression.join(' ') in ['@yearly', '@annually', '@monthly', '@weekly', '@daily', '@midnight', '@hourly'] ? [] :
+      variables.expression.join(' ').matches('^@every +(?:[0-9]{1,6}(?:[.][0-9]{1,6})?[hms]){1,3}$') ? [] :
+      variables.expression.join(' ').contains('tz=') ? ['spec.schedule: "' + variables.expression.join(' ') + '" names a zone; move that to spec.timeZone'] :
+      size(variables.expression) != 5 ? ['spec.schedule: "' + variables.expression.join(' ') + '" does not have 5 fields; write the minute, hour, day of the month, month and day of the week, such as 30 2 * * MON-FRI'] :
+      !variables.expression[0].matches('^(?:[*?]|(?:[0-5]?[0-9])(?:-(?:[0-5]?[0-9]))?)(?:/0*[1-9][0-9]?)?(?:,(?:[*?]|(?:[0-5]?[0-9])(?:-(?:[0-5]?[0-9]))?)(?:/0*[1-9][0-9]?)?)*$') ? ['spec.schedule: "' + variables.expression[0] + '" will not do as the minute; use 0 to 59, with * , - and /'] :
+      !variables.expression[1].matches('^(?:[*?]|(?:[01]?[0-9]|2[0-3])(?:-(?:[01]?[0-9]|2[0-3]))?)(?:/0*[1-9][0-9]?)?(?:,(?:[*?]|(?:[01]?[0-9]|2[0-3])(?:-(?:[01]?[0-9]|2[0-3]))?)(?:/0*[1-9][0-9]?)?)*$') ? ['spec.schedule: "' + variables.expression[1] + '" will not do as the hour; use 0 to 23, with * , - and /'] :
+      !variables.expression[2].matches('^(?:[*?]|(?:0?[1-9]|[12][0-9]|3[01])(?:-(?:0?[1-9]|[12][0-9]|3[01]))?)(?:/0*[1-9][0-9]?)?(?:,(?:[*?]|(?:0?[1-9]|[12][0-9]|3[01])(?:-(?:0?[1-9]|[12][0-9]|3[01]))?)(?:/0*[1-9][0-9]?)?)*$') ? ['spec.schedule: "' + variables.expression[2] + '" will not do as the day of the month; use 1 to 31, with * , - and /'] :
+      !variables.expression[3].matches('^(?:[*?]|(?:0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:-(?:0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(?:/0*[1-9][0-9]?)?(?:,(?:[*?]|(?:0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:-(?:0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(?:/0*[1-9][0-9]?)?)*$') ? ['spec.schedule: "' + variables.expression[3] + '" will not do as the month; use 1 to 12 or JAN, with * , - and /'] :
+      !variables.expression[4].matches('^(?:[*?]|(?:0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(?:-(?:0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(?:/0*[1-9][0-9]?)?(?:,(?:[*?]|(?:0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(?:-(?:0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(?:/0*[1-9][0-9]?)?)*$') ? ['spec.schedule: "' + variables.expression[4] + '" will not do as the day of the week; use 0 (Sunday) to 6 or MON, with * , - and /'] :
+      []
+  - name: matrixFaults
+    expression: |-
+      object.kind != 'SizedRunSweep' ? [] :
+      size(variables.parametersAxes) + size(variables.stepsAxes) == 0 ? ['spec.matrix: it has nothing to vary; give it parameters or steps, each with a list'] :
+      variables.combinations <= 1000.0 ? [] : ['spec.matrix: it has ' + string(variables.combinations) + ' combinations, and a sweep may have 1000; drop values, or split it']
   - name: sourceFaults
     expression: |-
-      object.kind != 'SizedRun' || size(['inline', 'configMapRef', 'workflowTemplateRef', 'kubeflowRef'].filter(name, name in variables.spec.pipeline)) == 1 ? [] : ['spec.pipeline: ' +
+      object.kind == 'SizeProfile' || size(['inline', 'configMapRef', 'workflowTemplateRef', 'kubeflowRef'].filter(name, name in variables.spec.pipeline)) == 1 ? [] : [variables.at + '.pipeline: ' +
         (size(['inline', 'configMapRef', 'workflowTemplateRef', 'kubeflowRef'].filter(name, name in variables.spec.pipeline)) == 0 ? 'it names no source' : 'it has ' + ['inline', 'configMapRef', 'workflowTemplateRef', 'kubeflowRef'].filter(name, name in variables.spec.pipeline).join(' and ')) +
         '; set exactly one of inline, configMapRef, workflowTemplateRef, kubeflowRef']
   - name: nameFaults
@@ -138,11 +220,11 @@ spec:
         .map(f, s.at + '.' + f.a.field + ': ' + f.fault).join('; '))
       .filter(faults, faults != '')
   - name: replicaFaults
-    expression: 'has(variables.spec.resources) && has(variables.spec.resources.replicas) ? [''spec.resources.replicas: spec.resources leaves workloads alone; move it to spec.steps, under STEP or STEP/ROLE''] : []'
+    expression: 'has(variables.spec.resources) && has(variables.spec.resources.replicas) ? [variables.at + ''.resources.replicas: spec.resources leaves workloads alone; move it to spec.steps, under STEP or STEP/ROLE''] : []'
   - name: caseFaults
-    expression: 'variables.sizesWithCases.exists(s, s.at == ''spec.resources'' && size(s.is.byInput) > 0) ? [''spec.resources.byInput: each step has inputs of its own; move it to spec.steps, under the step''] : []'
+    expression: 'variables.sizesWithCases.exists(s, s.at == variables.at + ''.resources'' && size(s.is.byInput) > 0) ? [variables.at + ''.resources.byInput: each step has inputs of its own; move it to spec.steps, under the step''] : []'
   - name: countFaults
-    expression: 'size(variables.listedSizes) > 500 ? [''spec.steps: it has '' + string(size(variables.listedSizes)) + (size(variables.sizesWithCases) > 0 ? '' cases of byInput and fallback sizes, and a run may have 500; let them share a glob'' : '' fallback sizes, and a run may have 500; let steps share a list through a glob'')] : []'
+    expression: 'size(variables.listedSizes) > 500 ? [variables.at + ''.steps: it has '' + string(size(variables.listedSizes)) + (size(variables.sizesWithCases) > 0 ? '' cases of byInput and fallback sizes, and a run may have 500; let them share a glob'' : '' fallback sizes, and a run may have 500; let steps share a list through a glob'')] : []'
   - name: nameFaultsInLists
     expression: |-
       variables.listedAmounts.map(s, s.amounts
@@ -197,42 +279,54 @@ spec:
         .map(f, s.at + '.' + f.a.field + ': ' + f.fault).join('; '))
       .filter(faults, faults != '')
   validations:
+  - expression: size(variables.templateFaults) == 0
+    messageExpression: string(variables.templateFaults[0])
+    message: the spec is not valid; `pipefit validate` says why
+  - expression: size(variables.cancelFaults) == 0
+    messageExpression: string(variables.cancelFaults[0])
+    message: the spec is not valid; `pipefit validate` says why
+  - expression: size(variables.scheduleFaults) == 0
+    messageExpression: string(variables.scheduleFaults[0])
+    message: the spec is not valid; `pipefit validate` says why
+  - expression: size(variables.matrixFaults) == 0
+    messageExpression: string(variables.matrixFaults[0])
+    message: the spec is not valid; `pipefit validate` says why
   - expression: size(variables.sourceFaults) == 0
     messageExpression: string(variables.sourceFaults[0])
-    message: a size is not valid; `pipefit validate` says why
+    message: the spec is not valid; `pipefit validate` says why
   - expression: size(variables.nameFaults) == 0
     messageExpression: string(variables.nameFaults[0])
-    message: a size is not valid; `pipefit validate` says why
+    message: the spec is not valid; `pipefit validate` says why
   - expression: size(variables.grammarFaults) == 0
     messageExpression: string(variables.grammarFaults[0])
-    message: a size is not valid; `pipefit validate` says why
+    message: the spec is not valid; `pipefit validate` says why
   - expression: size(variables.valueFaults) == 0
     messageExpression: string(variables.valueFaults[0])
-    message: a size is not valid; `pipefit validate` says why
+    message: the spec is not valid; `pipefit validate` says why
   - expression: size(variables.conflicts) == 0
     messageExpression: string(variables.conflicts[0])
-    message: a size is not valid; `pipefit validate` says why
+    message: the spec is not valid; `pipefit validate` says why
   - expression: size(variables.replicaFaults) == 0
     messageExpression: string(variables.replicaFaults[0])
-    message: a size is not valid; `pipefit validate` says why
+    message: the spec is not valid; `pipefit validate` says why
   - expression: size(variables.caseFaults) == 0
     messageExpression: string(variables.caseFaults[0])
-    message: a size is not valid; `pipefit validate` says why
+    message: the spec is not valid; `pipefit validate` says why
   - expression: size(variables.countFaults) == 0
     messageExpression: string(variables.countFaults[0])
-    message: a size is not valid; `pipefit validate` says why
+    message: the spec is not valid; `pipefit validate` says why
   - expression: size(variables.nameFaultsInLists) == 0
     messageExpression: string(variables.nameFaultsInLists[0])
-    message: a size is not valid; `pipefit validate` says why
+    message: the spec is not valid; `pipefit validate` says why
   - expression: size(variables.grammarFaultsInLists) == 0
     messageExpression: string(variables.grammarFaultsInLists[0])
-    message: a size is not valid; `pipefit validate` says why
+    message: the spec is not valid; `pipefit validate` says why
   - expression: size(variables.valueFaultsInLists) == 0
     messageExpression: string(variables.valueFaultsInLists[0])
-    message: a size is not valid; `pipefit validate` says why
+    message: the spec is not valid; `pipefit validate` says why
   - expression: size(variables.conflictsInLists) == 0
     messageExpression: string(variables.conflictsInLists[0])
-    message: a size is not valid; `pipefit validate` says why
+    message: the spec is not valid; `pipefit validate` says why
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

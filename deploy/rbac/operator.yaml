@@ -3,7 +3,7 @@ kind: ClusterRole
 metadata:
   name: pipefit-operator
 rules:
-  # `patch` is for the finalizer on runs that go through Kubeflow Pipelines.
+  # `patch` is for the finalizer on runs that go through Kubeflow Pipelines, and for the runs of schedules and sweeps.
   - apiGroups: [pipefit.dev]
     resources: [sizedruns]
     verbs: [get, list, watch, patch]
@@ -49,7 +49,21 @@ rules:
     verbs: [list]
   - apiGroups: [pipefit.dev]
     resources: [sizehistories]
-    verbs: [get, create, update]
+    verbs: [get, list, watch, create, update]
+  - apiGroups: [pipefit.dev]
+    resources: [sizedtemplates, sizedrunschedules, sizedrunsweeps]
+    verbs: [get, list, watch]
+  - apiGroups: [pipefit.dev]
+    resources: [sizedtemplates/status, sizedrunschedules/status, sizedrunsweeps/status]
+    verbs: [patch]
+  # For schedules and sweeps. It deletes only the runs that a schedule has made.
+  - apiGroups: [pipefit.dev]
+    resources: [sizedruns]
+    verbs: [create, delete]
+  # For SizedTemplates. It updates only those that it has made.
+  - apiGroups: [argoproj.io]
+    resources: [workflowtemplates]
+    verbs: [create, update]
   - apiGroups: [kueue.x-k8s.io]
     resources: [workloadpriorityclasses]
     verbs: [get]

@@ -8,7 +8,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [pipefit.dev]
-    resources: [sizedruns, sizehistories]
+    resources: [sizedruns, sizehistories, sizedtemplates, sizedrunschedules, sizedrunsweeps]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -20,6 +20,9 @@ metadata:
 rules:
   - apiGroups: [pipefit.dev]
     resources: [sizedruns, sizedruns/status, sizeprofiles, sizehistories]
+    verbs: [get, list, watch]
+  - apiGroups: [pipefit.dev]
+    resources: [sizedtemplates, sizedrunschedules, sizedrunsweeps]
     verbs: [get, list, watch]
 ---
 # Profiles are cluster-scoped, so a RoleBinding to `view` cannot show them. Like StorageClasses, they are a menu.

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from pipefit.client.errors import ClusterWarning as ClusterWarning
     from pipefit.client.errors import WaitTimeout as WaitTimeout
     from pipefit.results.stored.run import Run as Run
+    from pipefit.results.stored.starters import Schedule as Schedule
+    from pipefit.results.stored.starters import Sweep as Sweep
+    from pipefit.results.stored.starters import Template as Template
     from pipefit.results.stored.step import Step as Step
     from pipefit.results.stored.step import UnknownName as UnknownName
     from pipefit.sizing.learning.recommending import recommend_memory as recommend_memory
@@ -22,6 +25,7 @@ _MODULES = {"Client": "client.client", "Run": "results.stored.run", "Refusal": "
 _MODULES |= dict.fromkeys(("Step", "UnknownName"), "results.stored.step")
 _MODULES |= dict.fromkeys(("ClusterError", "ClusterWarning", "WaitTimeout"), "client.errors")
 _MODULES |= {"to_dataframe": "client.comparison", "recommend_memory": "sizing.learning.recommending"}
+_MODULES |= dict.fromkeys(("Schedule", "Sweep", "Template"), "results.stored.starters")
 __all__ = sorted(_MODULES)
 
 

@@ -29,15 +29,17 @@ def test_a_generated_file_is_current(path):
 
 def test_every_field_is_described():
     assert len(all_fields()) > 100
-    assert [path for path, field in all_fields() if not field.get("description")] == []
+    # The API server allows no description under metadata.
+    undescribed = {path for path, field in all_fields() if not field.get("description")}
+    assert undescribed == {"metadata", "metadata.name"}
 
 
 def test_nothing_in_the_spec_has_a_default():
     """The API server would write it into every stored run, and each would start again."""
-    assert [path for path, field in all_fields() if "default" in field] == [
+    assert {path for path, field in all_fields() if "default" in field} == {
         "status",
         "status.observedGeneration",
-    ]
+    }
 
 
 def test_kubectl_explains_a_field(kube):

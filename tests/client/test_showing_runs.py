@@ -38,7 +38,7 @@ def test_list_has_the_columns_of_kubectl(pipefit, kube, client, recorded):
     theirs = [line.split() for line in kube.kubectl("get", "szr", "-n", client.namespace).stdout.splitlines()]
 
     ours = pipefit("list").rows
-    assert ours[0] == theirs[0] and ours[1][:-1] == theirs[1][:-1]
+    assert ours[0] == [*theirs[0], "PIPELINE"] and ours[1][:-2] == theirs[1][:-1]
     assert pipefit("list", "--phase", "failed", "-o", "name").out == "b\n"
     assert pipefit("list", "-A", "-l", f"sweep={client.namespace}").rows[1][:2] == [client.namespace, "a"]
     assert 'step "train" failed' in pipefit("list", "-o", "wide").out

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from pipefit.api.starting.runs import KINDS
 from tests.deploy.manifests import kustomize, overlay
 from tests.harness.programs import ROOT
 
@@ -60,4 +61,7 @@ def test_the_health_check_joins_argo_cds_own_settings(tmp_path):
     (tmp_path / "argocd.yaml").write_text(json.dumps({**settings, "data": {"admin.enabled": "false"}}))
     (patched,) = overlay(tmp_path, [tmp_path / "argocd.yaml"], ["deploy/components/argocd-health"]).values()
     assert patched["metadata"] == settings["metadata"]
-    assert patched["data"].keys() == {"admin.enabled", "resource.customizations.health.pipefit.dev_SizedRun"}
+    assert patched["data"].keys() == {
+        "admin.enabled",
+        *(f"resource.customizations.health.pipefit.dev_{kind}" for kind in ("SizedRun", *KINDS)),
+    }

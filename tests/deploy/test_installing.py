@@ -76,7 +76,9 @@ def test_kustomize_installs_a_restricted_pod_with_few_rights(cluster):
         ("get", "secrets", ""),
         ("create", "pods", ""),
         ("update", "configmaps", ""),
-        ("delete", "sizedruns", "pipefit.dev"),
+        ("patch", "sizedrunschedules", "pipefit.dev"),
+        ("delete", "sizedrunsweeps", "pipefit.dev"),
+        ("delete", "workflowtemplates", "argoproj.io"),
         ("create", "leases", "coordination.k8s.io"),
     ]:
         assert not may(kube, OPERATOR, verb, resource, group), (verb, resource)
@@ -92,7 +94,13 @@ def test_kustomize_installs_a_restricted_pod_with_few_rights(cluster):
     assert ("list", "sizedruns") in added_to("view")
     assert {verb for verb, _ in added_to("view")} == {"get", "list", "watch"}
     assert ("create", "sizedruns") in added_to("edit")
-    assert {resource for _, resource in added_to("edit")} == {"sizedruns", "sizehistories"}
+    assert {resource for _, resource in added_to("edit")} == {
+        "sizedruns",
+        "sizehistories",
+        "sizedtemplates",
+        "sizedrunschedules",
+        "sizedrunsweeps",
+    }
 
 
 def test_the_overlay_for_named_namespaces_has_only_roles():

@@ -20,7 +20,7 @@ from pipefit.backends.argo.caches import restarted_cache, workflow_cache
 from pipefit.backends.argo.manifest import UNSAVED_LABEL
 from pipefit.backends.choice import Backends
 from pipefit.backends.workflows import attempt_in, is_stopped
-from pipefit.controllers.cluster_reader import ClusterReader
+from pipefit.controllers.cluster_reader import ClusterReader, Watched
 from pipefit.controllers.histories import Histories
 from pipefit.controllers.measuring import Measuring
 from pipefit.controllers.prepare import Preparer
@@ -92,7 +92,9 @@ class Operator:
         )
         manager = SimpleNamespace(kube=kube, watch=lambda cache, **_: cache)
         preparer = Preparer(
-            ClusterReader(manager, controller.dependencies, backends, None), controller.dependencies, ()
+            ClusterReader(Watched(manager), controller.dependencies, backends, None),
+            controller.dependencies,
+            (),
         )
         sampler = Sampler(kube, None, 15, controller.queue.add)
         measuring = Measuring(sampler, Histories(kube), {})

@@ -3,18 +3,18 @@ kind: ConfigMap
 metadata:
   name: argocd-cm
 data:
-  resource.customizations.health.pipefit.dev_SizedRun: |
+  resource.customizations.health.pipefit.dev_SizedRun: &health |
     local status = obj.status or {}
-    if status.phase == nil or status.observedGeneration ~= obj.metadata.generation then
+    if status.conditions == nil or status.observedGeneration ~= obj.metadata.generation then
       return {status = "Progressing", message = "Waiting for the pipefit operator"}
     end
 
     local holds = {}
-    for _, condition in ipairs(status.conditions or {}) do
+    for _, condition in ipairs(status.conditions) do
       holds[condition.type] = condition.status == "True"
     end
 
-    local message = status.reason or status.phase
+    local message = status.reason or ""
     if status.message ~= nil and status.message ~= "" then
       message = message .. ": " .. status.message
     end
@@ -28,4 +28,10 @@ data:
     if obj.spec.suspend and not obj.spec.cancel then
       return {status = "Suspended", message = message}
     end
+    if holds.Ready then
+      return {status = "Healthy", message = message}
+    end
     return {status = "Progressing", message = message}
+  resource.customizations.health.pipefit.dev_SizedTemplate: *health
+  resource.customizations.health.pipefit.dev_SizedRunSchedule: *health
+  resource.customizations.health.pipefit.dev_SizedRunSweep: *health

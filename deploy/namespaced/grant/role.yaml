@@ -49,7 +49,19 @@ rules:
     verbs: [list]
   - apiGroups: [pipefit.dev]
     resources: [sizehistories]
-    verbs: [get, create, update]
+    verbs: [get, list, watch, create, update]
+  - apiGroups: [pipefit.dev]
+    resources: [sizedtemplates, sizedrunschedules, sizedrunsweeps]
+    verbs: [get, list, watch]
+  - apiGroups: [pipefit.dev]
+    resources: [sizedtemplates/status, sizedrunschedules/status, sizedrunsweeps/status]
+    verbs: [patch]
+  - apiGroups: [pipefit.dev]
+    resources: [sizedruns]
+    verbs: [create, delete]
+  - apiGroups: [argoproj.io]
+    resources: [workflowtemplates]
+    verbs: [create, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -1,7 +1,7 @@
 """From a manifest's spec to a checked model, or to a Refusal that holds every problem."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, get_args, get_origin
 
 from pydantic import ValidationError
 
@@ -37,10 +37,10 @@ _EXPECTED = {
 
 def parse_spec(raw: object) -> SizedRunSpec:
     """The spec of a SizedRun."""
-    raw = _without_nulls(raw)
+    raw = without_nulls(raw)
     problems = [*_source_problems(raw), *_size_problems(raw), *_parameter_problems(raw)]
     try:
-        spec = _validate(SizedRunSpec, raw)
+        spec = validate(SizedRunSpec, raw)
     except Refusal as refusal:
         raise Refusal(*refusal.problems, *problems) from None
     if problems:
@@ -50,25 +50,25 @@ def parse_spec(raw: object) -> SizedRunSpec:
 
 def parse_profile(raw: object) -> ProfileSpec:
     """The spec of a SizeProfile."""
-    size = _validate(ProfileSpec, _without_nulls(raw))
+    size = validate(ProfileSpec, without_nulls(raw))
     if problems := check_size(size, ("spec",)):
         raise Refusal(*problems)
     return size
 
 
-def _without_nulls(raw: object, depth: int = 0) -> object:
+def without_nulls(raw: object, depth: int = 0) -> object:
     """The API server drops a field set to null, so a file must read the same way."""
     if not isinstance(raw, Mapping) or depth > 3:
         return raw
     # A null inside a parameter's value is data, so parameters are stripped at their top level only.
     kept = {
-        key: _without_nulls(value, 3 if (depth, key) == (0, "parameters") else depth + 1)
+        key: without_nulls(value, 3 if (depth, key) == (0, "parameters") else depth + 1)
         for key, value in raw.items()
         if value is not None
     }
     for name in _LISTS_OF_SIZES if depth in (1, 2) else ():
         if isinstance(entries := kept.get(name), list):
-            kept[name] = [_without_nulls(entry, 2) for entry in entries]
+            kept[name] = [without_nulls(entry, 2) for entry in entries]
     return kept
 
 
@@ -129,7 +129,7 @@ def _readable_part(size: Mapping[object, object]) -> Size:
         return Size.model_validate(kept)
 
 
-def _validate(model: type[ModelT], raw: object) -> ModelT:
+def validate(model: type[ModelT], raw: object) -> ModelT:
     try:
         return model.model_validate(raw, by_name=False, by_alias=True)
     except ValidationError as error:
@@ -149,7 +149,9 @@ def _problem(model: type[Model], details: "ErrorDetails") -> Problem:
     else:
         advice = details["msg"].removeprefix("Value error, ")
         message = f"{_shown(details['input'])} will not do; {advice[0].lower()}{advice[1:]}"
-    in_size = model is ProfileSpec or path[:1] in (("resources",), ("steps",))
+    in_size = (
+        model is ProfileSpec or path[:1] in (("resources",), ("steps",)) or path[:2] == ("matrix", "steps")
+    )
     return Problem(Reason.INVALID_RESOURCES if in_size else Reason.INVALID_SPEC, message, ("spec", *path))
 
 
@@ -161,7 +163,11 @@ def _shown(value: object) -> str:
 
 def _right_field(model: type[Model], path: FieldPath) -> str:
     name, known = str(path[-1]), _fields_at(model, path[:-1])
-    if "steps" in known and name in _fields_at(Size, ()):
+    if "template" in known and name in _fields_at(SizedRunSpec, ()):
+        return "it is a field of the runs, so put it under spec.template.spec"
+    if known == ["metadata", "spec"] and name in _fields_at(SizedRunSpec, ()):
+        return "put it under spec.template.spec"
+    if "pipeline" in known and name in _fields_at(Size, ()):
         return "put it under spec.resources, or under a key of spec.steps"
     if known == _fields_at(InputCase, ()) and name in _fields_at(Size, ()):
         return "a case of byInput sets only amounts and oomRetry, so put it beside byInput"
@@ -176,7 +182,9 @@ def _fields_at(model: type[Model], path: FieldPath) -> list[str]:
     fields = {field.alias or name: field for name, field in model.model_fields.items()}
     if not path:
         return list(fields)
-    annotation = fields[str(path[0])].annotation
-    inner = next(t for t in (annotation, *get_args(annotation)) if hasattr(t, "model_fields"))
-    is_collection = getattr(annotation, "__origin__", None) in (dict, list)
-    return _fields_at(inner, path[2:] if is_collection else path[1:])  # type: ignore[arg-type]
+    inner: Any = fields[str(path[0])].annotation
+    while not isinstance(inner, type):
+        # A collection's entries have a key or an index in the path. Otherwise it is optional or annotated.
+        is_collection = get_origin(inner) in (dict, list)
+        inner, path = get_args(inner)[-is_collection], path[is_collection:]
+    return _fields_at(inner, path[1:])

@@ -1,4 +1,4 @@
-"""Every phase and reason that a run can show, in one table."""
+"""Every phase and reason that pipefit can show, in one table."""
 
 from enum import StrEnum
 
@@ -83,3 +83,11 @@ class Reason(StrEnum):
     # Cancelled
     CANCELLED = "Cancelled"
     REPLACED = "Replaced"
+
+    # Only of templates, schedules and sweeps
+    SIZED = "Sized"
+    WAITING_FOR_IDLE = "WaitingForIdle"
+    NAME_TAKEN = "NameTaken"
+    SCHEDULED = "Scheduled"
+    WAITING_FOR_RUN = "WaitingForRun"
+    RUNS_FAILED = "RunsFailed"

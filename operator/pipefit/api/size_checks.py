@@ -108,11 +108,11 @@ def _differs(resource: str, request: str, bound: str | None, *, above: bool) -> 
 
 def _placement_faults(size: ProfileSize) -> Iterator[_Fault]:
     for key, value in size.node_selector.items():
-        yield ("nodeSelector", key), _label_fault(key, value)
+        yield ("nodeSelector", key), label_fault(key, value)
     for index, toleration in enumerate(size.tolerations):
         path = ("tolerations", index)
         if toleration.key:
-            yield path, _label_fault(toleration.key, toleration.value or "")
+            yield path, label_fault(toleration.key, toleration.value or "")
         elif toleration.operator != "Exists":
             yield path, "it has no key; add one, or set operator: Exists to tolerate every taint"
         if toleration.operator == "Exists" and toleration.value:
@@ -121,7 +121,7 @@ def _placement_faults(size: ProfileSize) -> Iterator[_Fault]:
             yield path, "tolerationSeconds needs effect: NoExecute; set that or remove it"
 
 
-def _label_fault(key: str, value: str) -> str | None:
+def label_fault(key: str, value: str) -> str | None:
     advice = "use up to 63 letters, digits, '-', '_' and '.'"
     if len(key) > 317 or not re.fullmatch(f"(?:{DOMAIN_PATTERN}/)?{LABEL_PATTERN}", key):
         return f"{quote(key)} is not a label key; {advice}, after an optional domain and '/'"

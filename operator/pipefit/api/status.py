@@ -11,7 +11,7 @@ from pipefit.api.usage import RunUsage
 
 class Condition(StatusModel):
     type: str = Field(
-        description="Reconciling, Stalled, Finished, Succeeded, UpdatePending or ResourcesAsRequested."
+        description="Reconciling, Stalled, Ready, Finished, Succeeded, UpdatePending or ResourcesAsRequested."
     )
     status: Literal["True", "False", "Unknown"] = Field(description="True, False or Unknown.")
     reason: str = Field(description="The cause, as one word in CamelCase.")

@@ -23,25 +23,30 @@ from pipefit.runtime.compute import in_slow_lane
 
 # Argo fails a Workflow whose compressed nodes take it past 1 MiB.
 _MOST_MEASURED_BYTES = 2**17
+_OWN, _STORED = ("spec",), ("status", "storedWorkflowTemplateSpec")
 _TRY_OF_HANDLER = re.compile(r"\.onExit\(\d+\)$")
 
 
-async def amend(kube: Kube, workflow: Json) -> None:
+async def amend(kube: Kube, workflow: Json, *, stored: bool = False) -> None:
+    """`stored` is for the Workflow of a SizedTemplate, whose templates are in Argo's copy of that."""
     if part(workflow, "status").get("phase") != "Running":
         return
     # The counters can wait, and a write of so large a Workflow would hold up the small ones.
-    if values := amendments(workflow) | (without_counters(workflow) if in_slow_lane.get() else {}):
+    root = _STORED if stored else _OWN
+    if values := amendments(workflow, root) | (
+        without_counters(workflow, root) if in_slow_lane.get() else {}
+    ):
         metadata = workflow["metadata"]
         await kube.set_fields(WORKFLOW.path(metadata["namespace"], metadata["name"]), values)
 
 
-def amendments(workflow: Json) -> Json:
+def amendments(workflow: Json, root: tuple[str, ...] = _OWN) -> Json:
     """New values by JSON pointer. There are none for a Workflow that has them."""
-    spec = workflow["spec"]
+    spec = part(workflow, *root)
     values: Json = {}
     # oomRetry's strategy would switch the default off for its step, and a lost pod would fail the run.
     if default := part(spec, "templateDefaults", "retryStrategy") or part(spec, "retryStrategy"):
-        for pointer, template in _templates(spec):
+        for pointer, template in _templates(workflow, root):
             changes = with_default_strategy(template, default, lambda _: UNKNOWN)
             values |= {f"{pointer}/{field}": value for field, value in changes.items()}
     # At a deadline Argo spares an exit handler by the end of its name, which a try's number hides.
@@ -52,11 +57,11 @@ def amendments(workflow: Json) -> Json:
     return values
 
 
-def without_counters(workflow: Json) -> Json:
+def without_counters(workflow: Json, root: tuple[str, ...] = _OWN) -> Json:
     """Likewise, for one that has many nodes."""
     if len(part(workflow, "status").get("compressedNodes") or "") <= _MOST_MEASURED_BYTES:
         return {}
-    measured = (pair for pair in _templates(workflow["spec"]) if has_counters(pair[1]))
+    measured = (pair for pair in _templates(workflow, root) if has_counters(pair[1]))
     return {f"{pointer}/outputs/parameters": own_parameters(template) for pointer, template in measured}
 
 
@@ -67,9 +72,12 @@ def deadline(workflow: Json) -> float:
     return math.inf
 
 
-def _templates(spec: Json) -> Iterator[tuple[str, Json]]:
+def _templates(workflow: Json, root: tuple[str, ...]) -> Iterator[tuple[str, Json]]:
     """Inline ones too, each with its JSON pointer."""
-    found = [(f"/spec/templates/{index}", one) for index, one in enumerate(listed(spec, "templates"))]
+    found = [
+        (f"/{'/'.join(root)}/templates/{index}", one)
+        for index, one in enumerate(listed(part(workflow, *root), "templates"))
+    ]
     for pointer, template in found:
         yield pointer, template
         for task, address in tasks_of(template):

@@ -4,37 +4,26 @@ It talks only to the Kubernetes API server, with the user's own login. Its metho
 and return a fresh `Run`.
 """
 
-import builtins
 import os
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-from itertools import takewhile
-from operator import attrgetter
-from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
 from pipefit.api.edits import edited, merge_patch
 from pipefit.api.model import Json
-from pipefit.api.names import history_name
-from pipefit.api.problems import Refusal, quote
 from pipefit.api.reasons import ENDED_PHASES
-from pipefit.api.resource_checks import is_object_name
-from pipefit.client.cluster import Cluster
+from pipefit.client import starters
 from pipefit.client.edits import new_token, require_mappings, size_fields
-from pipefit.client.errors import ClusterError, NotFoundError
-from pipefit.client.logs import LogLine, follow_logs, read_logs
-from pipefit.client.usage import By, Usage, add_up
-from pipefit.client.watching import answer_to_edit, watch_run
-from pipefit.kube import kinds
-from pipefit.kube.blocking import PAGE_SIZE
-from pipefit.results.stored.run import Run, packed_run
+from pipefit.client.reading import Reader
+from pipefit.client.watching import answer_to_edit
+from pipefit.results.stored.run import Run
+from pipefit.results.stored.starters import Schedule, Starter, Stored, Sweep
 
 if TYPE_CHECKING:
     from pipefit.client.attempts.carrying_on import Edit, RetryPlan
-    from pipefit.client.suggestions import Suggestions
 
 Pipeline = str | os.PathLike[str] | bytes | Mapping[str, Any] | Callable[..., Any]
+Parameters = Mapping[str, object] | None
 Quantity = str | int | float
 
 
@@ -49,27 +38,13 @@ class RetryChanges(TypedDict, total=False):
     steps: Mapping[str, Mapping[str, object]] | None
 
 
-class Client:
-    def __init__(
-        self,
-        namespace: str | None = None,
-        *,
-        kubeconfig: str | os.PathLike[str] | None = None,
-        context: str | None = None,
-        request_timeout: float = 60,
-    ) -> None:
-        """The cluster and namespace are those that kubectl would use, or in a pod its own."""
-        self.cluster = Cluster(namespace, os.fspath(kubeconfig or ""), context, request_timeout)
-
-    @property
-    def namespace(self) -> str:
-        return self.cluster.namespace
-
+class Client(Reader):
     def submit(
         self,
-        pipeline: Pipeline,
-        parameters: Mapping[str, object] | None = None,
+        pipeline: Pipeline | None = None,
+        parameters: Parameters = None,
         *,
+        from_: str | None = None,
         name: str | None = None,
         labels: Mapping[str, str] | None = None,
         cpu: Quantity | None = None,
@@ -86,6 +61,7 @@ class Client:
     ) -> Run:
         """Start a run of a compiled pipeline, a KFP pipeline function, or a `spec.pipeline` mapping.
 
+        `from_` names one in the cluster instead, such as `workflowtemplate/train`.
         `spec` holds any further fields of a SizedRun. Without a `name` one is made from the pipeline's.
         Raises Refusal, and creates nothing, for a mistake that can be found from here.
         """
@@ -100,137 +76,85 @@ class Client:
         }
         given = size_fields(parameters, resources, steps, cpu=cpu, memory=memory, gpu=gpu, profile=profile)
         given |= {field: value for field, value in options.items() if value is not None}
-        source, stem = submission.read_source(pipeline)
         whole = edited(submission.as_json(spec or {}), submission.as_json(given))
-        config_map, run = submission.prepare(source, name or submission.unique_name(stem), whole, labels)
+        config_map, run = submission.planned(
+            self.cluster, pipeline, from_, name=name, spec=whole, labels=labels
+        )
         submission.check(self.cluster, run["spec"], config_map)
         return Run(submission.create(self.cluster, config_map, run))
 
-    def get(self, run: Run | str, *, attempt: int | None = None) -> Run:
-        """The run as it is now, or what is left of an earlier `attempt`."""
-        if attempt is not None:
-            from pipefit.client.attempts.earlier import attempt_of
-
-            return attempt_of(self.cluster, self.get(run), attempt)
-        name, namespace = (run, self.namespace) if isinstance(run, str) else (run.name, run.namespace)
-        try:
-            return Run(self.cluster.get(self.cluster.path("SizedRun", name, namespace)))
-        except NotFoundError:
-            message = f"there is no run {quote(name)} in namespace {namespace}; see `pipefit list`"
-            raise NotFoundError(message, 404) from None
-
-    def list(
+    def sweep(
         self,
-        labels: str | Mapping[str, str] | None = None,
+        pipeline: Pipeline | None = None,
+        matrix: Mapping[str, Iterable[object]] | None = None,
         *,
-        all_namespaces: bool = False,
-        page_size: int = PAGE_SIZE,
-    ) -> builtins.list[Run]:
-        """The runs with these labels, or that match this label selector, oldest first."""
-        runs = map(packed_run, self._listed(labels, all_namespaces, page_size))
-        return sorted(runs, key=attrgetter("creation_time"))
+        sizes: Mapping[str, Iterable[Mapping[str, object]]] | None = None,
+        maximize: str | None = None,
+        minimize: str | None = None,
+        parallelism: int | None = None,
+        max_failures: int | None = None,
+        from_: str | None = None,
+        name: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        spec: Mapping[str, object] | None = None,
+    ) -> Sweep:
+        """Start a run for each combination of the parameters in `matrix` and the steps' `sizes`.
 
-    def usage(
+        `spec` holds what all of the runs share. The rest is as in `submit`.
+        """
+        from pipefit.client import submission
+        from pipefit.client.manifests import made_from
+
+        require_mappings(matrix=matrix, sizes=sizes, labels=labels, spec=spec)
+        fields = starters.sweep_fields(
+            matrix, sizes, maximize, minimize, parallelism=parallelism, maxFailures=max_failures
+        )
+        shared = submission.as_json(spec or {})
+        config_map, run = submission.planned(
+            self.cluster, pipeline, from_, name=name, spec=shared, labels=labels
+        )
+        sweep = made_from(run, Sweep.kind, submission.as_json(fields))
+        submission.check_object(self.cluster, sweep, config_map)
+        return Sweep(submission.create(self.cluster, config_map, sweep))
+
+    def backfill(
         self,
-        runs: Iterable[Run | str] | Run | str | None = None,
-        labels: str | Mapping[str, str] | None = None,
+        schedule: Schedule | str,
+        start: date | str,
+        end: date | str | None = None,
         *,
-        all_namespaces: bool = False,
-        since: datetime | timedelta | None = None,
-        by: By = "step",
-    ) -> Usage:
-        """What these runs, or else those that `list` would give, requested, used and wasted."""
-        if runs is None:
-            chosen = map(Run, self._listed(labels, all_namespaces))
-        elif labels or all_namespaces:
-            raise ValueError("pass either runs, or labels and all_namespaces to select them, not both")
+        parallelism: int | None = None,
+    ) -> Schedule:
+        """Run the schedule's times from `start` to `end`, or to now. `wait` waits for these runs."""
+        if isinstance(schedule, str):
+            found = starters.read(self.cluster, Schedule, starters.split_kind(schedule, [Schedule.kind])[1])
         else:
-            chosen = map(self.get, [runs] if isinstance(runs, Run | str) else runs)
-        start = datetime.now(UTC) - since if isinstance(since, timedelta) else since and since.astimezone(UTC)
-        return add_up(chosen, by, start)
+            found = starters.read(self.cluster, Schedule, schedule.name, schedule.namespace)
+        return self._patch(
+            found, merge_patch(found.spec, starters.backfilled(found, start, end, parallelism))
+        )
 
-    def suggest(self, run_or_key: Run | str) -> "Suggestions":
-        """Sizes from the SizeHistory of a run's pipeline, or of a usage key. A run of that name wins."""
-        from pipefit.api.history import read_history
-        from pipefit.api.parsing import parse_spec
-        from pipefit.api.references import NotFound, References
-        from pipefit.client.dry_run import render_in
-        from pipefit.client.suggestions import suggestions, usage_key
+    def suspend(self, name: Run | Starter | str) -> Run | Starter:
+        """Start no further steps of a run, or runs of a schedule or a sweep."""
+        return self._patch(starters.having("suspend", self._fresh(name)), {"suspend": True})
 
-        run = None if isinstance(run_or_key, str) else self.get(run_or_key)
-        if isinstance(run_or_key, str) and is_object_name(run_or_key):
-            with suppress(NotFoundError):
-                run = self.get(run_or_key)
-        key = usage_key(run) if run else str(run_or_key)
-        name, namespace = history_name(key), (run and run.namespace) or self.namespace
-        try:
-            history, damage = read_history(
-                name, self.cluster.get(self.cluster.path("SizeHistory", name, namespace))
-            )
-        except NotFoundError:
-            absent = f"{'' if run else 'run and no '}history of {quote(key)} in namespace {namespace}"
-            advice = "a measured run makes one, and `kubectl get szh` lists those there are"
-            raise NotFoundError(f"there is no {absent}; {advice}", 404) from None
-        if damage:
-            raise ClusterError(damage)
-        found = suggestions(key, history, run)
-        if run and found.changes:
-            # Only the pipeline knows every name by which a key may reach a step.
-            try:
-                with suppress(ClusterError, NotFound):
-                    spec = parse_spec(run.spec | {"steps": found.steps})
-                    render_in(self.cluster, namespace, spec, References({}, complete=False))
-            except Refusal as refusal:
-                found.remarks.append(f"with these sizes run {run.name} would be Rejected: {refusal}")
-        return found
+    def resume(self, name: Run | Starter | str) -> Run | Starter:
+        return self._patch(starters.having("suspend", self._fresh(name)), {"suspend": None})
 
-    def watch(self, run: Run | str, timeout: float | None = None) -> Iterator[Run]:
-        """The run now and after each change, until it has finished."""
-        return watch_run(self.cluster, self._known(run), timeout, time.monotonic())
-
-    def wait(self, run: Run | str, timeout: float | None = None) -> Run:
-        """The run once it has finished, whether well or not. Raises WaitTimeout after `timeout` seconds."""
-        return self.wait_all([run], timeout)[0]
-
-    def wait_all(self, runs: Iterable[Run | str], timeout: float | None = None) -> builtins.list[Run]:
-        """As `wait`, with one timeout for them all."""
-        # A generator may be what submits them, and they should all run side by side.
-        known = [self._known(run) for run in ([runs] if isinstance(runs, Run | str) else runs)]
-        started, finished = time.monotonic(), []
-        for run in known:
-            finished += [state for state in watch_run(self.cluster, run, timeout, started) if state.finished]
-        return finished
-
-    def logs(
-        self,
-        run: Run | str,
-        step: str | None = None,
-        *,
-        follow: bool = False,
-        tail: int | None = None,
-        attempt: int | None = None,
-    ) -> Iterator[LogLine]:
-        """The lines that a step, or every step, has written. `tail` keeps the last ones of each."""
-        if attempt is not None:
-            from pipefit.client.attempts.earlier import attempt_of, replaced_pods
-
-            run = self.get(run)
-            if (chosen := attempt_of(self.cluster, run, attempt)).completion_time:
-                return read_logs(self.cluster, chosen, step, tail, replaced_pods(self.cluster, run, chosen))
-        if follow:
-            states = takewhile(lambda state: attempt in (None, state.attempt or 1), self.watch(run))
-            return follow_logs(self.cluster, states, step, tail)
-        return read_logs(self.cluster, self.get(run), step, tail)
-
-    def cancel(self, run: Run | str) -> Run:
-        """Ask for the run to stop. One that has ended is left as it is."""
-        run = self.get(run)
-        return run if run.finished and run.phase in ENDED_PHASES else self._patch(run, {"cancel": True})
+    @overload
+    def cancel(self, run: str) -> Run: ...
+    @overload
+    def cancel(self, run: Stored) -> Stored: ...
+    def cancel(self, run: Run | Starter | str) -> Run | Starter:
+        """Ask for the run or the sweep to stop. One that has ended is left as it is."""
+        found = starters.having("cancel", self._named(run))
+        has_ended = isinstance(found, Run | Sweep) and found.finished and found.phase in ENDED_PHASES
+        return found if has_ended else self._patch(found, {"cancel": True})
 
     def rerun(
         self,
         run: Run | str,
-        parameters: Mapping[str, object] | None = None,
+        parameters: Parameters = None,
         *,
         cpu: Quantity | None = None,
         memory: Quantity | None = None,
@@ -250,20 +174,33 @@ class Client:
             submission.check(self.cluster, spec, namespace=run.namespace)
         return self._patch(run, merge_patch(run.spec, spec) | {"cancel": None})
 
+    @overload
     def retry(
-        self, run: Run | str, parameters: Mapping[str, object] | None = None, **changes: Unpack[RetryChanges]
-    ) -> Run:
+        self, run: Run | str, parameters: Parameters = None, **changes: Unpack[RetryChanges]
+    ) -> Run: ...
+    @overload
+    def retry(self, run: Sweep, parameters: Parameters = None, **changes: Unpack[RetryChanges]) -> Sweep: ...
+    def retry(
+        self, run: Run | Sweep | str, parameters: Parameters = None, **changes: Unpack[RetryChanges]
+    ) -> Run | Sweep:
         """Carry a failed or cancelled run on, keeping its finished steps. Takes the sizes of `rerun`.
 
         `retry_from` names succeeded steps that are to run again, and `pipeline` is a mended one.
+        For a sweep it carries on the failed runs, a few at once.
         Raises Refusal, and changes nothing, for a run that cannot be carried on.
         """
         from pipefit.client.attempts.carrying_on import retry_edit
+        from pipefit.client.attempts.sweeps import retried_sweep
 
-        return self._apply(retry_edit(self.get(run), parameters, **changes))
+        if isinstance(found := starters.having("retry", self._named(run)), Run):
+            return self._apply(retry_edit(found, parameters, **changes))
+        assert isinstance(found, Sweep)
+        return self._patch(
+            found, merge_patch(found.spec, retried_sweep(self.cluster, found, parameters, **changes))
+        )
 
     def plan_retry(
-        self, run: Run | str, parameters: Mapping[str, object] | None = None, **changes: Unpack[RetryChanges]
+        self, run: Run | str, parameters: Parameters = None, **changes: Unpack[RetryChanges]
     ) -> "RetryPlan":
         """What `retry` would keep and what it would run. Changes nothing."""
         from pipefit.client.attempts.carrying_on import plan, retry_edit
@@ -290,30 +227,14 @@ class Client:
         sizes = size_fields(None, resources, steps, cpu=cpu, memory=memory, gpu=gpu, profile=profile)
         return answer_to_edit(self.cluster, self._apply(resize_edit(self.get(run), sizes)))
 
-    def delete(self, run: Run | str) -> None:
-        """Delete the run, and with it its results, its Workflows and its ConfigMap."""
-        run = self.get(run)
-        self.cluster.request("DELETE", self.cluster.path("SizedRun", run.name, run.namespace))
+    def delete(self, run: Run | Starter | str) -> None:
+        """Delete a run with its results, Workflows and ConfigMap, or a schedule or sweep with its runs."""
+        found = self._named(run)
+        self.cluster.request("DELETE", self.cluster.path(found.kind, found.name, found.namespace))
 
-    def close(self) -> None:
-        self.cluster.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def _listed(
-        self, labels: str | Mapping[str, str] | None, all_namespaces: bool, page_size: int = PAGE_SIZE
-    ) -> Iterator[Json]:
-        if isinstance(labels, Mapping):
-            labels = ",".join(f"{key}={value}" for key, value in labels.items())
-        path = kinds.SIZED_RUN.path() if all_namespaces else self.cluster.path("SizedRun")
-        return self.cluster.items(path, labels or None, page_size)
-
-    def _known(self, run: Run | str) -> Run:
-        return self.get(run) if isinstance(run, str) else run
+    def _named(self, name: Run | Starter | str) -> Run | Starter:
+        """For the methods in which a bare name has always been a run's, and nothing else."""
+        return self.get(name) if isinstance(name, str) and "/" not in name else self._fresh(name)
 
     def _apply(self, edit: "Edit") -> Run:
         from pipefit.client import submission
@@ -325,6 +246,9 @@ class Client:
             submission.add_config_map(self.cluster, edit.config_map, edit.run.manifest)
         return self._patch(edit.run, merge_patch(edit.run.spec, edit.spec))
 
-    def _patch(self, run: Run, spec: Json) -> Run:
-        path = self.cluster.path("SizedRun", run.name, run.namespace)
-        return Run(self.cluster.request("PATCH", path, {"metadata": {"uid": run.uid}, "spec": spec}))
+    def _patch(self, known: Stored, spec: Json) -> Stored:
+        path, patch = (
+            self.cluster.path(known.kind, known.name, known.namespace),
+            {"metadata": {"uid": known.uid}, "spec": spec},
+        )
+        return type(known)(self.cluster.request("PATCH", path, patch))

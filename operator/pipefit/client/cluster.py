@@ -74,7 +74,7 @@ def _explain(error: ApiError, server: str, path: str) -> ClusterError:
         denied, found, _ = words.partition(" cannot ")
         advice = "; ask the cluster's administrator for access" if found and "User" in denied else ""
         return ForbiddenError(f"{words}{advice}", status)
-    for kind in (kinds.SIZED_RUN, kinds.SIZE_HISTORY):
+    for kind in (kinds.SIZE_HISTORY, kinds.SIZED_TEMPLATE, kinds.SCHEDULE, kinds.SWEEP, kinds.SIZED_RUN):
         if error.kind_is_missing and f"/{kind.plural}" in path:
             advice = "install it with `kubectl apply -k deploy`"
             return ClusterError(

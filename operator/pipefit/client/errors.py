@@ -1,9 +1,10 @@
 """What the client raises. Each message is one line that names the cause and the way out."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pipefit.results.stored.run import Run
+    from pipefit.results.stored.starters import Starter
 
 
 class ClusterError(Exception):
@@ -35,11 +36,11 @@ class ClusterWarning(UserWarning):
 
 
 class WaitTimeout(TimeoutError):
-    """The run goes on. `run` is how it last stood."""
+    """The run or the sweep goes on. `run` is how it last stood."""
 
-    def __init__(self, message: str, run: "Run") -> None:
+    def __init__(self, message: str, run: "Run | Starter") -> None:
         super().__init__(message)
-        self.run = run
+        self.run: Any = run
 
 
 class TooWide(ValueError):

@@ -10,17 +10,23 @@ import hashlib
 import io
 import json
 import re
+import time
 
 from pipefit.api.model import Json
-from pipefit.api.names import API_VERSION
+from pipefit.api.names import API_VERSION, LABEL_LENGTH
 from pipefit.api.parsing import parse_spec
 from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Reason
 from pipefit.api.resource_checks import is_object_name
+from pipefit.api.starting.runs import KINDS, Sample, sample_of, samples_of
+from pipefit.api.starting.schedule import parse_schedule
+from pipefit.api.starting.sweep import parse_sweep
+from pipefit.api.starting.template import parse_template
 from pipefit.documents.encoding import decode_text
 from pipefit.documents.limits import stored_size
 from pipefit.documents.package import package_files, read_package
 from pipefit.documents.yaml_text import dump_yaml
+from pipefit.pipelines.typecheck import value_at
 
 # `kubectl apply` keeps a copy of each object in an annotation, and annotations hold no more than this.
 APPLY_BYTES = 262_144
@@ -57,6 +63,40 @@ def build_manifests(
     )
 
 
+def made_from(run: Json, kind: str, fields: Json) -> Json:
+    """The manifest of a starter whose runs are like this one. Raises Refusal."""
+    if len(name := run["metadata"]["name"]) > LABEL_LENGTH:
+        message = f"{quote(name)} has over {LABEL_LENGTH} characters; shorten it"
+        raise Refusal(Problem(Reason.INVALID_SPEC, message, ("metadata", "name")))
+    labels = run["metadata"].get("labels")
+    template = ({"metadata": {"labels": labels}} if labels else {}) | {"spec": run["spec"]}
+    spec = run["spec"] if kind == "SizedTemplate" else fields | {"template": template}
+    samples(kind, spec)
+    return run | {"kind": kind, "spec": spec}
+
+
+def samples(kind: str, spec: Json) -> list[Sample]:
+    """Runs that stand for all that the object would start. Raises Refusal."""
+    if kind == "SizedRunSweep":
+        return samples_of(parse_sweep(spec))
+    if kind == "SizedRunSchedule":
+        return [sample_of(parse_schedule(spec), time.time())]
+    if kind == "SizedTemplate":
+        parse_template(spec)
+    return [Sample(spec, lambda problem: problem)]
+
+
+def stem_of(package: bytes, file: str = "") -> str:
+    """The file's name, or the pipeline's own where that says nothing."""
+    if (stem := name_from(file)) != "pipeline":
+        return stem
+    # A Workflow goes before the templates that it refers to.
+    documents = sorted(read_package(package), key=lambda one: str(one.get("kind")).endswith("Template"))
+    places = (("pipelineInfo", "name"), ("metadata", "generateName"), ("metadata", "name"))
+    names = (value_at(document, *place) for document in documents for place in places)
+    return name_from(str(next(filter(None, names), "")))
+
+
 def name_from(text: str) -> str:
     """An object's name from a file's or a pipeline's: `My_Pipeline.tar.gz` gives `my-pipeline`."""
     stem = re.sub(r"(\.(ya?ml|json|py|tar|t?gz|zip))+$", "", text.lower())
@@ -71,8 +111,8 @@ def is_name(field: str, value: object) -> bool:
 def _pipeline_text(package: bytes) -> str:
     """Comments are kept. An archive's timestamps and the editor's encoding and line ends are not."""
     documents = read_package(package)
-    if any(document.get("kind") == "SizedRun" for document in documents):
-        message = "this holds a SizedRun already; give the compiled pipeline, or use `kubectl apply` on this"
+    if kind := next((one["kind"] for one in documents if one.get("kind") in ("SizedRun", *KINDS)), None):
+        message = f"this holds a {kind} already; give the compiled pipeline, or use `kubectl apply` on this"
         raise Refusal(Problem(Reason.INVALID_PIPELINE, message))
     files = package_files(package)
     if len(files) > 1:

@@ -1,4 +1,4 @@
-"""Creates a run together with a ConfigMap of its own, which goes when the run is deleted.
+"""Creates a run or a sweep together with a ConfigMap of its own, which goes when that is deleted.
 
 The ConfigMap comes first, so that the operator never finds it missing. Its owner can only be set once the run
 exists, so it is removed again if the run could not be created.
@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from pipefit.api.edits import edited
 from pipefit.api.model import Json
 from pipefit.api.names import API_VERSION
 from pipefit.api.parsing import parse_spec
@@ -21,7 +22,8 @@ from pipefit.api.references import NotFound, Reference, References
 from pipefit.client.cluster import Cluster
 from pipefit.client.dry_run import Preview, preview, render_in
 from pipefit.client.errors import ClusterError, ClusterWarning, ConflictError, NotFoundError, UnreachableError
-from pipefit.client.manifests import build_manifests, name_from
+from pipefit.client.manifests import build_manifests, name_from, samples, stem_of
+from pipefit.client.starters import source_of
 from pipefit.pipelines.rendered import Rendered
 
 # Without vowels, as Kubernetes does it, so that no name spells a word.
@@ -37,17 +39,40 @@ def read_source(pipeline: object) -> tuple[bytes | Json, str]:
     elif isinstance(pipeline, str) and ("\n" in pipeline or pipeline.startswith('{"')):
         pipeline = pipeline.encode(errors="replace")
     if isinstance(pipeline, bytes):
-        return pipeline, "pipeline"
+        return pipeline, stem_of(pipeline)
     if isinstance(pipeline, Mapping):
         names = (source.get("name") for source in pipeline.values() if isinstance(source, Mapping))
-        return dict(pipeline), name_from(str(next(names, "pipeline")))
+        inline = str(pipeline.get("inline") or "").encode(errors="replace")
+        return dict(pipeline), stem_of(inline) if inline else name_from(str(next(names, "")))
     from pipefit.client.compiling import compile_file, compile_function
 
     if not isinstance(pipeline, str | os.PathLike):
         return compile_function(pipeline), name_from(str(getattr(pipeline, "name", "pipeline")))
     path = Path(pipeline).expanduser()
     is_python = path.suffix == ".py" or ".py:" in path.name
-    return compile_file(path) if is_python else path.read_bytes(), name_from(path.name.partition(":")[0])
+    package = compile_file(path) if is_python else path.read_bytes()
+    return package, stem_of(package, path.name.partition(":")[0])
+
+
+def planned(
+    cluster: Cluster,
+    pipeline: object = None,
+    from_: str | None = None,
+    *,
+    name: str | None,
+    spec: Json,
+    labels: Mapping[str, str] | None,
+) -> tuple[Json | None, Json]:
+    """As `prepare`, from the arguments of `Client.submit`."""
+    if (pipeline is None) == (from_ is None):
+        raise Refusal(Problem(Reason.INVALID_SPEC, "pass either a pipeline or from_", ("spec", "pipeline")))
+    if from_ is not None:
+        pipeline, inherited = source_of(cluster, from_)
+        spec = edited(inherited, spec)
+    source, stem = read_source(pipeline)
+    return prepare(
+        source, name or unique_name(name_from(from_.partition("/")[2]) if from_ else stem), spec, labels
+    )
 
 
 def prepare(
@@ -96,6 +121,15 @@ def check(cluster: Cluster, spec: Json, config_map: Json | None = None, namespac
     """Raise what the operator would reject the run for. What cannot be read from here is left to it."""
     with as_far_as_readable():
         size(cluster, spec, config_map, namespace)
+
+
+def check_object(cluster: Cluster, manifest: Json, config_map: Json | None = None) -> None:
+    """Likewise for a schedule or a sweep."""
+    for spec, locate in samples(manifest["kind"], manifest["spec"]):
+        try:
+            check(cluster, spec, config_map, manifest["metadata"].get("namespace"))
+        except Refusal as refusal:
+            raise Refusal(*map(locate, refusal.problems)) from None
 
 
 def size(
@@ -151,12 +185,11 @@ def create(cluster: Cluster, config_map: Json | None, run: Json) -> Json:
 def _create_run(cluster: Cluster, run: Json, dry_run: bool = False) -> Json:
     query = {"dryRun": "All" if dry_run else None, "fieldValidation": "Strict"}
     try:
-        return cluster.request("POST", cluster.path("SizedRun"), run, query)
+        return cluster.request("POST", cluster.path(run["kind"]), run, query)
     except ConflictError:
-        name = run["metadata"]["name"]
-        message = (
-            f"run {name} already exists in namespace {cluster.namespace}; choose another name, or rerun it"
-        )
+        noun, other_way = ("run", "rerun it") if run["kind"] == "SizedRun" else ("sweep", "edit it")
+        exists = f"{noun} {run['metadata']['name']} already exists in namespace {cluster.namespace}"
+        message = f"{exists}; choose another name, or {other_way}"
         raise ConflictError(message, 409) from None
 
 
@@ -168,7 +201,7 @@ def add_config_map(cluster: Cluster, config_map: Json, run: Json) -> None:
 
 def _owned_by(run: Json) -> Json:
     identity = {field: run["metadata"][field] for field in ("name", "uid")}
-    return {"ownerReferences": [{"apiVersion": API_VERSION, "kind": "SizedRun", **identity}]}
+    return {"ownerReferences": [{"apiVersion": API_VERSION, "kind": run.get("kind", "SizedRun"), **identity}]}
 
 
 def _adopt(cluster: Cluster, path: str, run: Json) -> None:
@@ -187,10 +220,11 @@ def _adopt(cluster: Cluster, path: str, run: Json) -> None:
 def _settle(cluster: Cluster, path: str, run: Json) -> None:
     """After an interruption or a lost answer the run may exist all the same, and then needs its ConfigMap."""
     try:
-        found = cluster.get(cluster.path("SizedRun", run["metadata"]["name"]))
+        found = cluster.get(cluster.path(run["kind"], run["metadata"]["name"]))
     except NotFoundError:
         found = None
-    if found and found["spec"]["pipeline"] == run["spec"]["pipeline"]:
+    sources = [one["spec"].get("template", one)["spec"]["pipeline"] for one in (run, found) if one]
+    if found and sources[0] == sources[1]:
         _adopt(cluster, path, found)
     else:
         cluster.request("DELETE", path)

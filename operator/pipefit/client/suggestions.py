@@ -6,18 +6,24 @@ than contradicted, and where a key reaches several steps the hungriest decides f
 
 import math
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
 from pipefit.api.edits import edited, sets_resource
-from pipefit.api.history import HistoryStatus, StepHistory
+from pipefit.api.history import HistoryStatus, StepHistory, read_history
 from pipefit.api.model import Json
-from pipefit.api.names import API_VERSION
-from pipefit.api.problems import listing, quote
+from pipefit.api.names import API_VERSION, history_name
+from pipefit.api.parsing import parse_spec
+from pipefit.api.problems import Refusal, listing, quote
 from pipefit.api.quantity import amount_of, parse_quantity
+from pipefit.api.references import NotFound, References
+from pipefit.api.starting.runs import OWNER_LABELS
 from pipefit.api.status import SubmittedSize
-from pipefit.client.errors import NotFoundError
+from pipefit.client.cluster import Cluster
+from pipefit.client.dry_run import render_in
+from pipefit.client.errors import ClusterError, NotFoundError
 from pipefit.results.step_names import size_key
 from pipefit.results.stored.cases import case_list, keys_reaching
 from pipefit.results.stored.run import Run
@@ -67,8 +73,33 @@ class Suggestions:
             raise ValueError(f"a patch is for one run, and {quote(self.key)} is a usage key; name a run")
         # A base seldom has a namespace, and Kustomize would then find nothing to patch.
         metadata = {"name": self.run.name}
-        spec = {"steps": self.changes}
-        return {"apiVersion": API_VERSION, "kind": "SizedRun", "metadata": metadata, "spec": spec}
+        kind, spec = self.run.manifest.get("kind", Run.kind), Json(steps=self.changes)
+        spec = {"template": {"spec": spec}} if kind in OWNER_LABELS else spec
+        return {"apiVersion": API_VERSION, "kind": kind, "metadata": metadata, "spec": spec}
+
+
+def suggestions_in(cluster: Cluster, run_or_key: Run | str) -> Suggestions:
+    run = None if isinstance(run_or_key, str) else run_or_key
+    key = usage_key(run) if run else str(run_or_key)
+    name, namespace = history_name(key), (run and run.namespace) or cluster.namespace
+    try:
+        history, damage = read_history(name, cluster.get(cluster.path("SizeHistory", name, namespace)))
+    except NotFoundError:
+        absent = f"{'' if run else 'run and no '}history of {quote(key)} in namespace {namespace}"
+        advice = "a measured run makes one, and `kubectl get szh` lists those there are"
+        raise NotFoundError(f"there is no {absent}; {advice}", 404) from None
+    if damage:
+        raise ClusterError(damage)
+    found = suggestions(key, history, run)
+    if run and found.changes:
+        # Only the pipeline knows every name by which a key may reach a step.
+        try:
+            with suppress(ClusterError, NotFound):
+                spec = parse_spec(run.spec | {"steps": found.steps})
+                render_in(cluster, namespace, spec, References({}, complete=False))
+        except Refusal as refusal:
+            found.remarks.append(f"with these sizes run {run.name} would be Rejected: {refusal}")
+    return found
 
 
 def usage_key(run: Run) -> str:

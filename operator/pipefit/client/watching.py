@@ -1,4 +1,4 @@
-"""Follows one run by watch until it finishes.
+"""Follows one run, sweep or backfill by watch until it finishes.
 
 Each round lists the run and watches from there, so an expired watch, a dropped connection and a restarted API
 server all recover the same way.
@@ -15,6 +15,7 @@ from pipefit.client.cluster import Cluster
 from pipefit.client.errors import ClusterError, NotFoundError, UnreachableError, WaitTimeout
 from pipefit.kube.decoding import read_json
 from pipefit.results.stored.run import Run
+from pipefit.results.stored.starters import Stored
 
 _ROUND_SECONDS = 240
 _GRACE_SECONDS = 5
@@ -22,7 +23,7 @@ _ANSWER_SECONDS = 10
 _LONGEST_OUTAGE_SECONDS = 300
 
 
-def watch_run(cluster: Cluster, run: Run, timeout: float | None, started: float) -> Iterator[Run]:
+def watch_run(cluster: Cluster, run: Stored, timeout: float | None, started: float) -> Iterator[Stored]:
     """The run as it is now and after each change. The last one has finished."""
     deadline = math.inf if timeout is None else started + timeout
     seen, outage_began, failures = None, math.inf, 0
@@ -40,7 +41,9 @@ def watch_run(cluster: Cluster, run: Run, timeout: float | None, started: float)
             if time.monotonic() >= min(deadline, outage_began + _LONGEST_OUTAGE_SECONDS) and failures > 1:
                 raise
         if time.monotonic() >= deadline:
-            raise WaitTimeout(f"run {run.name} has not finished after {timeout:g}s; it is {run.state}", run)
+            raise WaitTimeout(
+                f"{run.noun} {run.name} has not finished after {timeout:g}s; it is {run.state}", run
+            )
         time.sleep(min(0.2 * 2 ** min(failures, 5), max(deadline - time.monotonic(), 0)))
 
 
@@ -60,14 +63,14 @@ def answer_to_edit(cluster: Cluster, run: Run) -> Run:
     return run
 
 
-def _round(cluster: Cluster, known: Run, deadline: float) -> Iterator[Run]:
-    path = cluster.path("SizedRun", namespace=known.namespace)
+def _round(cluster: Cluster, known: Stored, deadline: float) -> Iterator[Stored]:
+    path = cluster.path(known.kind, namespace=known.namespace)
     selector = {"fieldSelector": f"metadata.name={known.name}"}
-    deleted = NotFoundError(f"run {known.name} was deleted before it finished")
+    deleted = NotFoundError(f"{known.noun} {known.name} was deleted before it finished")
     listed = cluster.get(path, selector)
     if not listed["items"] or listed["items"][0]["metadata"]["uid"] != known.uid:
         raise deleted
-    yield Run(listed["items"][0])
+    yield type(known)(listed["items"][0])
     if (left := deadline - time.monotonic()) <= 0:
         return
     seconds = math.ceil(min(left, _ROUND_SECONDS))
@@ -85,4 +88,4 @@ def _round(cluster: Cluster, known: Run, deadline: float) -> Iterator[Run]:
             raise deleted
         if event["type"] == "ERROR":
             return
-        yield Run(event["object"])
+        yield type(known)(event["object"])

@@ -36,18 +36,26 @@ _KEPT: dict[Kind, Callable[[Json], Json] | None] = {
 }
 
 
-class ClusterReader:
-    def __init__(
-        self, manager: Manager, dependencies: Dependencies, backends: Backends, executor: Json | None
-    ) -> None:
-        self._lookups, self._dependencies = Lookups(manager.kube), dependencies
-        self._backends, self._executor_resources = backends, executor
-        self._caches: dict[Kind, ObjectCache[Json]] = {}
+class Watched:
+    """The caches and lookups that all controllers share."""
+
+    def __init__(self, manager: Manager) -> None:
+        self.lookups = Lookups(manager.kube)
+        self.caches: dict[Kind, ObjectCache[Json]] = {}
         for kind, kept in _KEPT.items():
             cache = ObjectCache(kind, kept, idle_until=lambda _: math.inf, metadata_only=kept is None)
             # ConfigMaps may be many, and are only watched to wake the runs that wait for one.
             is_config_map = kind == kinds.CONFIG_MAP
-            self._caches[kind] = manager.watch(cache, required=is_config_map, awaited=not is_config_map)
+            self.caches[kind] = manager.watch(cache, required=is_config_map, awaited=not is_config_map)
+
+
+class ClusterReader:
+    def __init__(
+        self, watched: Watched, dependencies: Dependencies, backends: Backends, executor: Json | None
+    ) -> None:
+        self._lookups, self._caches, self._dependencies = watched.lookups, watched.caches, dependencies
+        self._backends, self._executor_resources = backends, executor
+        for cache in self._caches.values():
             # A quota's status moves with every pod, and no rejection hangs on it.
             dependencies.watch(
                 cache, lambda before, after: not after or before.get("spec") != after.get("spec")
@@ -59,6 +67,8 @@ class ClusterReader:
         if not is_object_name(reference.name):
             return None  # Nothing can have this name, and the API server would not say so plainly.
         if kind == kinds.SIZE_HISTORY:
+            # Only templates watch them. No run waits for one, or is woken by one.
+            self._dependencies.add(key, kind, reference.name)
             return await self._history(kind.path(key.namespace, reference.name), since)
         # The message for an unknown profile lists all the others.
         self._dependencies.add(key, kind, "" if kind == kinds.SIZE_PROFILE else reference.name)
@@ -74,7 +84,6 @@ class ClusterReader:
             raise
 
     async def _history(self, path: str, since: float) -> Json | None:
-        """No run waits for one, or is woken by one."""
         try:
             return await self._lookups.get(path, since)
         except ApiError as error:

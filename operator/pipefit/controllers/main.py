@@ -1,10 +1,15 @@
 """The operator's parts, put together."""
 
+import asyncio
+import math
+from collections.abc import Callable
+from functools import partial
+
 from pipefit.backends.argo.backend import ArgoBackend
 from pipefit.backends.argo.caches import coalescing_seconds, restarted_cache, workflow_cache
 from pipefit.backends.choice import Backends
 from pipefit.backends.protocol import Backend
-from pipefit.controllers.cluster_reader import ClusterReader
+from pipefit.controllers.cluster_reader import ClusterReader, Watched
 from pipefit.controllers.histories import Histories
 from pipefit.controllers.measuring import Measuring
 from pipefit.controllers.prepare import Preparer
@@ -13,9 +18,16 @@ from pipefit.controllers.runs.growing import Growing
 from pipefit.controllers.runs.pod_checks import PodChecks
 from pipefit.controllers.runs.reconcile import RunReconciler
 from pipefit.controllers.settings import Settings
+from pipefit.controllers.starting import template_workflows
+from pipefit.controllers.starting.children import Children
+from pipefit.controllers.starting.schedules import ScheduleReconciler
+from pipefit.controllers.starting.sweeps import SweepReconciler
+from pipefit.controllers.starting.templates import TemplateReconciler
+from pipefit.kube import kinds
 from pipefit.monitoring.kueue import Kueue
 from pipefit.monitoring.prometheus import Prometheus
 from pipefit.monitoring.sampler import Sampler
+from pipefit.runtime.cache import Key, ObjectCache
 from pipefit.runtime.controller import Controller, Reconcile
 from pipefit.runtime.manager import Manager, run_manager
 
@@ -23,33 +35,72 @@ _KUEUE_COALESCING_SECONDS = 2
 
 
 def run_operator(settings: Settings) -> None:
-    def wire(manager: Manager) -> None:
-        manager.control(run_cache(), lambda controller: _runs(settings, manager, controller))
-
-    run_manager(settings, wire)
+    run_manager(settings, lambda manager: _Wiring(settings, manager).control_all())
 
 
-def _runs(settings: Settings, manager: Manager, controller: Controller) -> Reconcile:
-    workflows = manager.watch(workflow_cache(), required=True)
-    controller.owns(workflows, coalescing_seconds)
-    controller.owns(restarted := manager.watch(restarted_cache()))
-    kueue = Kueue(lambda run: controller.queue.add_after(run, _KUEUE_COALESCING_SECONDS))
-    manager.watch(kueue.workloads, awaited=False, after=kueue.is_needed)
-    argo = ArgoBackend(manager.kube, workflows, restarted, settings.instance_id, kueue.waits)
-    backends = Backends(argo, _kubeflow(settings, manager))
-    reader = ClusterReader(manager, controller.dependencies, backends, settings.executor_resources)
-    preparer = Preparer(reader, controller.dependencies, settings.allowed_service_accounts)
-    kube, sampler = manager.kube, _sampler(settings, manager, controller)
-    measuring = Measuring(sampler, Histories(kube), settings.prices)
-    return RunReconciler(backends, preparer, PodChecks(kube), measuring, Growing(kube, sampler)).reconcile
+class _Wiring:
+    _backends: Backends
 
+    def __init__(self, settings: Settings, manager: Manager) -> None:
+        self._settings, self._manager, self._kube = settings, manager, manager.kube
+        self._runs, self._watched, self._histories = run_cache(), Watched(manager), Histories(manager.kube)
+        self._prometheus = Prometheus(settings.prometheus_url) if settings.prometheus_url else None
+        if self._prometheus:
+            manager.closing.push_async_callback(self._prometheus.close)
 
-def _sampler(settings: Settings, manager: Manager, controller: Controller) -> Sampler:
-    if prometheus := Prometheus(settings.prometheus_url) if settings.prometheus_url else None:
-        manager.closing.push_async_callback(prometheus.close)
-    sampler = Sampler(manager.kube, prometheus, settings.sample_seconds, controller.queue.add)
-    manager.tasks.append(sampler.run)
-    return sampler
+    def control_all(self) -> None:
+        self._manager.control(self._runs, self._of_runs)
+        # Runs are served also where the CRDs or the roles are from before these kinds.
+        self._manager.control(ObjectCache(kinds.SIZED_TEMPLATE), self._of_templates, required=False)
+        self._manager.control(ObjectCache(kinds.SCHEDULE), self._of_schedules, required=False)
+        self._manager.control(ObjectCache(kinds.SWEEP), self._of_sweeps, required=False)
+
+    def _of_runs(self, controller: Controller) -> Reconcile:
+        settings, manager, kube = self._settings, self._manager, self._kube
+        workflows = manager.watch(workflow_cache(), required=True)
+        controller.owns(workflows, coalescing_seconds)
+        controller.owns(restarted := manager.watch(restarted_cache()))
+        kueue = Kueue(lambda run: controller.queue.add_after(run, _KUEUE_COALESCING_SECONDS))
+        manager.watch(kueue.workloads, awaited=False, after=kueue.is_needed)
+        argo = ArgoBackend(kube, workflows, restarted, settings.instance_id, kueue.waits)
+        self._backends = Backends(argo, _kubeflow(settings, manager))
+        sampler = self._sampler(controller.queue.add)
+        measuring = Measuring(sampler, self._histories, settings.prices)
+        parts = (self._preparer(controller), PodChecks(kube), measuring, Growing(kube, sampler))
+        return RunReconciler(self._backends, *parts).reconcile
+
+    def _of_templates(self, controller: Controller) -> Reconcile:
+        watch = partial(self._manager.watch, awaited=False, after=(is_needed := asyncio.Event()))
+        controller.owns(
+            cache := watch(template_workflows.workflow_cache()), template_workflows.coalescing_seconds
+        )
+        histories: ObjectCache[None] = ObjectCache(
+            kinds.SIZE_HISTORY, idle_until=lambda _: math.inf, metadata_only=True
+        )
+        controller.dependencies.watch(watch(histories), lambda *_: True)
+        # No status shows the samples of a Workflow that still works, so they wake nobody.
+        measuring = Measuring(self._sampler(lambda _: None), self._histories, self._settings.prices)
+        workflows = template_workflows.TemplateWorkflows(self._kube, cache, measuring)
+        parts = (self._preparer(controller), controller.dependencies, workflows, self._settings.instance_id)
+        return TemplateReconciler(self._kube, *parts, is_needed).reconcile
+
+    def _of_schedules(self, controller: Controller) -> Reconcile:
+        children = Children(self._kube, self._runs, kinds.SCHEDULE, controller.queue)
+        return ScheduleReconciler(children, self._preparer(controller)).reconcile
+
+    def _of_sweeps(self, controller: Controller) -> Reconcile:
+        children = Children(self._kube, self._runs, kinds.SWEEP, controller.queue)
+        return SweepReconciler(children, self._preparer(controller)).reconcile
+
+    def _preparer(self, controller: Controller) -> Preparer:
+        settings, dependencies = self._settings, controller.dependencies
+        reader = ClusterReader(self._watched, dependencies, self._backends, settings.executor_resources)
+        return Preparer(reader, dependencies, settings.allowed_service_accounts)
+
+    def _sampler(self, wake: Callable[[Key], None]) -> Sampler:
+        sampler = Sampler(self._kube, self._prometheus, self._settings.sample_seconds, wake)
+        self._manager.tasks.append(sampler.run)
+        return sampler
 
 
 def _kubeflow(settings: Settings, manager: Manager) -> Backend | None:

@@ -4,11 +4,12 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from pipefit.api.starting.template import TemplateStatus
 from pipefit.api.status import SizedRunStatus
 from pipefit.api.timestamps import seconds_of
 from pipefit.controllers.histories import Histories
 from pipefit.lifecycle.facts import Measured
-from pipefit.lifecycle.run import State, StoredSizedRun, state_of
+from pipefit.lifecycle.run import StoredSizedRun
 from pipefit.monitoring.sampler import Sampler
 from pipefit.results.bounds import pods_with_room_for_usage
 from pipefit.results.outcome import Outcome
@@ -39,12 +40,20 @@ class Measuring:
         started = seconds_of(status.start_time) if status.start_time else time.time()
         self._sampler.follow(key, status.workflow_name or "", started, saved)
 
+    def sample(self, key: Key, workflow: str, started: float) -> None:
+        """As `follow`, for a Workflow that has no run."""
+        self._sampler.follow(key, workflow, started, dict)
+
     async def measure(
-        self, key: Key, run: StoredSizedRun, status: SizedRunStatus, outcome: Outcome
+        self,
+        key: Key,
+        status: SizedRunStatus | TemplateStatus,
+        outcome: Outcome,
+        ended: tuple[str, int] | None,
     ) -> Measured:
-        self.follow(key, run, status)
-        tries, has_ended = outcome.tries, state_of(status) is State.ENDED
-        samples = await self._sampler.samples(key, tries, are_final=has_ended)
+        """For what is followed. `ended` is the UID and the number of an attempt that is to be recorded."""
+        tries = outcome.tries
+        samples = await self._sampler.samples(key, tries, are_final=bool(ended))
 
         def work() -> tuple[Measured, Record | None]:
             used = used_by(tries, samples)
@@ -53,7 +62,7 @@ class Measuring:
             measured = Measured(
                 run_usage(used, status.sizes, self._prices, status.sizes_omitted) if used else None, by_pod
             )
-            return measured, record_of(run.uid, status.attempt, used) if has_ended else None
+            return measured, record_of(*ended, used) if ended else None
 
         measured, record = (
             work() if len(tries) <= _MOST_INLINE else await compute(len(tries) * _SECONDS_PER_TRY, work)

@@ -1,7 +1,7 @@
 """From a run to what would be submitted: check it, fetch what it refers to, size it, see that it fits."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,18 +12,21 @@ from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Reason
 from pipefit.api.references import NotFound, References
 from pipefit.api.spec import SizedRunSpec
+from pipefit.api.starting.runs import Sample
 from pipefit.backends.protocol import Submission
 from pipefit.controllers.cluster_reader import ClusterReader
 from pipefit.lifecycle.facts import Waiting
 from pipefit.lifecycle.resolved import resolve
 from pipefit.lifecycle.run import StoredSizedRun
+from pipefit.lifecycle.starting.children import Checked
 from pipefit.pipelines.argo.read.accounts import service_accounts
 from pipefit.pipelines.rendered import Rendered
 from pipefit.runtime.cache import Key
 from pipefit.runtime.compute import compute
 from pipefit.runtime.dependencies import Dependencies
 from pipefit.runtime.metrics import ERRORS
-from pipefit.sizing.fit.verdict import check_fit, default_limits
+from pipefit.runtime.request import Request
+from pipefit.sizing.fit.verdict import Verdict, check_fit, default_limits
 from pipefit.sizing.sized_step import with_cases
 from pipefit.sources.resolver import Resolver
 
@@ -31,6 +34,7 @@ logger = logging.getLogger(__name__)
 
 _SIZING_SECONDS = Histogram("pipefit_sizing_seconds", "Time spent sizing, for each time that a run is sized.")
 _SECONDS_PER_BYTE = 1e-6
+_MOST_WARNINGS = 10
 
 
 @dataclass
@@ -70,9 +74,41 @@ class Preparer:
             raise Refusal(*verdict)
         return None
 
+    async def check(self, request: Request, samples: Callable[[], list[Sample]]) -> Checked:
+        """Sizes some runs that are yet to be made, once for each spec and for all that it refers to.
+
+        Whether they fit is left to each run, since room comes and goes.
+        """
+        key, version = request.key, (request.body["metadata"]["uid"], request.body["metadata"]["generation"])
+        if isinstance(known := self._dependencies.memo(key).get(version), Checked):
+            return known
+        self.forget(key)
+        memo, checked = self._dependencies.memo(key), Checked()
+        for raw, locate in samples():
+            try:
+                # No watch would report a change of an upload.
+                if not (spec := parse_spec(raw)).pipeline.kubeflow_ref:
+                    sized, _ = await self.size(key, spec, request.since, must_fit=False)
+                    warnings = list(dict.fromkeys([*checked.warnings, *sized.resolved.warnings]))
+                    checked = Checked(None, warnings[:_MOST_WARNINGS], not sized.rendered.is_scheduled)
+            except Waiting as waiting:
+                return Checked(waiting)
+            except Refusal as refusal:
+                checked = Checked(type(refusal)(*map(locate, refusal.problems)))
+                break
+        memo[version] = checked
+        return checked
+
     async def _prepare(self, key: Key, run: StoredSizedRun, since: float) -> Submission:
-        spec = parse_spec(run.spec)
-        resolver = Resolver(spec)
+        submission, _ = await self.size(key, parse_spec(run.spec), since)
+        hashes = {"definition_hash": run.definition_hash, "part_hashes": run.part_hashes}
+        return submission._replace(resolved=submission.resolved.replace(**hashes))
+
+    async def size(
+        self, key: Key, spec: SizedRunSpec, since: float, *, is_template: bool = False, must_fit: bool = True
+    ) -> tuple[Submission, Resolver]:
+        """Raises Refusal or Waiting."""
+        resolver, verdict = Resolver(spec, is_template=is_template), Verdict()
         if resolver.profiles:
             resolver.objects |= self._reader.profiles()
         limits = default_limits(self._reader.limit_ranges(key))
@@ -82,7 +118,9 @@ class Preparer:
                     resolver.objects[reference] = await self._reader.fetch(key, reference, since)
                 seconds = resolver.length() * _SECONDS_PER_BYTE
                 if rendered := await compute(seconds, partial(_render, key, resolver, limits)):
-                    verdict = check_fit(rendered.steps, await self._reader.facts(key, rendered.steps, since))
+                    if must_fit:
+                        facts = await self._reader.facts(key, rendered.steps, since)
+                        verdict = check_fit(rendered.steps, facts)
                     if not resolver.gives_way_to(verdict):
                         break
         except NotFound as missing:
@@ -92,14 +130,14 @@ class Preparer:
             _check_accounts(spec, rendered, References(resolver.objects), self._allowed_accounts)
         if verdict.problems:
             raise Refusal(*verdict.problems)
-        if spec.queue:
+        if spec.queue and must_fit:
             await self._reader.check_queue(key, spec.queue, since)
         warnings = [*rendered.warnings, *verdict.warnings]
         digest, defaults = resolver.digest(), rendered.default_parameters
         usage_key = None if spec.measure is False else rendered.usage_key
         sizes = with_cases(rendered.steps)
-        resolved = resolve(run.definition_hash, digest, sizes, warnings, defaults, usage_key)
-        return Submission(spec, rendered, resolved.replace(part_hashes=run.part_hashes))
+        resolved = resolve("", digest, sizes, warnings, defaults, usage_key)
+        return Submission(spec, rendered, resolved), resolver
 
 
 def _render(key: Key, resolver: Resolver, limits: Mapping[str, str]) -> Rendered | None:

@@ -9,6 +9,7 @@ from pipefit.api.model import Json
 from pipefit.api.reasons import ENDED_PHASES, Phase
 from pipefit.kube.kinds import SIZED_RUN
 from pipefit.lifecycle.run import StoredSizedRun
+from pipefit.lifecycle.starting.children import Child, child_of
 from pipefit.runtime.cache import ObjectCache
 from pipefit.sizing.largest import gpu_count
 from pipefit.sizing.sized_step import Resources
@@ -17,12 +18,14 @@ _RUNS = Gauge("pipefit_runs", "SizedRuns by phase.", ["phase"])
 _REQUESTED_GPUS = Gauge("pipefit_requested_gpus", "GPUs of the steps that are running or waiting to.")
 
 
-class _Summary(NamedTuple):
+class RunSummary(NamedTuple):
     phase: str
     gpus: int
+    # Where a schedule or a sweep has made it.
+    child: Child | None
 
 
-def run_cache() -> ObjectCache[_Summary]:
+def run_cache() -> ObjectCache[RunSummary]:
     cache = ObjectCache(SIZED_RUN, _summarize, idle_until=_idle_until)
 
     def count(phase: Phase) -> int:
@@ -34,11 +37,11 @@ def run_cache() -> ObjectCache[_Summary]:
     return cache
 
 
-def _summarize(body: Json) -> _Summary:
+def _summarize(body: Json) -> RunSummary:
     status = body.get("status") or {}
     steps = (step for step in status.get("steps", ()) if step.get("phase") in (Phase.PENDING, Phase.RUNNING))
     gpus = sum(gpu_count(Resources(limits=step.get("resources", {}).get("limits", {}))) for step in steps)
-    return _Summary(status.get("phase", Phase.PENDING), gpus)
+    return RunSummary(status.get("phase", Phase.PENDING), gpus, child_of(body))
 
 
 def _idle_until(body: Json) -> float:

@@ -1,5 +1,7 @@
 """A status's conditions, and the last touches before it is stored. Flux reads Reconciling and Stalled."""
 
+from collections.abc import Mapping
+
 from pipefit.api.reasons import FINISHED_PHASES, Phase
 from pipefit.api.status import Condition, SizedRunStatus
 from pipefit.api.timestamps import timestamp
@@ -29,34 +31,50 @@ def with_condition(
 
 def completed(run: StoredSizedRun, status: SizedRunStatus, now: float) -> SizedRunStatus:
     """With the four conditions that follow from the phase, and the time at which each one last changed."""
-    finished, succeeded = status.phase in FINISHED_PHASES, status.phase == Phase.SUCCEEDED
-    # These two are absent rather than False, as Flux expects.
-    states: dict[str, bool | None] = {} if succeeded else {"Stalled" if finished else "Reconciling": True}
-    states |= {"Finished": finished, "Succeeded": succeeded if finished else None}
-    entries = [_condition(kind, holds, status.reason, status.message) for kind, holds in states.items()]
-    entries += sorted(
+    others = sorted(
         (one for one in status.conditions if one.type not in _FROM_PHASE), key=lambda one: one.type
     )
-
-    def stamped(entry: Condition) -> Condition:
-        before = find_condition(run.status, entry.type) if run.status.attempt == status.attempt else None
-        changed_at = (
-            before.last_transition_time if before and before.status == entry.status else timestamp(now)
-        )
-        return entry.replace(observed_generation=run.generation, last_transition_time=changed_at)
-
+    earlier = run.status.conditions if run.status.attempt == status.attempt else []
+    states = phase_states(status.phase)
     return status.replace(
         observed_generation=run.generation,
-        message=_shortened(status.message),
-        history=[entry.replace(message=_shortened(entry.message)) for entry in status.history],
-        conditions=[stamped(entry) for entry in entries],
+        message=shortened(status.message),
+        history=[entry.replace(message=shortened(entry.message)) for entry in status.history],
+        conditions=conditions_of(states, status.reason, status.message, others, earlier, run.generation, now),
     )
+
+
+def phase_states(phase: str) -> dict[str, bool | None]:
+    finished, succeeded = phase in FINISHED_PHASES, phase == Phase.SUCCEEDED
+    # These two are absent rather than False, as Flux expects.
+    states: dict[str, bool | None] = {} if succeeded else {"Stalled" if finished else "Reconciling": True}
+    return states | {"Finished": finished, "Succeeded": succeeded if finished else None}
+
+
+def conditions_of(
+    states: Mapping[str, bool | None],
+    reason: str,
+    message: str,
+    others: list[Condition],
+    earlier: list[Condition],
+    generation: int,
+    now: float,
+) -> list[Condition]:
+    since = {(one.type, one.status): one.last_transition_time for one in earlier}
+    entries = [*(_condition(kind, holds, reason, message) for kind, holds in states.items()), *others]
+    return [
+        one.replace(
+            observed_generation=generation,
+            last_transition_time=since.get((one.type, one.status), timestamp(now)),
+        )
+        for one in entries
+    ]
 
 
 def _condition(kind: str, holds: bool | None, reason: str, message: str) -> Condition:
     fields = {"type": kind, "status": "Unknown" if holds is None else str(holds), "reason": reason}
-    return Condition(**fields, message=_shortened(message), last_transition_time=timestamp(0))
+    return Condition(**fields, message=shortened(message), last_transition_time=timestamp(0))
 
 
-def _shortened(message: str) -> str:
+def shortened(message: str) -> str:
     return message if len(message) <= _LONGEST_MESSAGE else f"{message[: _LONGEST_MESSAGE - 3]}..."

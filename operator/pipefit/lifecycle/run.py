@@ -4,11 +4,13 @@ The controls are read from the raw spec, so that a run with a faulty size can st
 """
 
 import math
+from contextlib import suppress
 from enum import Enum, auto
 from functools import cached_property
 
 from pipefit.api.definition import definition_hash, part_hashes
 from pipefit.api.model import Json
+from pipefit.api.names import SCHEDULED_TIME_ANNOTATION
 from pipefit.api.reasons import ENDED_PHASES, Cause, Phase
 from pipefit.api.status import AttemptSummary, SizedRunStatus
 from pipefit.api.timestamps import seconds_of
@@ -43,6 +45,13 @@ def workflow_owners(status: SizedRunStatus) -> list[AttemptSummary]:
     return owners
 
 
+def scheduled_time_of(metadata: Json) -> int | None:
+    """For a run of a schedule."""
+    with suppress(KeyError, TypeError, ValueError):
+        return int(seconds_of(metadata["annotations"][SCHEDULED_TIME_ANNOTATION]))
+    return None
+
+
 class StoredSizedRun:
     def __init__(self, body: Json) -> None:
         self.metadata: Json = body["metadata"]
@@ -61,6 +70,10 @@ class StoredSizedRun:
         self.workflow_ttl: int | None = self.spec.get("workflowTTLSeconds")
         # The status is about the spec as it is now.
         self.is_answered = self.status.observed_generation == self.generation
+
+    @property
+    def scheduled_time(self) -> float | None:
+        return scheduled_time_of(self.metadata)
 
     @cached_property
     def definition_hash(self) -> str:

@@ -22,13 +22,15 @@ def render(
     references: References,
     default_limits: Mapping[str, str] | None = None,
     unfit: Unfit | None = None,
+    *,
+    is_template: bool = False,
 ) -> Rendered:
     """Raises Refusal, or Unfetched for an object that `references` was never asked to look for.
 
     `default_limits` are those of the namespace's LimitRanges. `unfit` is what the fit check has ruled out.
     """
     documents = read_source(spec.pipeline, references)
-    plan = replace(make_plan(spec, references, default_limits), unfit=unfit or {})
+    plan = replace(make_plan(spec, references, default_limits), unfit=unfit or {}, is_template=is_template)
     try:
         return _render(documents, spec, plan, references)
     except Refusal as refusal:
@@ -43,6 +45,9 @@ def _render(documents: list[Json], spec: SizedRunSpec, plan: Plan, references: R
     if spec.queue and (is_ir(documents) or spec.kubeflow is not None or spec.pipeline.kubeflow_ref):
         message = "it does not work through Kubeflow Pipelines; remove it, and label the pipeline's pods"
         raise Refusal(Problem(Reason.UNSUPPORTED, message, ("spec", "queue")))
+    if plan.is_template and is_ir(documents):
+        message = "Argo cannot run a KFP v2 pipeline from a template; use a SizedRun or a SizedRunSchedule"
+        raise Refusal(Problem(Reason.UNSUPPORTED, message, ("spec", "pipeline")))
     # A command pays for importing only the format that it meets.
     if is_ir(documents):
         from pipefit.pipelines.kubeflow.render import render_ir

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pipefit.api.model import Json
+from pipefit.api.names import TEMPLATE_LABEL, UNMEASURED_LABEL
 from pipefit.api.spec import MAX_SECONDS
 from pipefit.api.timestamps import timestamp
-from pipefit.pipelines.typecheck import replaced
+from pipefit.pipelines.typecheck import part, replaced
 from pipefit.sizing.sized_step import SizedStep, UnsizedStep
 
 # Argo's only source of {{workflow.scheduledTime}}.
@@ -45,3 +46,14 @@ class Rendered:
         if self.is_scheduled:
             workflow = replaced(workflow, _SCHEDULED_TIME, timestamp(now))
         return replaced(workflow, ("spec", "ttlStrategy"), NO_TTL) if has_ttl else workflow
+
+    def workflow_template(self, name: str, *, is_measured: bool) -> Json:
+        """For a SizedTemplate. Its Workflows get only the metadata that is in `workflowMetadata`."""
+        compiled, spec = self.documents[0]["metadata"], self.documents[0]["spec"]
+        own = {"labels": {TEMPLATE_LABEL: name} | {UNMEASURED_LABEL: "true" if is_measured else "off"}}
+        passed_on = dict(part(spec, "workflowMetadata"))
+        for kind in ("labels", "annotations"):
+            if entries := part(compiled, kind) | part(passed_on, kind) | part(own, kind):
+                passed_on[kind] = entries
+        header = {"apiVersion": "argoproj.io/v1alpha1", "kind": "WorkflowTemplate"}
+        return header | {"metadata": {"name": name}, "spec": spec | {"workflowMetadata": passed_on}}

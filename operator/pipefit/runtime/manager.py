@@ -95,9 +95,11 @@ class Manager:
             self._awaited += [informer] * awaited
         return cache
 
-    def control(self, cache: ObjectCache[Any], build: Callable[[Controller], Reconcile]) -> None:
+    def control(
+        self, cache: ObjectCache[Any], build: Callable[[Controller], Reconcile], *, required: bool = True
+    ) -> None:
         """`build` says what the controller owns and depends on, and returns its reconcile function."""
-        controller = Controller(self.watch(cache, required=True, awaited=False), self.kube, self._events)
+        controller = Controller(self.watch(cache, required=required, awaited=False), self.kube, self._events)
         self._controllers[controller] = build(controller)
 
     async def run(self) -> None:

@@ -115,6 +115,8 @@ class Plan:
     unfit: Unfit = field(default_factory=dict)
     # `auto` is ignored altogether.
     gives_up: bool = False
+    # For a SizedTemplate: whoever submits it may set any parameter, and no operator looks after the Workflow.
+    is_template: bool = False
 
     @property
     def is_automatic(self) -> bool:

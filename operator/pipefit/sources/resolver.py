@@ -6,15 +6,18 @@ own way, and renders, until nothing more is wanted.
 
 import hashlib
 from collections.abc import Mapping
+from functools import partial
 
 import orjson
 
+from pipefit.api.definition import short_digest
 from pipefit.api.model import Json
 from pipefit.api.problems import Refusal
 from pipefit.api.references import Reference, References, Unfetched
 from pipefit.api.spec import SizedRunSpec
 from pipefit.documents.limits import Unreadable
 from pipefit.documents.package import package_files
+from pipefit.pipelines.render import render
 from pipefit.pipelines.rendered import Rendered
 from pipefit.pipelines.sources import package_of, reference_of
 from pipefit.sizing.fit.verdict import Verdict
@@ -25,8 +28,15 @@ _QUICKLY_UNPACKED = 2**18
 
 
 class Resolver:
-    def __init__(self, spec: SizedRunSpec, known: Mapping[Reference, Json | None] | None = None) -> None:
+    def __init__(
+        self,
+        spec: SizedRunSpec,
+        known: Mapping[Reference, Json | None] | None = None,
+        *,
+        is_template: bool = False,
+    ) -> None:
         self._spec = spec
+        self._render = partial(render, is_template=True) if is_template else render_cached
         self._unfit: Unfit = {}
         self.objects = dict(known or {})
         self.profiles = spec.profiles
@@ -37,7 +47,7 @@ class Resolver:
     def render(self, default_limits: Mapping[str, str]) -> Rendered | None:
         """None where more is wanted. Raises Refusal."""
         try:
-            return render_cached(
+            return self._render(
                 self._spec, References(self.objects, complete=False), default_limits, self._unfit
             )
         except Unfetched as unfetched:
@@ -63,6 +73,13 @@ class Resolver:
     def digest(self) -> str:
         """For a pipeline that refers to no template, it is what sha256sum prints for its file."""
         return f"sha256:{hashlib.sha256(self._package() + self._templates()).hexdigest()}"
+
+    def inputs_digest(self) -> str:
+        """Of all that it has rendered from, but the history."""
+        profiles = [
+            (self.objects[Reference("SizeProfile", name)] or {}).get("spec") for name in self.profiles
+        ]
+        return short_digest([self._spec.manifest(), self.digest(), profiles])
 
     def _package(self) -> bytes:
         package = package_of(self._spec.pipeline, References(self.objects))

@@ -999,7 +999,7 @@ spec:
                 items:
                   properties:
                     type:
-                      description: Reconciling, Stalled, Finished, Succeeded, UpdatePending or ResourcesAsRequested.
+                      description: Reconciling, Stalled, Ready, Finished, Succeeded, UpdatePending or ResourcesAsRequested.
                       type: string
                     status:
                       description: True, False or Unknown.
@@ -1535,7 +1535,7 @@ spec:
                     items:
                       properties:
                         type:
-                          description: Reconciling, Stalled, Finished, Succeeded, UpdatePending or ResourcesAsRequested.
+                          description: Reconciling, Stalled, Ready, Finished, Succeeded, UpdatePending or ResourcesAsRequested.
                           type: string
                         status:
                           description: True, False or Unknown.

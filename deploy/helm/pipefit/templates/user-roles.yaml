@@ -9,7 +9,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [pipefit.dev]
-    resources: [sizedruns, sizehistories]
+    resources: [sizedruns, sizehistories, sizedtemplates, sizedrunschedules, sizedrunsweeps]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -21,6 +21,9 @@ metadata:
 rules:
   - apiGroups: [pipefit.dev]
     resources: [sizedruns, sizedruns/status, sizeprofiles, sizehistories]
+    verbs: [get, list, watch]
+  - apiGroups: [pipefit.dev]
+    resources: [sizedtemplates, sizedrunschedules, sizedrunsweeps]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -8,6 +8,7 @@ Only what Kubernetes 1.30 has is used.
 import json
 
 from pipefit.api import quantity, resource_checks
+from pipefit.api.manifests import admission_of_starters as starting
 from pipefit.api.model import Json
 from pipefit.api.names import DEFAULT_GPU_RESOURCE, GROUP, VERSION
 from pipefit.api.parsing import SOURCE_FIELDS
@@ -29,9 +30,11 @@ _RESOURCE_NAME = f"^(?:{resource_checks.STANDARD_NAME_PATTERN}|{resource_checks.
 # One entry for each size in the object: its path, and its amounts as {field, resource, text}.
 _SIZES = """
 (object.kind == 'SizeProfile' ? [{'at': dyn('spec'), 'is': variables.spec}] :
-  (has(variables.spec.resources) ? [{'at': dyn('spec.resources'), 'is': variables.spec.resources}] : []) +
+  (has(variables.spec.resources) ?
+    [{'at': dyn(variables.at + '.resources'), 'is': variables.spec.resources}] : []) +
   (has(variables.spec.steps) ?
-    variables.spec.steps.map(k, {'at': dyn('spec.steps.' + k), 'is': variables.spec.steps[k]}) : []))
+    variables.spec.steps.map(k,
+      {'at': dyn(variables.at + '.steps.' + k), 'is': variables.spec.steps[k]}) : []))
 """
 
 
@@ -192,7 +195,7 @@ def _conflict() -> str:
 def _source_faults() -> str:
     given = f"{list(SOURCE_FIELDS)}.filter(name, name in variables.spec.pipeline)"
     return f"""
-object.kind != 'SizedRun' || size({given}) == 1 ? [] : ['spec.pipeline: ' +
+object.kind == 'SizeProfile' || size({given}) == 1 ? [] : [variables.at + '.pipeline: ' +
   (size({given}) == 0 ? 'it names no source' : 'it has ' + {given}.join(' and ')) +
   '; set exactly one of {", ".join(SOURCE_FIELDS)}']"""
 
@@ -213,20 +216,21 @@ def policies() -> list[Json]:
     count = "size(variables.listedSizes)"
     too_many = f"{count} > {MAX_FALLBACK_SIZES}"
     faults = {
+        **starting.faults(),
         "sourceFaults": _source_faults(),
         **_size_faults("amounts"),
         "replicaFaults": "has(variables.spec.resources) && has(variables.spec.resources.replicas) ? "
-        f"['spec.resources.replicas: {NO_RUN_WIDE_REPLICAS}'] : []",
-        "caseFaults": "variables.sizesWithCases.exists(s, s.at == 'spec.resources' && size(s.is.byInput) > 0)"
-        f" ? ['spec.resources.byInput: {NO_RUN_WIDE_CASES}'] : []",
-        "countFaults": f"{too_many} ? ['spec.steps: it has ' + string({count}) + "
+        f"[variables.at + '.resources.replicas: {NO_RUN_WIDE_REPLICAS}'] : []",
+        "caseFaults": "variables.sizesWithCases.exists(s, s.at == variables.at + '.resources' && "
+        f"size(s.is.byInput) > 0) ? [variables.at + '.resources.byInput: {NO_RUN_WIDE_CASES}'] : []",
+        "countFaults": f"{too_many} ? [variables.at + '.steps: it has ' + string({count}) + "
         f"(size(variables.sizesWithCases) > 0 ? ' {TOO_MANY_CASES}' : ' {TOO_MANY_FALLBACKS}')] : []",
         # Apart from the others, since each expression has a cost limit of its own.
         **_size_faults("listedAmounts", "InLists"),
     }
     variables = {
-        "spec": "dyn(object).spec",
-        "sizes": _SIZES,
+        **starting.VARIABLES,
+        "sizes": f"{_SIZES.strip()} + variables.matrixSizes",
         "amounts": _amounts("variables.sizes"),
         "sizesWithFallback": "variables.sizes.filter(s, has(s.is.fallback))",
         "sizesWithCases": "variables.sizes.filter(s, has(s.is.byInput))",
@@ -240,12 +244,12 @@ def policies() -> list[Json]:
         "apiGroups": [GROUP],
         "apiVersions": [VERSION],
         "operations": ["CREATE", "UPDATE"],
-        "resources": ["sizedruns", "sizeprofiles"],
+        "resources": ["sizedruns", "sizeprofiles", "sizedtemplates", "sizedrunschedules", "sizedrunsweeps"],
     }
     # A run that was stored before the policy existed can still be relabelled, cancelled and deleted.
     resized = (
-        "oldObject == null || object.kind == 'SizeProfile' || ['pipeline', 'resources', 'steps'].exists("
-        "f, dyn(object).spec[?f] != dyn(oldObject).spec[?f])"
+        "oldObject == null || (object.kind != 'SizedRun' ? dyn(object).spec != dyn(oldObject).spec : "
+        "['pipeline', 'resources', 'steps'].exists(f, dyn(object).spec[?f] != dyn(oldObject).spec[?f]))"
     )
     policy = {
         "failurePolicy": "Fail",
@@ -256,7 +260,7 @@ def policies() -> list[Json]:
             {
                 "expression": f"size(variables.{name}) == 0",
                 "messageExpression": f"string(variables.{name}[0])",
-                "message": "a size is not valid; `pipefit validate` says why",
+                "message": "the spec is not valid; `pipefit validate` says why",
             }
             for name in faults
         ],

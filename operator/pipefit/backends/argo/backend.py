@@ -195,7 +195,10 @@ class ArgoBackend(Backend):
         assert before
         if before.kubeflow:
             raise cannot_retry("runs through Kubeflow Pipelines do not support that yet")
-        documents = [rendered.workflow(time.time(), has_ttl=attempt.run.workflow_ttl is not None)]
+        run = attempt.run
+        documents = [
+            rendered.workflow(run.scheduled_time or time.time(), has_ttl=run.workflow_ttl is not None)
+        ]
         work = partial(
             carry_on,
             ended,

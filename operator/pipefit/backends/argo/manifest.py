@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 from pipefit.api.model import Json
-from pipefit.api.names import GROUP
+from pipefit.api.names import GROUP, INSTANCE_LABEL
 from pipefit.api.reasons import Cause
 from pipefit.api.timestamps import timestamp
 from pipefit.backends.protocol import Attempt, Submission
@@ -18,7 +18,6 @@ from pipefit.revisions.authored import authored_annotation
 UNSAVED_LABEL = f"{GROUP}/unsaved"
 RESULTS_FINALIZER = f"{GROUP}/results"
 
-_INSTANCE_LABEL = "workflows.argoproj.io/controller-instanceid"
 # What status records at submission, for an operator that died before writing it.
 _RESOLVED_ANNOTATION = f"{GROUP}/submission"
 # On a Workflow that a later attempt has carried on: that attempt's cause, and when it started.
@@ -27,11 +26,13 @@ _CAUSE_ANNOTATION, _START_ANNOTATION = f"{GROUP}/cause", f"{GROUP}/start-time"
 
 def workflow_manifest(attempt: Attempt, submission: Submission, instance_id: str | None) -> Json:
     run = attempt.run
-    workflow = submission.rendered.workflow(time.time(), has_ttl=run.workflow_ttl is not None)
+    workflow = submission.rendered.workflow(
+        run.scheduled_time or time.time(), has_ttl=run.workflow_ttl is not None
+    )
     compiled, owned = workflow.get("metadata", {}), ownership(attempt)
     labels = compiled.get("labels", {}) | owned["labels"] | {UNSAVED_LABEL: "true"}
     if instance_id:
-        labels[_INSTANCE_LABEL] = instance_id
+        labels[INSTANCE_LABEL] = instance_id
     metadata = owned | {
         "name": name_of(attempt),
         "namespace": run.namespace,

@@ -37,7 +37,7 @@ def run_request(attempt: Attempt, submission: Submission) -> tuple[str, Json]:
     if account := submission.spec.service_account_name:
         body["service_account"] = account
     if rendered.format == "argo":
-        workflow = rendered.workflow(time.time())
+        workflow = rendered.workflow(run.scheduled_time or time.time())
         compiled = {key: workflow.get("metadata", {}).get(key) or {} for key in ("labels", "annotations")}
         manifest = workflow | {"metadata": compiled | {"name": name_of(attempt)}}
         experiment = {"key": {"type": "EXPERIMENT", "id": saved.experiment_id}, "relationship": "OWNER"}

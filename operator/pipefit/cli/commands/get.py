@@ -1,4 +1,4 @@
-"""`pipefit get`: one run and its steps."""
+"""`pipefit get`: one run and its steps, or a sweep, a schedule or a template and its runs."""
 
 import sys
 from typing import Annotated, Literal
@@ -8,25 +8,31 @@ from pipefit.cli.options.flags import flag
 from pipefit.cli.output.mermaid import flowchart
 from pipefit.cli.output.run_view import print_run
 from pipefit.cli.terminal import print_documents
+from pipefit.results.stored.run import Run
 
 Output = Literal["tree", "wide", "mermaid", "json", "yaml"]
 
 
 def command(
     *,
-    name: cluster.RunName,
+    name: cluster.Name,
     output: Annotated[
         Output, flag("-o --output", None, "wide gives each step's full name, limits and pod.")
     ] = "tree",
     attempt: cluster.Attempt = None,
     target: cluster.Target,
 ) -> None:
-    """Show a run and its steps, with their sizes, durations and failures."""
+    """Show a run and its steps, with their sizes, durations and failures. A sweep lists its runs."""
     with target.connect() as client:
-        run = client.get(cluster.run_name(name), attempt=attempt)
-    if output == "mermaid":
-        print(*flowchart(run), sep="\n")
-    elif output in ("json", "yaml"):
-        print_documents([run.manifest], output)
-    else:
-        print_run(run, sys.stdout, wide=output == "wide")
+        is_of_run = attempt is not None or output == "mermaid"
+        found = client.get(cluster.run_name(name), attempt=attempt) if is_of_run else client.find(name)
+        if output in ("json", "yaml"):
+            print_documents([found.manifest], output)
+        elif not isinstance(found, Run):
+            from pipefit.cli.output.starter_view import print_starter
+
+            print_starter(found, client.runs_of(found))
+        elif output == "mermaid":
+            print(*flowchart(found), sep="\n")
+        else:
+            print_run(found, sys.stdout, wide=output == "wide")

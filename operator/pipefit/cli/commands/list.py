@@ -22,6 +22,7 @@ def command(
         list[Phase] | None,
         flag("--phase", None, "Only the runs in this phase. Repeatable.", case_sensitive=False),
     ] = None,
+    since: cluster.Since = None,
     output: Annotated[Output, flag("-o --output", None, "The format.")] = "table",
     target: cluster.Target,
 ) -> None:
@@ -29,6 +30,10 @@ def command(
     with target.connect() as client:
         runs = client.list(selector, all_namespaces=all_namespaces)
     runs = [run for run in runs if not phases or run.phase in phases]
+    if since:
+        # A run that never started has no end.
+        ends = ((run, run.completion_time or (run.creation_time if run.finished else None)) for run in runs)
+        runs = [run for run, end in ends if end is None or end >= since]
     if output in ("json", "yaml"):
         items = [{"apiVersion": API_VERSION, "kind": "SizedRun"} | run.manifest for run in runs]
         print_documents([{"apiVersion": "v1", "kind": "List", "items": items}], output)
@@ -56,4 +61,6 @@ def _row(run: Run, with_namespace: bool, wide: bool) -> dict[str, str | None]:
         **{name.upper(): run.size.get(name) for name in ("cpu", "memory", "gpu")},
         "AGE": spell_duration(elapsed(run.creation_time, None)),
         **(more if wide else {}),
+        # Last, so that every other column is where scripts expect it.
+        "PIPELINE": run.pipeline_name,
     }

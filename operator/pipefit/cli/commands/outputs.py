@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from pipefit.api.problems import quote
+from pipefit.api.problems import listing, quote
 from pipefit.cli.options import cluster
 from pipefit.cli.options.flags import flag
 from pipefit.cli.output.cells import as_text, print_csv, print_json
@@ -16,11 +16,15 @@ from pipefit.client.comparison import compare
 from pipefit.client.errors import NotFoundError
 from pipefit.results.bounds import clip
 from pipefit.results.stored.cells import find_cells, unknown_key
+from pipefit.results.stored.ranking import ranked, value_of
 from pipefit.results.stored.run import Run
 from pipefit.results.stored.step import SECTIONS, choices
 
 _LONGEST_CELL = 200
 _KEY_HELP = "A value to show: accuracy, train.accuracy or train.inputs.epochs. Repeatable."
+_SORT_HELP = (
+    "Order the runs by a value, duration, cost or parameters.NAME. --sort=-KEY puts the largest first."
+)
 
 Output = Literal["table", "json", "csv"]
 
@@ -32,6 +36,7 @@ def command(
     selector: cluster.Selector = None,
     all_namespaces: cluster.AllNamespaces = False,
     output: Annotated[Output | None, flag("-o --output", None, "A row for each run, in this format.")] = None,
+    sort: Annotated[str | None, flag("--sort", "KEY", _SORT_HELP)] = None,
     long: Annotated[bool, flag("--long", None, "A row for each step of each run.")] = False,
     target: cluster.Target,
 ) -> None:
@@ -43,7 +48,15 @@ def command(
             if len(names or ()) > 1 and not keys:
                 raise Failure(f"{error}; to pick a value, write -k KEY") from None
             raise
-    alone = output is None and not long and len(names or ()) == 1
+    if not runs:
+        raise Failure(f"{listing(names or ())} has no runs yet")
+    if sort:
+        runs = _sorted(runs, sort)
+    # A sweep's name stands for its runs.
+    is_one_run = [run.name for run in runs] == [cluster.run_name(name) for name in names or ()] and len(
+        runs
+    ) == 1
+    alone = output is None and not long and is_one_run
     if alone and keys and len(keys) == 1:
         _print_value(runs[0], keys[0])
         return
@@ -54,6 +67,13 @@ def command(
         _print_values(runs[0])
     else:
         _print_comparison(runs, keys, output, long)
+
+
+def _sorted(runs: list[Run], sort: str) -> list[Run]:
+    found = ranked(runs, key := sort.removeprefix("-"), descending=key != sort)
+    if found[0][1] is None and (succeeded := [run for run in runs if run.succeeded]):
+        value_of(succeeded[0], key)  # It raises, and says why there is none.
+    return [run for run, _ in found]
 
 
 def _print_value(run: Run, key: str) -> None:

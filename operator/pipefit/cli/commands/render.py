@@ -10,10 +10,12 @@ from pipefit.api.names import history_name
 from pipefit.api.problems import listing, quote, suggest
 from pipefit.api.spec import SizedRunSpec
 from pipefit.cli.manifests.bundle import Bundle, Finding, Manifest, read_bundle
-from pipefit.cli.manifests.checking import Outcome, check_run
-from pipefit.cli.manifests.object_checks import is_run
+from pipefit.cli.manifests.checking import Outcome
+from pipefit.cli.manifests.object_checks import starts_runs
+from pipefit.cli.manifests.starters import check_object
 from pipefit.cli.options.flags import Files, flag
 from pipefit.cli.terminal import Failure, note, print_documents, print_table
+from pipefit.lifecycle.run import scheduled_time_of
 from pipefit.pipelines.argo.write.settings.metadata import is_foreign_key
 from pipefit.pipelines.rendered import Rendered
 
@@ -28,13 +30,20 @@ def command(
     ] = False,
     name: Annotated[str | None, flag("--run", "NAME", "Only this run.")] = None,
 ) -> None:
-    """Print what the operator would submit: an Argo Workflow, or KFP v2's IR. It needs no cluster."""
+    """Print what the operator would submit: an Argo Workflow, or KFP v2's IR. It needs no cluster.
+
+    A template gives its WorkflowTemplate, a schedule its next run, and a sweep all of its runs.
+    """
     if diff and output:
         raise Failure(f"--diff prints a table, not {output}; drop it, or -o")
     bundle = read_bundle(files)
     findings = list(bundle.faults)
     runs = [] if findings else _choose(bundle, name)
-    outcomes = {run: check_run(run, bundle, bundle.packages_beside(run) or bundle.packages) for run in runs}
+    outcomes: dict[Manifest, Outcome] = {}
+    for run in runs:
+        outcomes.update(
+            check_object(run, bundle, bundle.packages_beside(run) or bundle.packages, every_run=True)
+        )
     for run, outcome in outcomes.items():
         findings += [*outcome.findings, *_without_history(run, outcome.rendered)]
         findings += [
@@ -44,6 +53,7 @@ def command(
         note(str(finding))
     if any(finding.is_error for finding in findings):
         raise typer.Exit(1)
+    outcomes = {run: outcome for run, outcome in outcomes.items() if outcome.rendered}
     if diff:
         _print_changes(outcomes)
     else:
@@ -66,7 +76,7 @@ def _without_history(run: Manifest, rendered: Rendered | None) -> list[Finding]:
 
 
 def _choose(bundle: Bundle, name: str | None) -> list[Manifest]:
-    runs = [manifest for manifest in bundle.manifests if is_run(manifest)]
+    runs = [manifest for manifest in bundle.manifests if starts_runs(manifest)]
     if not runs:
         pipeline = bundle.packages[0].file if bundle.packages else "PIPELINE"
         raise Failure(f"there is no SizedRun in these files; make one with `pipefit new {pipeline}`")
@@ -78,6 +88,12 @@ def _choose(bundle: Bundle, name: str | None) -> list[Manifest]:
 def _documents(run: Manifest, outcome: Outcome, output: str) -> list[Json]:
     assert outcome.rendered and outcome.spec
     documents = outcome.rendered.documents
+    if run.kind == "SizedTemplate":
+        template = outcome.rendered.workflow_template(run.name, is_measured=outcome.spec.measure is not False)
+        return [
+            template
+            | {"metadata": template["metadata"] | ({"namespace": run.namespace} if run.namespace else {})}
+        ]
     if outcome.rendered.format == "argo":
         return [_workflow(run, outcome.rendered, outcome.spec)]
     if output == "json" and len(documents) == 2:
@@ -89,7 +105,7 @@ def _documents(run: Manifest, outcome: Outcome, output: str) -> list[Json]:
 def _workflow(run: Manifest, rendered: Rendered, run_spec: SizedRunSpec) -> Json:
     """Its name comes from the run's UID, which a file lacks, so `generateName` takes that place."""
     has_ttl = run_spec.workflow_ttl_seconds is not None and not rendered.through_kubeflow
-    workflow = rendered.workflow(time.time(), has_ttl=has_ttl)
+    workflow = rendered.workflow(scheduled_time_of(run.at("metadata")) or time.time(), has_ttl=has_ttl)
     stem = (run.name or run.text_at("metadata", "generateName")).replace(".", "-")[:52].rstrip("-")
     metadata = {"generateName": f"{stem}-"} | ({"namespace": run.namespace} if run.namespace else {})
     metadata |= {key: value for key, value in workflow.get("metadata", {}).items() if key not in metadata}

@@ -7,15 +7,17 @@ from pipefit.cli.options import cluster
 from pipefit.cli.options.completion import complete_step
 from pipefit.cli.options.flags import flag
 from pipefit.cli.options.sizes import Sizes
-from pipefit.cli.output.progress import tell_verdict, wait_for_result
+from pipefit.cli.output.progress import follow_starter, tell_verdict, wait_for_result
 from pipefit.cli.terminal import Failure, print_table
+from pipefit.client.starters import having
+from pipefit.results.stored.starters import Sweep
 
 _FROM_HELP = "Run this step again although it succeeded, and all that follow it. Repeatable."
 
 
 def command(
     *,
-    name: cluster.RunName,
+    name: cluster.Name,
     sizes: Sizes,
     retry_from: Annotated[
         list[str] | None, flag("--from", "STEP", _FROM_HELP, autocompletion=complete_step)
@@ -30,7 +32,7 @@ def command(
     timeout: cluster.Timeout = None,
     target: cluster.Target,
 ) -> None:
-    """Carry a failed or cancelled run on. Its finished steps are kept."""
+    """Carry a failed or cancelled run on, or those of a sweep. Finished steps are kept."""
     wait = wait or timeout is not None
     if dry_run and wait:
         raise Failure("--dry-run starts nothing to wait for; drop it, or --wait and --timeout")
@@ -38,15 +40,23 @@ def command(
         retry_from=retry_from, pipeline=None if pipeline is None else read_pipeline(pipeline)
     )
     with target.connect() as client:
+        found = having("retry", client.find(name))
+        if isinstance(found, Sweep):
+            if dry_run:
+                raise Failure(f"--dry-run is for one run; name one of those in `pipefit get {name}`")
+            sweep = client.retry(found, **changes)
+            print(sweep.name, flush=True)
+            follow_starter(client, sweep, wait, timeout)
+            return
         if dry_run:
-            plan = client.plan_retry(cluster.run_name(name), **changes)
+            plan = client.plan_retry(found.name, **changes)
             rows = [
                 (step, "keep", f"it is done, from attempt {number}") for step, number in plan.kept.items()
             ]
             rows += [(step, "run", why) for step, why in plan.to_run.items()]
             print_table(("STEP", "ACTION", "WHY"), rows)
             return
-        run = client.retry(cluster.run_name(name), **changes)
+        run = client.retry(found.name, **changes)
         print(run.name, flush=True)
         if wait:
             wait_for_result(client, run, timeout)

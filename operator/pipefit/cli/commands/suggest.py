@@ -13,7 +13,9 @@ from pipefit.cli.options.flags import flag
 from pipefit.cli.terminal import Failure, print_documents, print_table, warn
 from pipefit.client.suggestions import RESOURCES, SuggestedSize
 
-_NAME_HELP = "A run's name, or else a usage key, as `kubectl get szh` lists them."
+_NAME_HELP = (
+    "The name of a run, a template or a schedule, or else a usage key, as `kubectl get szh` lists them."
+)
 _OUTPUT_HELP = "yaml is a steps block to paste, and patch a Kustomize patch for the run."
 
 Output = Literal["table", "yaml", "patch"]

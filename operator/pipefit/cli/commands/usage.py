@@ -15,7 +15,7 @@ Output = Literal["table", "json", "csv", "html"]
 
 def command(
     *,
-    names: cluster.RunNames = None,
+    names: cluster.Names = None,
     selector: cluster.Selector = None,
     all_namespaces: cluster.AllNamespaces = False,
     since: cluster.Since = None,

@@ -7,10 +7,14 @@ import typer
 
 from pipefit.api.parsing import parse_profile, parse_spec
 from pipefit.api.problems import Refusal, counted
+from pipefit.api.starting.run_template import in_template
+from pipefit.api.starting.runs import OWNER_LABELS
+from pipefit.api.starting.template import parse_template
 from pipefit.cli.manifests.bundle import Bundle, Finding, Manifest, read_bundle
-from pipefit.cli.manifests.checking import Outcome, check_package, check_run
+from pipefit.cli.manifests.checking import Outcome, check_package
 from pipefit.cli.manifests.kustomize import patches_among
-from pipefit.cli.manifests.object_checks import is_ours, is_run, object_findings
+from pipefit.cli.manifests.object_checks import is_ours, object_findings, starts_runs
+from pipefit.cli.manifests.starters import check_object
 from pipefit.cli.options.flags import Files, flag
 from pipefit.cli.terminal import note
 
@@ -47,12 +51,16 @@ def command(
 def _check(bundle: Bundle) -> Iterator[Outcome]:
     ours = list(filter(is_ours, bundle.manifests))
     patches = patches_among(manifest.file for manifest in ours)
-    used = set()
+    used: set[object] = set()
     for manifest in ours:
-        if is_run(manifest) and manifest.file not in patches:
+        if starts_runs(manifest) and manifest.file not in patches:
             # Only from the run's own folder: what else changed in one commit may have nothing to do with it.
-            yield (outcome := check_run(manifest, bundle, bundle.packages_beside(manifest)))
-            used.add(outcome.package)
+            found = [one for _, one in check_object(manifest, bundle, bundle.packages_beside(manifest))]
+            yield Outcome(
+                findings=[f for one in found for f in one.findings],
+                absences=[f for one in found for f in one.absences],
+            )
+            used.update(one.package for one in found)
         else:
             yield Outcome(findings=[*object_findings(manifest), *_field_findings(manifest)])
     for package in bundle.packages:
@@ -62,11 +70,20 @@ def _check(bundle: Bundle) -> Iterator[Outcome]:
 
 def _field_findings(manifest: Manifest) -> Iterator[Finding]:
     """Of a profile, or of a patch, which has only some of a run's fields."""
-    spec = manifest.at("spec") or {}
+    spec, locate = manifest.at("spec") or {}, manifest.located
     try:
         if manifest.kind == "SizeProfile":
             parse_profile(spec)
+        elif manifest.kind in OWNER_LABELS and isinstance(
+            inner := manifest.at("spec", "template", "spec"), dict
+        ):
+            locate = in_template
+            parse_spec(inner | {"pipeline": {"inline": ""}})
+        elif manifest.kind == "SizedTemplate":
+            parse_template(spec | {"pipeline": {"inline": ""}} if isinstance(spec, dict) else spec)
         elif manifest.kind == "SizedRun":
             parse_spec(spec | {"pipeline": {"inline": ""}} if isinstance(spec, dict) else spec)
     except Refusal as refusal:
-        yield from (manifest.finding(problem.field, str(problem)) for problem in refusal.problems)
+        yield from (
+            manifest.finding(problem.field, str(problem)) for problem in map(locate, refusal.problems)
+        )

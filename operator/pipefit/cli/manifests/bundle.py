@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pipefit.api.model import Json
-from pipefit.api.problems import FieldPath
+from pipefit.api.problems import FieldPath, Problem
 from pipefit.api.references import Reference, References
+from pipefit.api.starting.runs import KINDS
 from pipefit.cli.manifests.files import STDIN, expand_folders, read_file
 from pipefit.documents.encoding import decode_text
 from pipefit.documents.limits import Budget, Unreadable
 from pipefit.documents.package import package_files, read_objects
-from pipefit.documents.yaml_tree import Document
+from pipefit.documents.yaml_tree import Document, Place
 from pipefit.pipelines.argo.read.kinds import kind_fault, with_kind
 from pipefit.pipelines.kubeflow.package import is_ir
 from pipefit.pipelines.typecheck import value_at
@@ -74,7 +75,14 @@ class Manifest:
         return value if isinstance(value := self.at(*path), str) else ""
 
     def finding(self, path: FieldPath, message: str, *, is_error: bool = True) -> Finding:
-        return Finding(self.file, self.document.place(path).line, message, is_error)
+        return Finding(self.file, self.place(path).line, message, is_error)
+
+    def place(self, path: FieldPath) -> Place:
+        return self.document.place(path)
+
+    def located(self, problem: Problem) -> Problem:
+        """With its field as it is written in the file."""
+        return problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,5 +192,5 @@ def read_bundle(arguments: Sequence[str]) -> Bundle:
 def _is_package(manifests: list[Manifest]) -> bool:
     has_workflow = any(m.kind == "Workflow" and "argoproj.io" in m.text_at("apiVersion") for m in manifests)
     has_workflow |= any(not m.kind and "kind" in with_kind(m.body) for m in manifests)
-    has_run = any(manifest.kind == "SizedRun" for manifest in manifests)
+    has_run = any(manifest.kind in ("SizedRun", *KINDS) for manifest in manifests)
     return not has_run and (has_workflow or is_ir([manifest.body for manifest in manifests]))

@@ -14,6 +14,7 @@ from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Reason
 from pipefit.api.references import NotFound, Reference
 from pipefit.api.spec import SizedRunSpec
+from pipefit.api.starting.template import check_sources
 from pipefit.cli.manifests.bundle import Bundle, BundleReferences, Finding, Manifest, Package
 from pipefit.cli.manifests.locating import Source, locate
 from pipefit.cli.manifests.object_checks import object_findings
@@ -38,9 +39,15 @@ class Outcome:
 
 def check_run(run: Manifest, bundle: Bundle, packages: list[Package]) -> Outcome:
     """If the run's pipeline is not in the bundle and there is just one of `packages`, that stands in."""
-    outcome = Outcome(findings=list(object_findings(run)))
+    return check_spec(run, bundle, packages, list(object_findings(run)))
+
+
+def check_spec(
+    run: Manifest, bundle: Bundle, packages: list[Package], findings: Sequence[Finding] = ()
+) -> Outcome:
+    outcome, is_template = Outcome(findings=list(findings)), run.kind == "SizedTemplate"
     spec, problems = usable_spec(run.at("spec") or {})
-    outcome.findings += [run.finding(problem.field, str(problem)) for problem in problems]
+    outcome.findings += [run.finding(problem.field, str(run.located(problem))) for problem in problems]
     if spec is None:
         return outcome
 
@@ -64,12 +71,17 @@ def check_run(run: Manifest, bundle: Bundle, packages: list[Package]) -> Outcome
         outcome.findings += located(certain_problems(spec, references, problems))
         return outcome
     try:
-        rendered = render(spec, references, _default_limits(bundle, run))
+        rendered = render(spec, references, _default_limits(bundle, run), is_template=is_template)
+        if is_template:
+            check_sources(run.name, references.objects)
     except Refusal as refusal:
         found = located(refusal.problems)
         # A key that the ConfigMap here lacks will be lacking in the cluster too.
         if isinstance(refusal, NotFound) and not _lacks_key(spec, holder):
-            outcome.absences, found = found, located(certain_problems(spec, references))
+            outcome.absences, found = (
+                found,
+                located(certain_problems(spec, references, is_template=is_template)),
+            )
         outcome.findings += found
         return outcome
     outcome.findings += [run.finding(("spec",), text, is_error=False) for text in rendered.warnings]

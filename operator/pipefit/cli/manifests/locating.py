@@ -35,12 +35,12 @@ class Source:
 
 
 def locate(problem: Problem, run: Manifest, source: Source) -> Finding:
-    message = str(problem)
+    message = str(run.located(problem))
     if problem.field not in ((), _WHOLE_PIPELINE):
         return run.finding(problem.field, message)
     if source.embedded and problem.template in source.embedded_lines:
         holder, field = source.embedded
-        place = holder.document.place(field)
+        place = holder.place(field)
         # Only a `|` block keeps its lines. Any other text is pointed at as a whole.
         within = source.embedded_lines[problem.template] if place.is_block else 0
         return Finding(holder.file, place.line + within, message)

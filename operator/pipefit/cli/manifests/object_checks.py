@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from pipefit.api.names import API_VERSION, GROUP
-from pipefit.api.problems import quote, spell_path, suggest
+from pipefit.api.names import API_VERSION, GROUP, LABEL_LENGTH
+from pipefit.api.problems import FieldPath, quote, spell_path, suggest
 from pipefit.api.quantity import quantity_text
 from pipefit.api.size import Size
 from pipefit.api.spec import SizedRunSpec
+from pipefit.api.starting.runs import KINDS
 from pipefit.cli.manifests.bundle import Finding, Manifest
 from pipefit.client.manifests import is_name
 from pipefit.sizing.fit.facts import mapping
 
-_KINDS = ("SizedRun", "SizeProfile", "SizeHistory")
+_KINDS = ("SizedRun", "SizeProfile", "SizeHistory", *KINDS)
 _FIELDS = ("apiVersion", "kind", "metadata", "spec", "status")
 _METADATA_FIELDS = (
     *("name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences"),
@@ -26,6 +27,10 @@ _LIKELY_TEXT = re.compile(r"[1-9][0-9]*\.[0-9]+0|0[0-9]+|y|n|yes|no|on|off", re.
 def is_ours(manifest: Manifest) -> bool:
     """Either field is enough, so that a typo in the other is reported and not passed over."""
     return manifest.text_at("apiVersion").startswith(f"{GROUP}/") or manifest.kind in _KINDS
+
+
+def starts_runs(manifest: Manifest) -> bool:
+    return is_run(manifest) or manifest.kind in KINDS
 
 
 def is_run(manifest: Manifest) -> bool:
@@ -45,14 +50,24 @@ def object_findings(manifest: Manifest) -> Iterator[Finding]:
         advice = "indent it under spec" if in_spec else suggest(key, _FIELDS)
         yield manifest.finding((key,), f"there is no top-level field {quote(key)}; {advice}")
     yield from _metadata_findings(manifest)
+    if manifest.kind in KINDS and len(manifest.name) > LABEL_LENGTH:
+        message = f"metadata.name: {quote(manifest.name)} has over {LABEL_LENGTH} characters; shorten it"
+        yield manifest.finding(("metadata", "name"), message)
     for line, doubt in manifest.document.doubts:
         yield Finding(manifest.file, line, doubt)
     yield from _respelt_parameters(manifest)
 
 
 def _respelt_parameters(manifest: Manifest) -> Iterator[Finding]:
-    for name, value in mapping(manifest.at("spec", "parameters")).items():
-        path = ("spec", "parameters", name)
+    values: dict[FieldPath, object] = {
+        (*holder, "parameters", name): value
+        for holder in (("spec",), ("spec", "template", "spec"))
+        for name, value in mapping(manifest.at(*holder, "parameters")).items()
+    }
+    for name, tried in mapping(manifest.at("spec", "matrix", "parameters")).items():
+        listed = enumerate(tried if isinstance(tried, list) else ())
+        values |= {("spec", "matrix", "parameters", name, index): value for index, value in listed}
+    for path, value in values.items():
         if _LIKELY_TEXT.fullmatch(spelling := manifest.document.place(path).spelling):
             advice = f"YAML reads {spelling} as {quantity_text(value)}; put it in quotes to keep it"
             yield manifest.finding(path, f"{spell_path(path)}: {advice}", is_error=False)

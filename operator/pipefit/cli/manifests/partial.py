@@ -40,14 +40,16 @@ def usable_spec(raw: object) -> tuple[SizedRunSpec | None, Sequence[Problem]]:
 
 
 def certain_problems(
-    spec: SizedRunSpec, references: References, left_out: Sequence[Problem] = ()
+    spec: SizedRunSpec, references: References, left_out: Sequence[Problem] = (), *, is_template: bool = False
 ) -> list[Problem]:
     """`left_out` are the problems from `usable_spec`. Profiles are taken to be empty."""
     empty = {Reference("SizeProfile", name): _EMPTY for name in spec.profiles}
     only_sizes = all(problem.reason is Reason.INVALID_RESOURCES for problem in left_out)
     certain = _WHATEVER_THE_SIZES if only_sizes else _WHATEVER_THE_FIELDS
     try:
-        render(spec, replace(references, objects={**references.objects, **empty}), {})
+        render(
+            spec, replace(references, objects={**references.objects, **empty}), {}, is_template=is_template
+        )
     except Refusal as refusal:
         return [problem for problem in refusal.problems if problem.reason in certain]
     return []

@@ -19,6 +19,7 @@ from pipefit.cli.terminal import Failure, warn
 from pipefit.client.client import Client
 from pipefit.client.errors import ClusterWarning
 from pipefit.results.stored.run import Run
+from pipefit.results.stored.starters import Starter
 
 Selector = Annotated[
     str | None, flag("-l --selector", "SELECTOR", "The runs with these labels, as in sweep=a.")
@@ -31,6 +32,12 @@ Attempt = Annotated[
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="The run's name.", autocompletion=complete_run)]
 RunNames = Annotated[
     list[str] | None, typer.Argument(metavar="RUN", help="The runs' names.", autocompletion=complete_run)
+]
+
+_NAME_HELP = "A run's name, or that of a sweep, a schedule or a template. KIND/NAME says which."
+Name = Annotated[str, typer.Argument(metavar="NAME", help=_NAME_HELP, autocompletion=complete_run)]
+Names = Annotated[
+    list[str] | None, typer.Argument(metavar="NAME", help=_NAME_HELP, autocompletion=complete_run)
 ]
 
 _KIND_PREFIX = re.compile(r"^(szr|sizedruns?)(\.[\w.]+)?/", re.IGNORECASE)
@@ -97,12 +104,21 @@ def named_runs(names: Sequence[str] | None, selector: str | None, all_namespaces
     return [*dict.fromkeys(map(run_name, names or ()))]
 
 
+def choose(client: Client, names: Sequence[str] | None, selector: str | None) -> Sequence[Run | Starter]:
+    """As `choose_runs`, but a name may be of any kind. All are looked up before anything is done to one."""
+    named_runs(names, selector, False)
+    return [*map(client.find, dict.fromkeys(names))] if names else choose_runs(client, None, selector)
+
+
 def choose_runs(
     client: Client, names: Sequence[str] | None, selector: str | None, all_namespaces: bool = False
 ) -> list[Run]:
-    """At least one. An empty selector is refused: an unset shell variable must not mean every run."""
+    """A sweep or a schedule stands for its runs.
+
+    An empty selector is refused: an unset shell variable must not mean every run.
+    """
     if named := named_runs(names, selector, all_namespaces):
-        return [client.get(name) for name in named]
+        return [run for name in named for run in client.runs_of(name)]
     if not (selector or "").strip():
         raise Failure("name a run, or select runs by label with -l; `pipefit list` shows those there are")
     if runs := client.list(selector, all_namespaces=all_namespaces):

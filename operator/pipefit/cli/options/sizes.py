@@ -16,8 +16,8 @@ from pipefit.cli.options.flags import flag
 from pipefit.cli.terminal import Failure
 from pipefit.sizing.fit.facts import parse_executor_resources
 
-_PIPELINE_HELP = "A compiled pipeline, - for standard input, or FILE.py[:FUNCTION] to compile."
-PipelineFile = Annotated[str, typer.Argument(metavar="PIPELINE", help=_PIPELINE_HELP)]
+PIPELINE_HELP = "A compiled pipeline, - for standard input, or FILE.py[:FUNCTION] to compile."
+PipelineFile = Annotated[str, typer.Argument(metavar="PIPELINE", help=PIPELINE_HELP)]
 Entrypoint = Annotated[str | None, flag("--entrypoint", "TEMPLATE", "The Argo template to start from.")]
 Queue = Annotated[str | None, flag("--queue", "NAME", "A LocalQueue of Kueue for the steps' pods.")]
 Account = Annotated[str | None, flag("--service-account", "NAME", "The service account of the steps' pods.")]
@@ -51,7 +51,7 @@ class SizesAlone:
         run_wide = {"profile": self.profile, "cpu": self.cpu, "memory": self.memory, "gpu": self.gpu}
         spec = {
             "resources": {field: _value(field, text) for field, text in run_wide.items() if text is not None},
-            "steps": _steps(self.steps or ()),
+            "steps": step_sizes(self.steps or ()),
         }
         given = {field: value for field, value in others.items() if value is not None}
         return {field: value for field, value in spec.items() if value} | given
@@ -86,7 +86,7 @@ def named_values(options: Sequence[str], given_as: str, example: str) -> Json:
     return values
 
 
-def _steps(options: Sequence[str]) -> Json:
+def step_sizes(options: Sequence[str], given_as: str = "--step") -> Json:
     steps: Json = {}
     for option in options:
         # A display name may hold a colon, and no field's name does.
@@ -94,10 +94,11 @@ def _steps(options: Sequence[str]) -> Json:
         settings = [setting.partition("=") for setting in option[len(name) + 1 :].split(",")]
         if not name or not all(field.strip() and equals for field, equals, _ in settings):
             raise Failure(
-                f"--step {quote(option)} is not STEP:FIELD=VALUE,...; write it like --step train:cpu=16,gpu=1"
+                f"{given_as} {quote(option)} is not STEP:FIELD=VALUE,...; "
+                f"write it like {given_as} train:cpu=16,gpu=1"
             )
         for field, _, text in settings:
-            _set_field(steps.setdefault(name, {}), field.strip(), text.strip(), f"--step {quote(name)}")
+            _set_field(steps.setdefault(name, {}), field.strip(), text.strip(), f"{given_as} {quote(name)}")
     return steps
 
 

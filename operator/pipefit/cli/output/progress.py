@@ -18,6 +18,7 @@ from pipefit.cli.terminal import Failure, note, warn
 from pipefit.client.client import Client
 from pipefit.client.errors import ClusterError, ClusterWarning, WaitTimeout
 from pipefit.results.stored.run import Run
+from pipefit.results.stored.starters import Starter
 
 _VERDICT_SECONDS = 3
 _ON_ITS_WAY = (Reason.SUBMITTING, Reason.SUSPENDED)
@@ -44,6 +45,27 @@ def tell_verdict(client: Client, run: Run) -> None:
             warnings.warn(caution, ClusterWarning, stacklevel=1)
         if run.phase == Phase.REJECTED or (run.phase == Phase.PENDING and run.reason not in _ON_ITS_WAY):
             warn(f"run {run.name} has not started: {run.state}")
+
+
+def follow_starter(client: Client, starter: Starter, wait: bool, timeout: float | None) -> None:
+    """For a sweep or a backfill. With `wait` or a `timeout` it returns only if that succeeds."""
+    if not wait and timeout is None:
+        with suppress(ClusterError, WaitTimeout):
+            starter = next(state for state in client.watch(starter, _VERDICT_SECONDS) if state.observed)
+            if starter.reason not in (Reason.RUNNING, Reason.SCHEDULED, Reason.COMPLETED):
+                warn(f"{starter.noun} {starter.name}: {starter.state}")
+        return
+    told = ""
+    try:
+        for starter in client.watch(starter, timeout):  # noqa: B020
+            if starter.state != told and starter.observed and (starter.succeeded or not starter.finished):
+                note(f"{starter.noun} {starter.name}: {(told := starter.state)}")
+    except KeyboardInterrupt:
+        stop = f"pipefit suspend {starter.noun}/{starter.name} -n {starter.namespace}"
+        note(f"{starter.noun} {starter.name} goes on; `{stop}` holds it")
+        raise typer.Exit(130) from None
+    if not starter.succeeded:
+        raise Failure(f"{starter.noun} {starter.name}: {starter.state}")
 
 
 def _redraw(run: Run, states: Iterable[Run], console: Console) -> Run:

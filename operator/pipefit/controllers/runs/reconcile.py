@@ -136,7 +136,9 @@ class _Reconcile:
                     is_queued="queue" in run.spec,
                 )
             case Verb.MEASURE:
-                return await self._measuring.measure(key, run, status, self._outcome(status))
+                self._measuring.follow(key, run, status)
+                ended = (run.uid, status.attempt) if state_of(status) is State.ENDED else None
+                return await self._measuring.measure(key, status, self._outcome(status), ended)
             case Verb.STOP:
                 await backends.for_attempt(attempt).stop(attempt)
                 return await self._observe_again(attempt, stopped=True)

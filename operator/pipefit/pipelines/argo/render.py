@@ -21,7 +21,11 @@ from pipefit.pipelines.argo.write.pod.interruptions import drop_other_fallbacks
 from pipefit.pipelines.argo.write.settings.caching import is_from_kubeflow, set_cache
 from pipefit.pipelines.argo.write.settings.capture import add_captures
 from pipefit.pipelines.argo.write.settings.counters import add_counters, remove_counters
-from pipefit.pipelines.argo.write.settings.metadata import fresh_metadata, fresh_workflow_metadata
+from pipefit.pipelines.argo.write.settings.metadata import (
+    fresh_metadata,
+    fresh_workflow_metadata,
+    with_template_label,
+)
 from pipefit.pipelines.argo.write.settings.pod_metadata import keep_pod_metadata
 from pipefit.pipelines.argo.write.settings.queue import set_queue
 from pipefit.pipelines.argo.write.settings.respelling import respell
@@ -47,7 +51,8 @@ _KUBEFLOW_V2_TEMPLATES = ("system-container-impl", "system-container-driver", "s
 def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, references: References) -> Rendered:
     libraries = Libraries(documents, references)
     document = libraries.pipeline(run.entrypoint)
-    metadata = part(document, "metadata")
+    source = None if plan.is_template else run.pipeline.workflow_template_ref
+    metadata = with_template_label(part(document, "metadata"), source)
     # KFP's server cannot follow references.
     through_kubeflow = run.kubeflow is not None or run.pipeline.kubeflow_ref is not None
     written = _with_settings(part(document, "spec"), run)
@@ -58,12 +63,15 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
     findings = Findings()
     given = argument_texts(run.parameters)
     filled = with_arguments(compiled, given)
-    arguments = Arguments(filled, given)
+    arguments = Arguments(filled, given, are_open=plan.is_template)
     tree = CallTree(_without_foreign_keys(filled), libraries, arguments.lookup)
-    findings.refuse(*parameter_problems(compiled, tree, given))
+    findings.refuse(*parameter_problems(compiled, tree, given, are_open=plan.is_template))
     check_input_artifacts(tree, findings)
     check_placement(tree, findings)
-    if is_cron := document["kind"] == "CronWorkflow":
+    is_cron = document["kind"] == "CronWorkflow"
+    if plan.is_template:
+        plan = without_pauses(plan, ", or start SizedRuns", findings, "in a SizedTemplate")
+    elif is_cron:
         findings.warn("the CronWorkflow runs once, when it is submitted; its schedule is not used")
     if through_kubeflow:
         plan = without_pauses(
@@ -74,7 +82,7 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
     measures = run.measure is not False
     # A template that stays a reference cannot be given counters, and `auto` would never learn its size.
     must_measure = measures and plan.is_automatic
-    inline_all = through_kubeflow or bool(run.capture or run.queue) or must_measure
+    inline_all = through_kubeflow or bool(run.capture or run.queue) or must_measure or plan.is_template
     keep_pod_metadata(tree, sized, inline_all=inline_all)
     if run.queue:
         set_queue(tree, sized, run.queue, findings)
@@ -89,7 +97,9 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
     # The run's values are left out, so that they cannot be taken for uses of an artifact.
     for warning in add_captures({"spec": workflow["spec"] | {"arguments": None}}, run.capture):
         findings.warn(warning)
-    may_refer = library and library.is_usable_by_argo and not (through_kubeflow or must_measure)
+    may_refer = (
+        library and library.is_usable_by_argo and not (through_kubeflow or must_measure or plan.is_template)
+    )
     if (
         may_refer
         and not writer.changes_any_step

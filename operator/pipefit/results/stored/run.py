@@ -15,13 +15,16 @@ from pipefit.results.step_names import without_items
 from pipefit.results.stored.grown_sizes import grown_sizes
 from pipefit.results.stored.step import Step, UnknownName, choices, elapsed, parse_time
 
+NOT_SEEN = "not yet seen by the operator; if this lasts, check that it runs and watches this namespace"
 # The fields of status that grow with the number of steps.
 _PACKED = ("steps", "usage", "previousResults")
 
 
 class Run:
+    kind, noun = "SizedRun", "run"
+
     def __init__(self, manifest: Json) -> None:
-        metadata = manifest["metadata"]
+        metadata = self.metadata = manifest["metadata"]
         self._manifest = manifest
         self.spec: Json = manifest.get("spec") or {}
         self._status: Json = manifest.get("status") or {}
@@ -54,6 +57,18 @@ class Run:
     @cached_property
     def manifest(self) -> Json:
         return self._manifest | {"status": self.status} if self._status else self._manifest
+
+    @property
+    def pipeline_name(self) -> str:
+        """The name of its template or upload, or else its usage key or its ConfigMap's name."""
+        source = self.spec.get("pipeline", {})
+        known = (
+            source.get("workflowTemplateRef"),
+            source.get("kubeflowRef"),
+            {"name": self._status.get("usageKey")},
+        )
+        names = (one.get("name") for one in (*known, source.get("configMapRef")) if one)
+        return next(filter(None, names), "")
 
     @property
     def observed(self) -> bool:
@@ -92,9 +107,7 @@ class Run:
     def state(self) -> str:
         """The phase, reason and message as one line."""
         if not self.observed:
-            return (
-                "not yet seen by the operator; if this lasts, check that it runs and watches this namespace"
-            )
+            return NOT_SEEN
         reason = f" ({self.reason})" if self.reason and self.reason != self.phase else ""
         return f"{self.phase}{reason}{': ' if self.message else ''}{self.message}"
 

@@ -36,9 +36,10 @@ def with_arguments(spec: Json, given: Mapping[str, str]) -> Json:
 
 
 class Arguments:
-    def __init__(self, spec: Json, given: Mapping[str, str]) -> None:
+    def __init__(self, spec: Json, given: Mapping[str, str], *, are_open: bool = False) -> None:
+        """`are_open` says that whoever submits the Workflow may give any of them another value."""
         self._declared = _by_name(part(spec, "arguments"))
-        self._given = given
+        self._given, self._are_open = given, are_open
         self._values: dict[str, Value] = {}
 
     @property
@@ -49,6 +50,8 @@ class Arguments:
     def lookup(self, variable: str, depth: int = 0) -> Value:
         """UNKNOWN itself is the answer only for what is no argument at all."""
         name = variable.removeprefix(_GLOBAL)
+        if name != variable and self._are_open:
+            return Value(None)
         if name == variable or name not in self._declared:
             return UNKNOWN
         if name not in self._values:
@@ -67,7 +70,9 @@ class Arguments:
         return trace(parameter_text(written), lambda inner: self.lookup(inner, depth + 1))
 
 
-def parameter_problems(compiled: Json, tree: CallTree, given: Mapping[str, str]) -> list[Problem]:
+def parameter_problems(
+    compiled: Json, tree: CallTree, given: Mapping[str, str], *, are_open: bool
+) -> list[Problem]:
     """Beside its arguments, a pipeline takes its entrypoint's inputs and the parameters that it only uses."""
     inputs = _by_name(part(tree.entry.merged, "inputs"))
     arguments = _by_name(part(compiled, "arguments"))
@@ -78,10 +83,13 @@ def parameter_problems(compiled: Json, tree: CallTree, given: Mapping[str, str])
     for name, declared in (inputs | arguments).items():
         if not _has_value(declared) and declared.get("default") is None:
             required.add(name)
-    problems = check_names(given, {*inputs, *arguments, *(name for name, _ in uses)}, sorted(required))
+    problems = check_names(
+        given, {*inputs, *arguments, *(name for name, _ in uses)}, () if are_open else sorted(required)
+    )
     for name, text in given.items():
         choices = [parameter_text(c) for c in (inputs | arguments).get(name, {}).get("enum") or ()]
-        if choices and tree.root.lookup(_GLOBAL + name).text not in choices:
+        # Looking it up notes that the value has decided something.
+        if choices and (tree.root.lookup(_GLOBAL + name).text or text) not in choices:
             message = f"{quote(text)} is not among the values that it allows; {suggest(text, choices)}"
             problems.append(Problem(Reason.INVALID_PARAMETER, message, ("spec", "parameters", name)))
     return problems

@@ -3,6 +3,8 @@
 import re
 
 from pipefit.api.model import Json
+from pipefit.api.names import LABEL_LENGTH, SCHEDULE_LABEL, SWEEP_LABEL
+from pipefit.api.spec import WorkflowTemplateRef
 from pipefit.pipelines.typecheck import part
 
 # A GitOps tool prunes a Workflow that carries its keys, and KFP deletes one whose run id it does not know.
@@ -25,7 +27,16 @@ _OF_ONE_RUN = re.compile(
 
 def is_foreign_key(key: str) -> bool:
     """A label of a run that means something else on a Workflow."""
-    return key.startswith(_ARGO) or _TRACKING.fullmatch(key) is not None
+    is_tracking = _TRACKING.fullmatch(key) is not None and key not in (SCHEDULE_LABEL, SWEEP_LABEL)
+    return key.startswith(_ARGO) or is_tracking
+
+
+def with_template_label(metadata: Json, template: WorkflowTemplateRef | None) -> Json:
+    """As `argo submit --from` sets it. Argo's UI lists a template's Workflows by it."""
+    if not template or len(template.name) > LABEL_LENGTH:
+        return metadata
+    label = f"{_ARGO}{'cluster-' * template.cluster_scope}workflow-template"
+    return metadata | {"labels": part(metadata, "labels") | {label: template.name}}
 
 
 def fresh_metadata(compiled: Json) -> Json:

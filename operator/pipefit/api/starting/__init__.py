@@ -1,0 +1,1 @@
+"""The kinds that start runs: SizedTemplate, SizedRunSchedule and SizedRunSweep."""

@@ -1,0 +1,87 @@
+"""The runs that a template, a schedule or a sweep in a file stands for, each checked as a run is."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from pipefit.api.model import Json
+from pipefit.api.names import SCHEDULED_TIME_ANNOTATION, scheduled_run_name
+from pipefit.api.problems import FieldPath, Problem, Refusal
+from pipefit.api.reasons import Reason
+from pipefit.api.starting.runs import OWNER_LABELS, Sample, sample_of, samples_of
+from pipefit.api.starting.schedule import parse_schedule
+from pipefit.api.starting.sweep import MAX_SIZES, parse_sweep
+from pipefit.api.starting.template import parse_template
+from pipefit.cli.manifests.bundle import Bundle, Manifest, Package
+from pipefit.cli.manifests.checking import Outcome, check_run, check_spec
+from pipefit.cli.manifests.object_checks import is_run, object_findings
+from pipefit.documents.yaml_tree import Place
+
+
+@dataclass(frozen=True, eq=False)
+class MadeRun(Manifest):
+    """It reads as a run, and points to the lines of the object that makes it."""
+
+    sample: Sample
+    metadata: Json
+
+    @property
+    def body(self) -> Json:
+        return {"kind": self.document.value["kind"], "metadata": self.metadata, "spec": self.sample.spec}
+
+    def located(self, problem: Problem) -> Problem:
+        return self.sample.locate(problem)
+
+    def place(self, path: FieldPath) -> Place:
+        return super().place(self.located(Problem(Reason.INVALID_SPEC, "", path)).field)
+
+
+def check_object(
+    manifest: Manifest, bundle: Bundle, packages: list[Package], *, every_run: bool = False
+) -> Iterator[tuple[Manifest, Outcome]]:
+    """A run, or what another kind makes. Of a sweep only some runs are tried, unless `every_run` is set."""
+    if is_run(manifest):
+        yield manifest, check_run(manifest, bundle, packages)
+        return
+    own, runs = Outcome(findings=list(object_findings(manifest))), list[MadeRun]()
+    try:
+        runs.extend(_made_by(manifest, every_run))
+    except Refusal as refusal:
+        own.findings += [manifest.finding(problem.field, str(problem)) for problem in refusal.problems]
+    yield manifest, own
+    yield from ((run, check_spec(run, bundle, packages)) for run in runs)
+
+
+def _made_by(manifest: Manifest, every_run: bool) -> Iterator[MadeRun]:
+    raw, name = manifest.at("spec") or {}, manifest.name or manifest.text_at("metadata", "generateName")
+
+    def made(run_name: str, sample: Sample, **annotations: str) -> MadeRun:
+        labels = (manifest.at("spec", "template", "metadata", "labels") or {}) | (
+            {OWNER_LABELS[manifest.kind]: name} if manifest.kind in OWNER_LABELS else {}
+        )
+        metadata = {
+            "name": run_name,
+            "namespace": manifest.namespace,
+            "labels": labels,
+            "annotations": annotations,
+        }
+        return MadeRun(manifest.file, manifest.document, sample, metadata)
+
+    if manifest.kind == "SizedTemplate":
+        parse_template(raw)
+        yield made(
+            name, Sample({k: v for k, v in raw.items() if k != "updatePolicy"}, lambda problem: problem)
+        )
+    elif manifest.kind == "SizedRunSchedule":
+        schedule = parse_schedule(raw, now := time.time())
+        upcoming = next(schedule.times.since(now))
+        annotations = {SCHEDULED_TIME_ANNOTATION: schedule.times.spell(upcoming)}
+        yield made(scheduled_run_name(name, upcoming), sample_of(schedule, upcoming), **annotations)
+        schedule.backfill_times(now)
+    elif every_run:
+        sweep = parse_sweep(raw)
+        for key, one in sweep.combinations.items():
+            yield made(f"{name}-{key}", Sample(sweep.run_spec(one), partial(sweep.locate, one)))
+    else:
+        yield from (made(name, sample) for sample in samples_of(parse_sweep(raw), MAX_SIZES))

@@ -1,0 +1,56 @@
+"""The edit behind `retry` on a sweep. The operator then carries the failed runs on, a few at once."""
+
+from collections.abc import Mapping, Sequence
+
+from pipefit.api.edits import edited
+from pipefit.api.model import Json
+from pipefit.api.problems import Problem, Refusal
+from pipefit.api.reasons import Reason
+from pipefit.client import submission
+from pipefit.client.cluster import Cluster
+from pipefit.client.edits import new_token, size_fields
+from pipefit.results.stored.starters import Sweep
+
+
+def retried_sweep(
+    cluster: Cluster,
+    sweep: Sweep,
+    parameters: Mapping[str, object] | None,
+    *,
+    retry_from: Sequence[str] = (),
+    pipeline: object = None,
+    resources: Mapping[str, object] | None = None,
+    steps: Mapping[str, Mapping[str, object]] | None = None,
+    **run_wide: object,
+) -> Json:
+    """Its spec afterwards. Raises Refusal."""
+    if sweep.observed and not (sweep.status.failed or sweep.spec.get("cancel")):
+        raise Refusal(Problem(Reason.CANNOT_RETRY, f"sweep {sweep.name} has no failed run; {sweep.message}"))
+    changes = submission.as_json(size_fields(parameters, resources, steps, **run_wide))
+    _check_unvaried(sweep.spec["matrix"], changes)
+    changes["retryFrom"] = [retry_from] if isinstance(retry_from, str) else list(retry_from or ()) or None
+    run_spec, config_map = edited(sweep.run_spec, changes | {"retryToken": new_token()}), None
+    if pipeline is not None:
+        config_map, mended = submission.prepare(
+            submission.read_source(pipeline)[0], sweep.name, run_spec, None
+        )
+        run_spec = mended["spec"]
+    spec = edited(sweep.spec, {"cancel": None, "template": sweep.spec["template"] | {"spec": run_spec}})
+    submission.check_object(
+        cluster, manifest := sweep.manifest | {"kind": sweep.kind, "spec": spec}, config_map
+    )
+    if config_map:
+        submission.add_config_map(cluster, config_map, manifest)
+    return spec
+
+
+def _check_unvaried(matrix: Json, changes: Json) -> None:
+    varied = [
+        ("parameters", name) for name in changes.get("parameters", ()) if name in matrix.get("parameters", ())
+    ]
+    for key, size in changes.get("steps", {}).items():
+        tried = {field for one in matrix.get("steps", {}).get(key, ()) for field in one}
+        varied += [("steps", key)] * bool(tried & set(size or ()))
+    if varied:
+        message = "the matrix sets this, and wins; add a value there, or retry one run by its name"
+        raise Refusal(*(Problem(Reason.INVALID_SPEC, message, ("spec", "matrix", *axis)) for axis in varied))

@@ -1,0 +1,1 @@
+"""What templates, schedules and sweeps do next."""
