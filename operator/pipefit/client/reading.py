@@ -194,7 +194,8 @@ class Reader:
             return self.find(known)
         if isinstance(known, Run):
             return self.get(known)
-        return starters.read(self.cluster, type(known), known.name, known.namespace)
+        found: Starter = starters.read(self.cluster, type(known), known.name, known.namespace)
+        return found
 
 
 def _selector(labels: str | Mapping[str, str] | None) -> str | None:
