@@ -74,7 +74,7 @@ spec:
       (size(variables.stepsAxes) > 6 ? double(size(variables.stepsAxes[6].of)) : 1.0) *
       (size(variables.stepsAxes) > 7 ? double(size(variables.stepsAxes[7].of)) : 1.0)
   - name: expression
-    expression: dyn(object).spec.schedule.lowerAscii().findAll('[^ \\t\\n]+')
+    expression: dyn(object).spec.schedule.findAll('[^ \\t\\n]+')
   - name: sizes
     expression: |-
       (object.kind == 'SizeProfile' ? [{'at': dyn('spec'), 'is': variables.spec}] :
@@ -146,15 +146,15 @@ spec:
   - name: scheduleFaults
     expression: |-
       object.kind != 'SizedRunSchedule' ? [] :
-      variables.expression.join(' ') in ['@yearly', '@annually', '@monthly', '@weekly', '@daily', '@midnight', '@hourly'] ? [] :
-      variables.expression.join(' ').matches('^@every +(?:[0-9]{1,6}(?:[.][0-9]{1,6})?[hms]){1,3}$') ? [] :
-      variables.expression.join(' ').contains('tz=') ? ['spec.schedule: "' + variables.expression.join(' ') + '" names a zone; move that to spec.timeZone'] :
+      variables.expression.join(' ').lowerAscii() in ['@yearly', '@annually', '@monthly', '@weekly', '@daily', '@midnight', '@hourly'] ? [] :
+      variables.expression.join(' ').matches('(?i)^@every +(?:[0-9]{1,6}(?:[.][0-9]{1,6})?[hms]){1,3}$') ? [] :
+      variables.expression.join(' ').matches('(?i)tz=') ? ['spec.schedule: "' + variables.expression.join(' ') + '" names a zone; move that to spec.timeZone'] :
       size(variables.expression) != 5 ? ['spec.schedule: "' + variables.expression.join(' ') + '" does not have 5 fields; write the minute, hour, day of the month, month and day of the week, such as 30 2 * * MON-FRI'] :
-      !variables.expression[0].matches('^(?:[*?]|(?:[0-5]?[0-9])(?:-(?:[0-5]?[0-9]))?)(?:/0*[1-9][0-9]?)?(?:,(?:[*?]|(?:[0-5]?[0-9])(?:-(?:[0-5]?[0-9]))?)(?:/0*[1-9][0-9]?)?)*$') ? ['spec.schedule: "' + variables.expression[0] + '" will not do as the minute; use 0 to 59, with * , - and /'] :
-      !variables.expression[1].matches('^(?:[*?]|(?:[01]?[0-9]|2[0-3])(?:-(?:[01]?[0-9]|2[0-3]))?)(?:/0*[1-9][0-9]?)?(?:,(?:[*?]|(?:[01]?[0-9]|2[0-3])(?:-(?:[01]?[0-9]|2[0-3]))?)(?:/0*[1-9][0-9]?)?)*$') ? ['spec.schedule: "' + variables.expression[1] + '" will not do as the hour; use 0 to 23, with * , - and /'] :
-      !variables.expression[2].matches('^(?:[*?]|(?:0?[1-9]|[12][0-9]|3[01])(?:-(?:0?[1-9]|[12][0-9]|3[01]))?)(?:/0*[1-9][0-9]?)?(?:,(?:[*?]|(?:0?[1-9]|[12][0-9]|3[01])(?:-(?:0?[1-9]|[12][0-9]|3[01]))?)(?:/0*[1-9][0-9]?)?)*$') ? ['spec.schedule: "' + variables.expression[2] + '" will not do as the day of the month; use 1 to 31, with * , - and /'] :
-      !variables.expression[3].matches('^(?:[*?]|(?:0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:-(?:0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(?:/0*[1-9][0-9]?)?(?:,(?:[*?]|(?:0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:-(?:0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(?:/0*[1-9][0-9]?)?)*$') ? ['spec.schedule: "' + variables.expression[3] + '" will not do as the month; use 1 to 12 or JAN, with * , - and /'] :
-      !variables.expression[4].matches('^(?:[*?]|(?:0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(?:-(?:0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(?:/0*[1-9][0-9]?)?(?:,(?:[*?]|(?:0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(?:-(?:0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(?:/0*[1-9][0-9]?)?)*$') ? ['spec.schedule: "' + variables.expression[4] + '" will not do as the day of the week; use 0 (Sunday) to 6 or MON, with * , - and /'] :
+      !variables.expression[0].matches('(?i)^(?:[*?]|(?:[0-5]?[0-9])(?:-(?:[0-5]?[0-9]))?)(?:/0*[1-9][0-9]?)?(?:,(?:[*?]|(?:[0-5]?[0-9])(?:-(?:[0-5]?[0-9]))?)(?:/0*[1-9][0-9]?)?)*$') ? ['spec.schedule: "' + variables.expression[0] + '" will not do as the minute; use 0 to 59, with * , - and /'] :
+      !variables.expression[1].matches('(?i)^(?:[*?]|(?:[01]?[0-9]|2[0-3])(?:-(?:[01]?[0-9]|2[0-3]))?)(?:/0*[1-9][0-9]?)?(?:,(?:[*?]|(?:[01]?[0-9]|2[0-3])(?:-(?:[01]?[0-9]|2[0-3]))?)(?:/0*[1-9][0-9]?)?)*$') ? ['spec.schedule: "' + variables.expression[1] + '" will not do as the hour; use 0 to 23, with * , - and /'] :
+      !variables.expression[2].matches('(?i)^(?:[*?]|(?:0?[1-9]|[12][0-9]|3[01])(?:-(?:0?[1-9]|[12][0-9]|3[01]))?)(?:/0*[1-9][0-9]?)?(?:,(?:[*?]|(?:0?[1-9]|[12][0-9]|3[01])(?:-(?:0?[1-9]|[12][0-9]|3[01]))?)(?:/0*[1-9][0-9]?)?)*$') ? ['spec.schedule: "' + variables.expression[2] + '" will not do as the day of the month; use 1 to 31, with * , - and /'] :
+      !variables.expression[3].matches('(?i)^(?:[*?]|(?:0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:-(?:0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(?:/0*[1-9][0-9]?)?(?:,(?:[*?]|(?:0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:-(?:0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(?:/0*[1-9][0-9]?)?)*$') ? ['spec.schedule: "' + variables.expression[3] + '" will not do as the month; use 1 to 12 or JAN, with * , - and /'] :
+      !variables.expression[4].matches('(?i)^(?:[*?]|(?:0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(?:-(?:0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(?:/0*[1-9][0-9]?)?(?:,(?:[*?]|(?:0?[0-7]|sun|mon|tue|wed|thu|fri|sat)(?:-(?:0?[0-7]|sun|mon|tue|wed|thu|fri|sat))?)(?:/0*[1-9][0-9]?)?)*$') ? ['spec.schedule: "' + variables.expression[4] + '" will not do as the day of the week; use 0 (Sunday) to 6 or MON, with * , - and /'] :
       []
   - name: matrixFaults
     expression: |-

@@ -8,12 +8,12 @@ from contextlib import asynccontextmanager
 from benchmarks.instruments.api import runs_path
 from benchmarks.instruments.cluster import fresh_cluster
 from benchmarks.instruments.watch import RunWatch
-from benchmarks.loads import changes, finished, waits
+from benchmarks.loads import changes, finished, starters, waits
 from benchmarks.loads.runs import Runs
 
 # These only read, so they share their runs, which take long to make.
 _ON_FINISHED = {"restart": finished.restart, "list": finished.list_runs, "outputs": finished.compare_outputs}
-_NAMES = ("new-runs", "start-up", "status-writes", "pending-edit", *_ON_FINISHED)
+_NAMES = ("new-runs", "start-up", "status-writes", "pending-edit", "schedules", "sweeps", *_ON_FINISHED)
 
 
 @asynccontextmanager
@@ -39,6 +39,12 @@ async def main(options: argparse.Namespace) -> None:
     if "pending-edit" in names:
         async with _load("pending-edit: a working run that was edited") as runs:
             await changes.pending_edit(runs)
+    if "schedules" in names:
+        async with _load("schedules: 1,000 that are not due") as runs:
+            await starters.idle_schedules(runs, 1000)
+    if "sweeps" in names:
+        print("\nsweeps: one of 1,000 runs, against ten of 100", flush=True)
+        await starters.sweeps(100, 1000)
     if chosen := [name for name in _ON_FINISHED if name in names]:
         title = f"{', '.join(chosen)}: {options.finished} finished runs of {options.items:,} items"
         async with _load(title) as runs:

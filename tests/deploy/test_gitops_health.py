@@ -1,4 +1,4 @@
-"""How Argo CD and Flux read a run, in every state that the real operator leaves it in."""
+"""How Argo CD and Flux read each kind, in every state that the real operator leaves it in."""
 
 import json
 import re
@@ -7,9 +7,10 @@ import pytest
 
 from pipefit.api.reasons import Phase
 from tests.controller.argo_stand_in import ArgoStandIn, recorded_pipeline
-from tests.controller.runs import Runs, manifest
+from tests.controller.runs import Runs
 from tests.harness.cluster import Operator
 from tests.harness.programs import ROOT
+from tests.starting.objects import answered, manifest, schedule, sweep, template
 
 # By the run's name: Argo CD's health, and kstatus's.
 VERDICTS = {
@@ -25,6 +26,22 @@ VERDICTS = {
     "failed": ("Degraded", "Failed"),
     "cancelled": ("Degraded", "Failed"),
 }
+_WRONG, _ABSENT = {"steps": {"absent": {"cpu": 1}}}, {"pipeline": {"configMapRef": {"name": "absent"}}}
+_ONE = {"matrix": {"parameters": {"rate": [1]}}}
+STARTERS = [
+    (template("sized"), "Healthy", "Current"),
+    (template("waiting-template", **_ABSENT), "Progressing", "InProgress"),
+    (template("wrong-template", **_WRONG), "Degraded", "Failed"),
+    (schedule("scheduled"), "Healthy", "Current"),
+    (schedule("suspended-schedule", suspend=True), "Suspended", "Current"),
+    (schedule("waiting-schedule", _ABSENT), "Progressing", "InProgress"),
+    (schedule("wrong-schedule", _WRONG), "Degraded", "Failed"),
+    (sweep("working-sweep", **_ONE), "Progressing", "InProgress"),
+    (sweep("succeeded-sweep", maxFailures=1, **_ONE), "Healthy", "Current"),
+    (sweep("failed-sweep", **_ONE), "Degraded", "Failed"),
+]
+KIND = dict.fromkeys(VERDICTS, "SizedRun") | {made["metadata"]["name"]: made["kind"] for made, *_ in STARTERS}
+VERDICTS |= {made["metadata"]["name"]: tuple(verdicts) for made, *verdicts in STARTERS}
 
 
 def replay(runs, name, scenario):
@@ -55,7 +72,15 @@ def runs(bare_control_plane):
         ]:
             replay(runs, name, scenario).finish()
             runs.wait(phase, name)
-    assert {runs.get(name)["status"]["phase"] for name in VERDICTS if name != "unseen"} == set(Phase)
+        for made, *_ in STARTERS:
+            answered(runs.kube, runs.namespace, runs.kube.create(made, runs.namespace))
+        for made, *_ in STARTERS[-2:]:
+            (run,) = runs.kube.list(
+                "SizedRun", runs.namespace, f"pipefit.dev/sweep={made['metadata']['name']}"
+            )
+            runs.edit(run["metadata"]["name"], cancel=True)
+            answered(runs.kube, runs.namespace, made, failed=1)
+    assert {run["status"]["phase"] for run in runs.kube.list("SizedRun", runs.namespace)} == set(Phase)
     runs.create("unseen")
     runs.edit("edited-after-success", rerunToken="2")
     runs.edit("edited-after-failure", rerunToken="2")
@@ -64,7 +89,7 @@ def runs(bare_control_plane):
 
 @pytest.mark.parametrize("name", VERDICTS)
 def test_argo_cd(runs, programs, tmp_path, name):
-    run = runs.get(name)
+    run = runs.kube.get(KIND[name], name, runs.namespace)
     (tmp_path / "run.json").write_text(json.dumps(run))
     settings = f"--argocd-cm-path={ROOT / 'deploy/components/argocd-health/argocd-cm.yaml'}"
     command = ["admin", "settings", "resource-overrides", "health", tmp_path / "run.json", settings]
@@ -82,16 +107,19 @@ def test_flux(runs, programs, tmp_path):
     (tmp_path / "templates").mkdir()
     (tmp_path / "Chart.yaml").write_text(json.dumps({"apiVersion": "v2", "name": "runs", "version": "1.0.0"}))
     (tmp_path / "templates/runs.yaml").write_text('{{ .Files.Get "runs.yaml" }}')
-    before = {name: runs.get(name) for name in VERDICTS}
-    documents = [json.dumps(manifest(name, **run["spec"])) for name, run in before.items()]
+    before = {name: runs.kube.get(kind, name, runs.namespace) for name, kind in KIND.items()}
+    documents = [json.dumps(manifest(KIND[name], name, **run["spec"])) for name, run in before.items()]
     (tmp_path / "runs.yaml").write_text("\n---\n".join(documents))
 
     place = [f"--kubeconfig={runs.kube.kubeconfig}", f"--namespace={runs.namespace}"]
     waiting = ["--take-ownership", "--wait=watcher", "--timeout=3s"]
     errors = programs.run("helm", "install", "runs", tmp_path, *place, *waiting, check=False).stderr
-    named = dict(re.findall(r"SizedRun/[^/]+/(\S+) not ready\. status: (\w+)", errors))
+    named = dict(re.findall(r"Sized\w+/[^/]+/(\S+) not ready\. status: (\w+)", errors))
     assert {name: named.get(name, "Current") for name in VERDICTS} == {
         n: v[1] for n, v in VERDICTS.items()
     }, errors
     for name, run in before.items():
-        assert runs.get(name)["metadata"]["generation"] == run["metadata"]["generation"]
+        assert (
+            runs.kube.get(KIND[name], name, runs.namespace)["metadata"]["generation"]
+            == run["metadata"]["generation"]
+        )

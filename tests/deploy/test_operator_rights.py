@@ -4,6 +4,7 @@ import json
 import re
 
 from pipefit.api.names import KUBEFLOW_FINALIZER
+from pipefit.api.starting.runs import KINDS
 from tests.controller.argo_stand_in import ArgoStandIn, recorded_pipeline
 from tests.controller.node_stand_ins import RunningStepStandIn, metrics_api_stand_in
 from tests.controller.runs import Runs
@@ -13,6 +14,7 @@ from tests.harness.kube import eventually
 from tests.harness.programs import ROOT
 from tests.harness.proxy import Proxy
 from tests.queues.kueue_stand_in import KueueStandIn
+from tests.starting.objects import answered, schedule, sweep, template
 
 _ADDRESS = re.compile(r"/(?:api|apis/([^/]+))/[^/]+(?:/namespaces/[^/]+)?/(\w+)(/[^/]+)?(/\w+)?")
 _VERBS = {"GET": "get", "POST": "create", "PUT": "update"}
@@ -97,6 +99,24 @@ def test_it_uses_every_right_that_it_has_and_needs_no_other(bare_control_plane, 
         kueue.add("LocalQueue", "team")
         kueue.add("WorkloadPriorityClass", "low")
         runs.submit("queued", queue={"name": "team", "priorityClass": "low"})
+
+        kube.create(sweep(matrix={"parameters": {"rate": [1]}}), runs.namespace)
+        answered(kube, runs.namespace, kube.create(template(), runs.namespace), reason="Sized")
+        kube.patch("SizedTemplate", "sized", runs.namespace, {"spec": {"resources": {"cpu": 1}}})
+        past = {"from": "2026-03-01", "to": "2026-03-01"}
+        made = schedule(backfill=past, scheduledTimeParameter="day", failedRunsHistoryLimit=0)
+        answered(kube, runs.namespace, kube.create(made, runs.namespace), lambda status: status["active"])
+        runs.edit("nightly-20260301-0230", cancel=True)
+        kube.patch("SizedRunSchedule", "nightly", runs.namespace, {"spec": {"backfill": None}})
+        # It reads one of these again only after a failed write.
+        for kind, name in zip(KINDS, ("sized", "nightly", "grid"), strict=True):
+            proxy.inject(".*", f"/{kind.lower()}s/.*/status$", 503, times=1)
+            kube.patch(
+                kind,
+                name,
+                runs.namespace,
+                {"spec": {"measure": False} if name == "sized" else {"suspend": True}},
+            )
 
         rights = granted(manifests)
         eventually(lambda: used(proxy) == rights, describe=lambda: used(proxy) ^ rights)

@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from pipefit.api.starting.runs import KINDS
 from pipefit.kube.login import Login
 from pipefit.sandbox.install import answers
 from tests.harness.admin import Admin
@@ -76,7 +77,16 @@ def open_namespace(kube, name):
 
 def empty_namespace(kube, name):
     """Removes what a test may have made. The operator must be running, to release its finalizers."""
-    kinds = ("SizedRun", "Workflow", "Pod", "WorkflowTemplate", "ResourceQuota", "LimitRange")
+    kinds = (
+        *KINDS,
+        "CronWorkflow",
+        "SizedRun",
+        "Workflow",
+        "Pod",
+        "WorkflowTemplate",
+        "ResourceQuota",
+        "LimitRange",
+    )
     kinds += ("PersistentVolumeClaim", "ConfigMap", "SizeHistory")
     own = "metadata.name!=kube-root-ca.crt,metadata.name!=artifact-repositories"
 

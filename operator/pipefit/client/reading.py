@@ -138,8 +138,9 @@ class Reader:
     @overload
     def wait(self, run: Stored, timeout: float | None = None) -> Stored: ...
     def wait(self, run: Run | Starter | str, timeout: float | None = None) -> Run | Starter:
-        """It once it has finished, whether well or not. Raises WaitTimeout after `timeout` seconds."""
-        return deque(self.watch(run, timeout), maxlen=1)[0]
+        """The same once it has finished, whether well or not. Raises WaitTimeout after `timeout` seconds."""
+        known = self.get(run) if isinstance(run, str) else run
+        return deque(watch_run(self.cluster, known, timeout, time.monotonic()), maxlen=1)[0]
 
     def wait_all(self, runs: Iterable[Run | str], timeout: float | None = None) -> builtins.list[Run]:
         """As `wait`, with one timeout for them all."""
@@ -194,8 +195,7 @@ class Reader:
             return self.find(known)
         if isinstance(known, Run):
             return self.get(known)
-        found: Starter = starters.read(self.cluster, type(known), known.name, known.namespace)
-        return found
+        return starters.read(self.cluster, type(known), known.name, known.namespace)
 
 
 def _selector(labels: str | Mapping[str, str] | None) -> str | None:

@@ -33,7 +33,7 @@ VARIABLES = {
         for part, most in MAX_AXES.items()
         for index in range(most)
     ),
-    "expression": f"{_OWN}.schedule.lowerAscii().findAll('[^ \\\\t\\\\n]+')",
+    "expression": f"{_OWN}.schedule.findAll('[^ \\\\t\\\\n]+')",
 }
 
 
@@ -70,12 +70,12 @@ def _expression_faults() -> str:
     fields = "variables.expression"
     whole = f"'spec.schedule: \"' + {fields}.join(' ') + '\" "
     cases = [
-        f"{fields}.join(' ') in {list(cron.DESCRIPTORS)} ? []",
-        f"{fields}.join(' ').matches('^{cron.EVERY_PATTERN}$') ? []",
-        f"{fields}.join(' ').contains('tz=') ? [{whole}names a zone; move that to spec.timeZone']",
+        f"{fields}.join(' ').lowerAscii() in {list(cron.DESCRIPTORS)} ? []",
+        f"{fields}.join(' ').matches('(?i)^{cron.EVERY_PATTERN}$') ? []",
+        f"{fields}.join(' ').matches('(?i)tz=') ? [{whole}names a zone; move that to spec.timeZone']",
         f"size({fields}) != 5 ? [{whole}does not have 5 fields; {cron.FIVE_FIELDS}']",
         *(
-            f"!{fields}[{index}].matches('^{pattern}$') ? ['spec.schedule: \"' + {fields}[{index}] + "
+            f"!{fields}[{index}].matches('(?i)^{pattern}$') ? ['spec.schedule: \"' + {fields}[{index}] + "
             f"'\" will not do as the {name}; use {allowed}, with * , - and /']"
             for index, (name, (pattern, allowed)) in enumerate(cron.FIELDS.items())
         ),

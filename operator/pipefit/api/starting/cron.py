@@ -37,7 +37,7 @@ def _list_of(value: str) -> str:
     return f"{item}(?:,{item})*"
 
 
-# By field: what it may hold, in lower case, and the same in words.
+# By field: what it may hold, and the same in words.
 FIELDS = {
     "minute": (_list_of("[0-5]?[0-9]"), "0 to 59"),
     "hour": (_list_of("[01]?[0-9]|2[0-3]"), "0 to 23"),
@@ -92,12 +92,13 @@ def read_expression(expression: str) -> str | int:
         raise ValueError(f"{shown} names a zone; move that to spec.timeZone")
     if text.startswith("@") and text not in DESCRIPTORS:
         raise ValueError(f"{shown} is no known schedule; {suggest(text, [*DESCRIPTORS, '@every 1h30m'])}")
-    fields = DESCRIPTORS.get(text, text).replace("?", "*").split()
+    fields = DESCRIPTORS.get(text, expression).split()
     if len(fields) != len(FIELDS):
         raise ValueError(f"{shown} does not have 5 fields; {FIVE_FIELDS}")
     for field, (name, (pattern, allowed)) in zip(fields, FIELDS.items(), strict=True):
-        if not re.fullmatch(pattern, field):
+        if not re.fullmatch(pattern, field, re.IGNORECASE | re.ASCII):
             raise ValueError(f"{quote(field)} will not do as the {name}; use {allowed}, with * , - and /")
+    fields = [field.replace("?", "*") for field in fields]
     fields[2], fields[4] = _days(fields[2], 1, 31), _days(fields[4], 0, 6)
     try:
         CronSim(rule := " ".join(fields), datetime.fromtimestamp(0, UTC))

@@ -84,6 +84,4 @@ def _field_findings(manifest: Manifest) -> Iterator[Finding]:
         elif manifest.kind == "SizedRun":
             parse_spec(spec | {"pipeline": {"inline": ""}} if isinstance(spec, dict) else spec)
     except Refusal as refusal:
-        yield from (
-            manifest.finding(problem.field, str(problem)) for problem in map(locate, refusal.problems)
-        )
+        yield from map(manifest.report, map(locate, refusal.problems))

@@ -77,6 +77,10 @@ class Manifest:
     def finding(self, path: FieldPath, message: str, *, is_error: bool = True) -> Finding:
         return Finding(self.file, self.place(path).line, message, is_error)
 
+    def report(self, problem: Problem) -> Finding:
+        problem = self.located(problem)
+        return Finding(self.file, self.document.place(problem.field).line, str(problem))
+
     def place(self, path: FieldPath) -> Place:
         return self.document.place(path)
 

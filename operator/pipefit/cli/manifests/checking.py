@@ -47,7 +47,7 @@ def check_spec(
 ) -> Outcome:
     outcome, is_template = Outcome(findings=list(findings)), run.kind == "SizedTemplate"
     spec, problems = usable_spec(run.at("spec") or {})
-    outcome.findings += [run.finding(problem.field, str(run.located(problem))) for problem in problems]
+    outcome.findings += map(run.report, problems)
     if spec is None:
         return outcome
 

@@ -37,7 +37,7 @@ class Source:
 def locate(problem: Problem, run: Manifest, source: Source) -> Finding:
     message = str(run.located(problem))
     if problem.field not in ((), _WHOLE_PIPELINE):
-        return run.finding(problem.field, message)
+        return run.report(problem)
     if source.embedded and problem.template in source.embedded_lines:
         holder, field = source.embedded
         place = holder.place(field)

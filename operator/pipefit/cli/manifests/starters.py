@@ -48,7 +48,7 @@ def check_object(
     try:
         runs.extend(_made_by(manifest, every_run))
     except Refusal as refusal:
-        own.findings += [manifest.finding(problem.field, str(problem)) for problem in refusal.problems]
+        own.findings += map(manifest.report, refusal.problems)
     yield manifest, own
     yield from ((run, check_spec(run, bundle, packages)) for run in runs)
 
