@@ -4,10 +4,11 @@ import asyncio
 import json
 import statistics
 import time
+from collections.abc import Callable
 from functools import partial
 
 from benchmarks.instruments import gauges
-from benchmarks.instruments.api import METADATA, in_parallel, runs_path, workflows_path
+from benchmarks.instruments.api import METADATA, Api, in_parallel, runs_path, workflows_path
 from benchmarks.instruments.cluster import fresh_cluster
 from benchmarks.instruments.report import report, report_against
 from benchmarks.instruments.settling import quiet
@@ -23,6 +24,13 @@ _PARALLELISM = 10
 _ROUNDS = 3
 
 
+async def _until(api: Api, path: str, holds: Callable[[Json], bool]) -> Json:
+    while True:
+        if holds(found := await api.get(path)):
+            return found
+        await asyncio.sleep(0.25)
+
+
 def _path(namespace: str, plural: str) -> str:
     return runs_path(namespace).replace("sizedruns", plural)
 
@@ -35,10 +43,7 @@ async def idle_schedules(runs: Runs, count: int) -> None:
         await in_parallel(
             lambda n: runs.api.create(path, schedule(f"s-{n}", schedule="0 0 29 2 *")), range(count)
         )
-        while not all(
-            one["status"].get("reason") == "Scheduled" for one in (await runs.api.get(path))["items"]
-        ):
-            await asyncio.sleep(1)
+        await _until(runs.api, path, lambda found: all("reason" in one["status"] for one in found["items"]))
         await quiet(admin)
     before = writes()
     with Operator(runs.cluster) as operator:
@@ -81,10 +86,10 @@ async def _cost_per_run(size: int, repeats: int) -> tuple[float, float, float]:
             started, cpu = time.monotonic(), gauges.cpu_seconds(operator.pid)
             for number in range(repeats):
                 await api.create(path, _sweep(f"grid-{number}", pipeline, size))
-                while (status := (await api.get(f"{path}/grid-{number}"))["status"]).get(
-                    "phase"
-                ) != "Succeeded":
-                    await asyncio.sleep(0.25)
+                ended = await _until(
+                    api, f"{path}/grid-{number}", lambda one: "completionTime" in one["status"]
+                )
+                status = ended["status"]
                 assert (status["succeeded"], status["best"]["value"]) == (size, 42), status
             seconds = time.monotonic() - started
             await quiet(cluster.admin)

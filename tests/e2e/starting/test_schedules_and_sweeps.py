@@ -46,7 +46,8 @@ def test_a_schedule_fires_each_minute_and_takes_only_its_runs_with_it(
 def test_a_sweep_of_three_by_two_names_the_best_run(
     kube, namespace, client, pipefit, tmp_path, record_property
 ):
-    work = "sum(range(40_000_000)); open('/tmp/out', 'w').write(str(1 - ({{workflow.parameters.rate}} - 0.2) ** 2))"
+    work = "sum(range(40_000_000)); "
+    work += "open('/tmp/out', 'w').write(str(1 - ({{workflow.parameters.rate}} - 0.2) ** 2))"
     train = step("train", container={"image": IMAGES.python, "command": ["python", "-c", work]}, **OUT)
     (file := tmp_path / "pipeline.yaml").write_text(json.dumps(workflow(dag("main", task("train")), train)))
     sizes = [f"--size=train:cpu={cpu},limits.cpu={cpu}" for cpu in ("50m", "400m")]

@@ -94,6 +94,14 @@ class SweepStatus(StarterStatus):
         "", description="The operator's record of each combination that has had a run, so that none has two."
     )
 
+    def manifest(self) -> Json:
+        """A count of 0 is stored too, or its column would be empty."""
+        return super().manifest() | {
+            "active": self.active,
+            "succeeded": self.succeeded,
+            "failed": self.failed,
+        }
+
 
 class Combination(NamedTuple):
     # By `parameters` or `steps` and the name there: the position in that list.
