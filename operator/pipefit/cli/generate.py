@@ -1,13 +1,15 @@
-"""Writes the manifests that are generated from the models: `python -m pipefit.cli.generate`."""
+"""Writes the manifests and the pages that are generated from the code: `python -m pipefit.cli.generate`."""
 
 from pathlib import Path
 
 from pipefit.api.manifests.admission import policies
 from pipefit.api.manifests.crd import definitions
 from pipefit.api.model import Json
+from pipefit.cli.reference.fields import field_pages
 from pipefit.documents.yaml_text import dump_yaml
 
 _HEADER = "# Generated from operator/pipefit/api by `make generate`. Do not edit.\n"
+_PAGE_HEADER = "<!-- Generated from the code by `make generate`. Do not edit. -->\n\n"
 
 
 def generated_files() -> dict[str, str]:
@@ -16,7 +18,8 @@ def generated_files() -> dict[str, str]:
         f"crds/{crd['spec']['names']['plural']}.yaml": [crd] for crd in definitions()
     }
     documents["deploy/admission-policy.yaml"] = policies()
-    return {path: _HEADER + dump_yaml(manifests) for path, manifests in documents.items()}
+    pages = {f"docs/reference/{name}": _PAGE_HEADER + text for name, text in field_pages().items()}
+    return {path: _HEADER + dump_yaml(manifests) for path, manifests in documents.items()} | pages
 
 
 if __name__ == "__main__":

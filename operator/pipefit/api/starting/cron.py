@@ -99,8 +99,11 @@ def read_expression(expression: str) -> str | int:
         if not re.fullmatch(pattern, field, re.IGNORECASE | re.ASCII):
             raise ValueError(f"{quote(field)} will not do as the {name}; use {allowed}, with * , - and /")
     fields = [field.replace("?", "*") for field in fields]
-    fields[2], fields[4] = _days(fields[2], 1, 31), _days(fields[4], 0, 6)
+    days, weekdays = fields[2], fields[4]
+    fields[2], fields[4] = _days(days, 1, 31), _days(weekdays, 0, 6)
     try:
+        # Beside a `*` the days as written decide nothing, but they must still make sense.
+        CronSim(f"* * {days} * {weekdays}", datetime.fromtimestamp(0, UTC))
         CronSim(rule := " ".join(fields), datetime.fromtimestamp(0, UTC))
     except CronSimError as error:
         fault = "has a range that runs backwards, or a day that none of its months has"

@@ -1,0 +1,1 @@
+"""The reference pages of the manual, generated from the code."""
