@@ -5,9 +5,10 @@ INSTALLED := .venv/.installed
 PYTEST_FLAGS ?= --numprocesses=auto --maxprocesses=4 --dist=loadfile
 # These tests mostly wait for pods.
 E2E_FLAGS ?= --numprocesses=6 --dist=load --maxschedchunk=1
+SOAK_MINUTES ?= 45
 LOCK := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version=3.11 --no-header --no-annotate
 
-.PHONY: help install test lint generate demo e2e bench lock
+.PHONY: help install test lint generate demo e2e soak bench lock
 
 help:  ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "make %-9s %s\n", $$1, $$2}' Makefile
@@ -36,10 +37,13 @@ lint: install  ## run ruff, mypy and import-linter
 generate: install  ## write the CRDs, the admission policy and the chart's copies of them
 	$(BIN)/python -m pipefit.cli.generate
 	rm -f deploy/helm/pipefit/generated/*.yaml
-	cp $(filter-out %/kustomization.yaml,$(wildcard crds/*.yaml)) deploy/admission-policy.yaml deploy/helm/pipefit/generated/
+	cp crds/size*.yaml deploy/admission-policy.yaml deploy/helm/pipefit/generated/
 
 e2e: install  ## run pods on a cluster with Argo that you name (see docs/install.md)
 	$(BIN)/pytest tests/e2e $(E2E_FLAGS)
+
+soak: install  ## 45 minutes of everything at once on that cluster, while the operator is killed
+	PIPEFIT_E2E_SOAK_MINUTES=$(SOAK_MINUTES) $(BIN)/pytest -s tests/e2e/soak
 
 bench: install  ## measure rendering, the operator and the commands
 	$(BIN)/python -m benchmarks.rendering

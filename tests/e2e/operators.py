@@ -58,6 +58,10 @@ class ProcessOperator:
     def stop(self):
         self._process.stop()
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def kill(self):
         self._process.kill()
 

@@ -41,6 +41,7 @@ COMMANDS = {
     "retry": "Carry a failed run on, keeping its finished steps.",
     "resize": "Change a run's sizes, keeping its finished steps.",
     "rerun": "Run again from the beginning, with other sizes or parameters if given.",
+    "doctor": "Check what works on a cluster, and say what to do about the rest.",
     "operator": "Run the controller.",
     "sandbox": "Start a throwaway local control plane with the operator on it.",
 }

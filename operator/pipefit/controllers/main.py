@@ -17,6 +17,7 @@ from pipefit.controllers.run_cache import run_cache
 from pipefit.controllers.runs.growing import Growing
 from pipefit.controllers.runs.pod_checks import PodChecks
 from pipefit.controllers.runs.reconcile import RunReconciler
+from pipefit.controllers.self_check import report_what_is_lacking
 from pipefit.controllers.settings import Settings
 from pipefit.controllers.starting import template_workflows
 from pipefit.controllers.starting.children import Children
@@ -49,6 +50,7 @@ class _Wiring:
             manager.closing.push_async_callback(self._prometheus.close)
 
     def control_all(self) -> None:
+        self._manager.tasks.append(partial(report_what_is_lacking, self._kube, self._settings.namespaces))
         self._manager.control(self._runs, self._of_runs)
         # Runs are served also where the CRDs or the roles are from before these kinds.
         self._manager.control(ObjectCache(kinds.SIZED_TEMPLATE), self._of_templates, required=False)

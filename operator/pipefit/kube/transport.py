@@ -40,6 +40,10 @@ class Kube:
                 return None
             raise
 
+    async def ask(self, path: str, review: Json) -> Json:
+        """A POST that stores nothing, so that a standby may send it too."""
+        return await self._request("POST", path, orjson.dumps(review), {"Content-Type": "application/json"})
+
     async def create(self, path: str, body: Json) -> Json:
         """Like the other writes, it returns only the new metadata: the caller knows the rest."""
         return await self._write("POST", path, body)

@@ -10,6 +10,7 @@ as that release's operator stored it, beside the stand-ins for Argo and Kubeflow
 import gzip
 import json
 import re
+import shutil
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -71,3 +72,9 @@ def _adapt(status, created):
     if "kubeflow" in status:
         # Long enough ago, by any clock, that the request is no longer under way.
         status["kubeflow"]["requestedTime"] = f"{datetime.now(UTC) - timedelta(hours=1):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def released_manifests(folder):
+    """Unpacks crds/ and deploy/ as the first release shipped them."""
+    shutil.unpack_archive(Path(__file__).with_name("7ed3ab7-deploy.tar.gz"), folder, filter="data")
+    return folder
