@@ -76,6 +76,24 @@ def test_a_mistake_in_a_sweep_makes_no_run_until_it_is_mended(apply, client):
         client.sweep(PIPELINE, {"rat": range(2)})
 
 
+def test_rejected_runs_wait_for_a_retry_which_keeps_to_the_parallelism_and_to_a_runs_own_token(
+    apply, client, kube, namespace
+):
+    limits = {"limits": [{"type": "Container", "max": {"memory": "1Gi"}}]}
+    kube.create({"kind": "LimitRange", "metadata": {"name": "small"}, "spec": limits}, namespace)
+    client.wait(client.submit(PIPELINE, name="marker", spec={"resources": {"memory": "4Gi"}}), timeout=30)
+    made = apply(sweep(run={"resources": {"memory": "4Gi"}}, parallelism=1))
+    made.wait(phase="Failed", failed=3)
+    kube.delete("LimitRange", "small", namespace)
+    eventually(lambda: [run.reason for run in client.runs_of("grid")] == ["Suspended"] * 3)
+    first = client.rerun(client.runs_of("grid")[0])
+    client.retry("szw/grid")
+    made.wait(active=1, failed=0)
+    retried = kube.wait_for_phase(first.name, namespace, "Submitted")
+    assert retried["spec"]["rerunToken"] == first.spec["rerunToken"]
+    assert len(kube.list("Workflow", namespace, "pipefit.dev/sweep=grid")) == 1
+
+
 def test_a_run_of_the_same_name_that_is_not_its_own_is_left_alone(apply, client, kube, namespace):
     theirs = client.submit(PIPELINE, name="nightly-20260301-0230")
     made = apply(schedule(scheduledTimeParameter="day", backfill={"from": "2026-03-01", "to": "2026-03-01"}))
@@ -109,6 +127,7 @@ def test_a_backfill_gives_each_run_its_time_and_the_history_limit_holds_after_it
     client.cancel(working(client, "nightly", 1)[0])
     assert client.wait(client.find("szs/nightly"), timeout=30).status.backfill.failed == 3
     assert len(pipefit("get", "nightly").rows) == 4 + 2 + 3
+    assert "has had its runs" in pipefit("backfill", "nightly", "--from=2026-03-01", "--to=2026-03-03").error
     made.edit(backfill=None)
     eventually(lambda: [run.name for run in client.list()] == ["nightly-20260302-1730"])
     assert "has no cancel" in pipefit("cancel", "nightly").error

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.harness.kube import ApiError
-from tests.starting.objects import schedule, sweep, template
+from tests.starting.objects import INLINE, schedule, sweep, template
 
 BAD = {"resources": {"memory": "32GB"}}
 REFUSED = [
@@ -49,6 +49,7 @@ REFUSED = [
 ]
 SIZES = [{"cpu": n + 1, "memory": "1Gi", "limits": {"memory": "2Gi"}} for n in range(50)]
 ACCEPTED = [
+    schedule(schedule="*/120 * * * *", template={"metadata": {"labels": None}, "spec": {"pipeline": INLINE}}),
     template(resources={"memory": "auto", "preemptionRetries": 0}, updatePolicy="WhenIdle"),
     *(
         schedule(schedule=text, timeZone="Asia/Kolkata")

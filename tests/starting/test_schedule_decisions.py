@@ -31,12 +31,17 @@ class Clock:
         parsed = parse_schedule(self.spec, self.created)
         while (plan := decide_schedule("s", parsed, self.status, self.runs, self.checked, self.now)).actions:
             for action in plan.actions:
-                if action.verb is Verb.CANCEL:
+                if action.verb is Verb.AMEND:
                     self.runs[action.run] = self.runs[action.run]._replace(is_cancelled=True)
                     continue
                 assert action.run not in self.runs
                 self.started.append(time := action.spec["parameters"]["day"])
-                self.runs[action.run] = Child("SizedRunSchedule", "uid", scheduled_time=seconds_of(time))
+                self.runs[action.run] = Child(
+                    "SizedRunSchedule",
+                    "uid",
+                    scheduled_time=seconds_of(time),
+                    is_of_backfill=len(action.annotations) > 1,
+                )
         if not dies:
             self.events += [message for _, message in missed_event(self.status, plan.status, "s")]
             self.status = completed(self.status, plan.status, plan.obstacle, 1, self.now)
@@ -196,6 +201,26 @@ def test_a_backfill_runs_its_range_a_few_at_once_and_keeps_the_runs():
     clock.end()
     clock.edit(backfill=None)
     assert len(clock.runs) == 3 + 1
+
+
+def test_a_finished_backfill_outlasts_an_edit_of_the_expression_and_the_next_backfill():
+    clock = Clock("2026-06-10T12:00:00Z", successfulRunsHistoryLimit=0)
+    clock.edit(backfill={"from": "2026-06-01", "to": "2026-06-02"})
+    clock.end()
+    clock.edit(schedule="45 2 * * *", timeZone="Asia/Tokyo")
+    assert len(clock.started) == 2
+    clock.edit(backfill={"from": "2026-05-01", "to": "2026-05-01"})
+    assert len(clock.runs) == 3
+
+
+def test_a_run_that_succeeds_late_is_the_newest():
+    clock = Clock("2026-06-01T00:00:00Z", successfulRunsHistoryLimit=1)
+    clock.runs_end = False
+    clock.run_for(2 * DAY)
+    for name, ended in zip(list(clock.runs), ("2026-06-02T09:00:00Z", "2026-06-02T03:00:00Z"), strict=True):
+        clock.runs[name] = clock.runs[name]._replace(phase="Succeeded", completion_time=ended)
+    clock.look()
+    assert list(clock.runs) == ["s-20260601-0230"]
 
 
 def test_under_forbid_a_backfill_overlaps_nothing():

@@ -27,12 +27,17 @@ class Grid:
         parsed, scores = parse_sweep(self.spec), {}
         while (plan := decide_sweep("g", parsed, self.status, self.runs, Checked(), scores, 0)).actions:
             for verb, run, spec, annotations in plan.actions:
-                self.specs[run] = spec or self.specs[run]
+                self.specs[run] = self.specs[run] | (spec or {}) if verb in (Verb.AMEND, Verb.SCORE) else spec
                 self.done.append((verb, rate := self.specs[run]["parameters"]["rate"]))
                 if verb is Verb.SCORE:
                     scores[run] = rate
-                elif verb is Verb.CANCEL:
-                    self.runs[run] = self.runs[run]._replace(is_cancelled=True)
+                elif verb is Verb.AMEND:
+                    token = annotations.get(RETRY_TOKEN_ANNOTATION, self.runs[run].retry_token)
+                    flags = {
+                        "is_cancelled": "cancel" in self.specs[run],
+                        "is_suspended": "suspend" in self.specs[run],
+                    }
+                    self.runs[run] = self.runs[run]._replace(retry_token=token, **flags)
                 else:
                     assert (run in self.runs) == (verb is Verb.UPDATE)
                     token = annotations.get(RETRY_TOKEN_ANNOTATION, "")
@@ -116,6 +121,13 @@ def test_a_retry_carries_on_the_failed_runs_a_few_at_once_and_once_each():
     assert grid.rates()[4:] == [1]
 
 
+def test_a_retry_is_not_for_a_run_that_was_still_working():
+    grid = Grid()
+    grid.edit(run={"retryToken": "a"})
+    grid.end("Cancelled")
+    assert (grid.rates(Verb.UPDATE), grid.status.phase) == ([], "Failed")
+
+
 def test_suspend_lets_runs_go_on_and_cancel_stops_them():
     grid = Grid(parallelism=1)
     grid.edit(suspend=True)
@@ -123,7 +135,7 @@ def test_suspend_lets_runs_go_on_and_cancel_stops_them():
     assert (len(grid.runs), grid.status.reason) == (1, "Suspended")
     grid.edit(suspend=False)
     grid.edit(cancel=True)
-    assert (grid.rates(Verb.CANCEL), grid.status.reason) == ([2], "Cancelling")
+    assert (grid.rates(Verb.AMEND), grid.status.reason) == ([2], "Cancelling")
     grid.end("Cancelled")
     assert (len(grid.runs), grid.status.phase) == (2, "Cancelled")
 
@@ -173,3 +185,16 @@ def test_a_run_that_was_carried_on_is_ranked_by_all_of_its_attempts():
         value_of(run, "model")
     with pytest.raises(UnknownName, match="--prices"):
         value_of(Run({"metadata": {"name": "a"}}), "cost")
+
+
+def test_a_figure_that_is_known_only_in_part_ranks_nothing():
+    usage = {"cost": 1, "steps": [{"name": "load", "cost": 1}, {"name": "train"}]}
+    status = attempt(0, 1, 0, usage=usage, steps=[{"name": "load"}, {"name": "train(0:a)"}], stepsOmitted=5)
+
+    def sized(step):
+        return Run({"metadata": {"name": "a"}, "spec": {"steps": {step: {"cpu": 1}}}, "status": status})
+
+    assert value_of(sized("load"), "cost") == 1
+    for key in ("cost", "train.cost", "train.duration"):
+        with pytest.raises(UnknownName):
+            value_of(sized("train"), key)

@@ -56,6 +56,11 @@ def test_a_template_refuses_kfp_v2_a_profile_that_needs_a_run_and_the_name_of_it
     )
 
 
+def test_a_template_warns_of_the_steps_that_no_size_reaches(offline):
+    made = template(pipeline={"inline": json.dumps(workflow(step("main"), step("other")))})
+    assert 'the entrypoint never calls "other"' in offline("validate", "-", input=json.dumps(made)).err
+
+
 def test_a_schedule_renders_its_next_run_and_a_sweep_all_of_its_runs(offline):
     made = schedule(scheduledTimeParameter="day", timeZone="Asia/Tokyo")
     (rendered,) = offline("render", "-", input=json.dumps(made)).documents
@@ -92,11 +97,16 @@ def test_a_schedule_renders_its_next_run_and_a_sweep_all_of_its_runs(offline):
             "spec.scheduledTimeParameter: the pipeline has no such",
         ),
         (
-            schedule(backfill={"from": "1.3.2026", "to": "2026-03-05"}),
+            schedule(backfill={"from": "1.3.2026", "to": "2026-03-05"}, scheduledTimeParameter="day"),
             "1.3.2026",
             'spec.backfill.from: "1.3.2026" is not a time',
         ),
-        (schedule(backfill={"from": "2020-01-01", "to": "2026-01-01"}), "backfill:", "has over 1,000 times"),
+        (
+            schedule(backfill={"from": "2020-01-01", "to": "2026-01-01"}, scheduledTimeParameter="day"),
+            "backfill:",
+            "has over 1,000 times",
+        ),
+        (schedule(backfill={"from": "2026-01-01", "to": "2026-01-02"}), "backfill:", "would all be the same"),
     ],
 )
 def test_validate_points_at_the_field_of_the_object_itself(offline, made, line, words):

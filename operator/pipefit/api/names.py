@@ -16,6 +16,9 @@ RUN_NAME_ANNOTATION = f"{GROUP}/run-name"
 SCHEDULE_LABEL = f"{GROUP}/schedule"
 SWEEP_LABEL = f"{GROUP}/sweep"
 SCHEDULED_TIME_ANNOTATION = f"{GROUP}/scheduled-time"
+BACKFILL_ANNOTATION = f"{GROUP}/backfill"
+# On a Rejected run that its owner has suspended.
+HELD_ANNOTATION = f"{GROUP}/held"
 # On a sweep's run: the sweep's retryToken when it gave the run its spec.
 RETRY_TOKEN_ANNOTATION = f"{GROUP}/retry-token"
 # On the Workflows of a SizedTemplate. The second stays until its end has been seen.

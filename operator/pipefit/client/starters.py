@@ -191,6 +191,10 @@ def backfilled(
     parse_schedule(spec, seconds_of(schedule.manifest["metadata"]["creationTimestamp"])).backfill_times(
         time.time()
     )
+    ends_before = [schedule.spec.get("backfill", {}).get(end) for end in ("from", "to")]
+    if ends_before == [backfill["from"], backfill["to"]] and earlier and not earlier.next_time:
+        message = "that range has had its runs; retry those that failed, or give just the times to run again"
+        raise Refusal(Problem(Reason.INVALID_SPEC, message, ("spec", "backfill")))
     is_other = schedule.spec.get("backfill", backfill)["from"] != backfill["from"]
     if is_other and earlier and earlier.next_time and not schedule.stalled:
         message = (

@@ -1,4 +1,4 @@
-"""The operator as a pod: the first release, the upgrade with runs at work, and the manual's steps to uninstall.
+"""The operator as a pod: the first release, the upgrade with runs at work, and uninstalling.
 
 These remove the CRDs, so they need the cluster to themselves.
 """
@@ -25,7 +25,7 @@ from tests.starting.objects import answered, schedule, sweep, template
 
 pytestmark = pytest.mark.skipif(
     not (setting("OPERATOR_IMAGE") and setting("RELEASED_IMAGE")) or "PYTEST_XDIST_WORKER" in os.environ,
-    reason="they need the cluster to themselves, and PIPEFIT_E2E_OPERATOR_IMAGE and PIPEFIT_E2E_RELEASED_IMAGE",
+    reason="they need the cluster to themselves, and PIPEFIT_E2E_OPERATOR_IMAGE and _RELEASED_IMAGE",
 )
 PIPELINE = workflow(dag("main", task("hold"), task("last", after=["hold"])), step("hold", HOLD), step("last"))
 QUICK = {"inline": json.dumps(workflow(step("main", "echo {{workflow.parameters.rate}}")))}

@@ -931,7 +931,7 @@ spec:
                     format: date-time
                     type: string
                   digest:
-                    description: Of the range and the schedule, to tell when either is edited.
+                    description: Of the range as it is written, to tell when it is edited.
                     type: string
                   nextTime:
                     format: date-time

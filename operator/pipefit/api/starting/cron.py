@@ -33,7 +33,7 @@ _SHORTEST_INTERVAL = 60
 
 
 def _list_of(value: str) -> str:
-    item = f"(?:[*?]|(?:{value})(?:-(?:{value}))?)(?:/0*[1-9][0-9]?)?"
+    item = f"(?:[*?]|(?:{value})(?:-(?:{value}))?)(?:/0*[1-9][0-9]{{0,3}})?"
     return f"{item}(?:,{item})*"
 
 

@@ -33,6 +33,8 @@ def parse_with_template(model: type[ModelT], raw: object, *problems: Problem) ->
     found = list(problems)
     if isinstance(raw := without_nulls(raw, 2), dict) and isinstance(raw.get("template"), Mapping):
         template = dict(raw["template"])
+        if "metadata" in template:
+            template["metadata"] = without_nulls(template["metadata"], 2)
         found += _metadata_problems(template.get("metadata"))
         try:
             if "spec" in template:

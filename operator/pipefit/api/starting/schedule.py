@@ -21,6 +21,11 @@ from pipefit.api.starting.status import StarterStatus
 Value = TypeVar("Value")
 
 MAX_BACKFILL_TIMES = 1000
+NO_TIME = Problem(
+    Reason.INVALID_SPEC,
+    "its runs would all be the same; set spec.scheduledTimeParameter to a parameter that takes the time",
+    ("spec", "backfill"),
+)
 
 
 class Backfill(Model):
@@ -79,7 +84,7 @@ class MissedTimes(StatusModel):
 class BackfillStatus(StatusModel):
     first: Timestamp = Field(description="Where the range begins.")
     last: Timestamp = Field(description="Where it ends, which is no later than when it was asked for.")
-    digest: str = Field(description="Of the range and the schedule, to tell when either is edited.")
+    digest: str = Field(description="Of the range as it is written, to tell when it is edited.")
     next_time: Timestamp | None = Field(None, description="The next time to run. Unset once all have a run.")
     total: int = Field(0, description="The number of its times.")
     active: int = Field(0, description="How many of their runs have not ended.")

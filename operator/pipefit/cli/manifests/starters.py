@@ -10,7 +10,7 @@ from pipefit.api.names import SCHEDULED_TIME_ANNOTATION, scheduled_run_name
 from pipefit.api.problems import FieldPath, Problem, Refusal
 from pipefit.api.reasons import Reason
 from pipefit.api.starting.runs import OWNER_LABELS, Sample, sample_of, samples_of
-from pipefit.api.starting.schedule import parse_schedule
+from pipefit.api.starting.schedule import NO_TIME, parse_schedule
 from pipefit.api.starting.sweep import MAX_SIZES, parse_sweep
 from pipefit.api.starting.template import parse_template
 from pipefit.cli.manifests.bundle import Bundle, Manifest, Package
@@ -50,7 +50,12 @@ def check_object(
     except Refusal as refusal:
         own.findings += map(manifest.report, refusal.problems)
     yield manifest, own
-    yield from ((run, check_spec(run, bundle, packages)) for run in runs)
+    needs_time = manifest.at("spec", "backfill") and not manifest.at("spec", "scheduledTimeParameter")
+    for run in runs:
+        outcome = check_spec(run, bundle, packages)
+        if needs_time and outcome.rendered and not outcome.rendered.is_scheduled:
+            outcome.findings.append(manifest.report(NO_TIME))
+        yield run, outcome
 
 
 def _made_by(manifest: Manifest, every_run: bool) -> Iterator[MadeRun]:

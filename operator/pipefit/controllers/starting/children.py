@@ -118,7 +118,9 @@ class Children:
             return
         if int(version := body["metadata"]["resourceVersion"]) == entry.version:
             annotations = body["metadata"].get("annotations", {}) | dict(action.annotations)
-            body["spec"] = action.spec or body["spec"] | {"cancel": True}
+            # Without the run's own rerunToken, a retry would be taken for a wish to start over.
+            token = {name: value for name, value in body["spec"].items() if name == "rerunToken"}
+            body["spec"] = (body["spec"] if action.verb is Verb.AMEND else {}) | (action.spec or {}) | token
             values = {"/metadata/resourceVersion": version, "/metadata/annotations": annotations}
             body["metadata"] = await self._kube.set_fields(
                 SIZED_RUN.path(*key), values | {"/spec": body["spec"]}

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import Generic, NamedTuple, TypeVar
 
 from pipefit.api.model import Json
-from pipefit.api.names import API_VERSION, RETRY_TOKEN_ANNOTATION
+from pipefit.api.names import API_VERSION, BACKFILL_ANNOTATION, HELD_ANNOTATION, RETRY_TOKEN_ANNOTATION
 from pipefit.api.reasons import ENDED_PHASES, Phase, Reason
 from pipefit.api.starting.status import StarterStatus
 from pipefit.lifecycle.facts import Obstacle, Waiting
@@ -28,6 +28,8 @@ class Child(NamedTuple):
     is_being_deleted: bool = False
     scheduled_time: int = 0
     retry_token: str = ""
+    is_of_backfill: bool = False
+    is_suspended: bool = False
 
     @property
     def is_active(self) -> bool:
@@ -43,16 +45,20 @@ def child_of(body: Json) -> Child | None:
     is_cancelled = bool(run.spec.get("cancel"))
     # An edit that waits behind `cancel` will start nothing.
     has_ended = run.finished or (is_cancelled and run.observed and run.phase in ENDED_PHASES)
+    annotations, is_suspended = metadata.get("annotations", {}), bool(run.spec.get("suspend"))
+    is_held = is_suspended and HELD_ANNOTATION in annotations and not (run.start_time or is_cancelled)
     return Child(
         owner["kind"],
         owner["uid"],
-        run.phase if has_ended else Phase.PENDING,
+        Phase.REJECTED if is_held else run.phase if has_ended else Phase.PENDING,
         (run.attempt or 0) * has_ended,
         body["status"].get("completionTime") if has_ended else None,
         is_cancelled,
         "deletionTimestamp" in metadata,
         scheduled_time_of(metadata) or 0,
-        metadata.get("annotations", {}).get(RETRY_TOKEN_ANNOTATION, ""),
+        annotations.get(RETRY_TOKEN_ANNOTATION, ""),
+        BACKFILL_ANNOTATION in annotations,
+        is_suspended,
     )
 
 
@@ -60,7 +66,8 @@ class Verb(Enum):
     CREATE = auto()
     # Give an ended run another spec.
     UPDATE = auto()
-    CANCEL = auto()
+    # Set some fields of its spec.
+    AMEND = auto()
     # Read its value of the objective.
     SCORE = auto()
 
@@ -103,5 +110,15 @@ class Plan(Generic[Status]):
 
 def cancellations(children: Mapping[str, Child]) -> list[Action]:
     return [
-        Action(Verb.CANCEL, name) for name, one in children.items() if one.is_active and not one.is_cancelled
+        Action(Verb.AMEND, name, {"cancel": True})
+        for name, one in children.items()
+        if one.is_active and not one.is_cancelled
     ]
+
+
+def holds(children: Mapping[str, Child]) -> list[Action]:
+    """A Rejected run has given up its turn. Left alone, it would start as soon as its quota allows."""
+    rejected = (
+        name for name, one in children.items() if one.phase == Phase.REJECTED and not one.is_suspended
+    )
+    return [Action(Verb.AMEND, name, {"suspend": True}, {HELD_ANNOTATION: "true"}) for name in rejected]

@@ -6,15 +6,23 @@ only once that has its run, and a run is deleted only once it has moved, so the 
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import dropwhile, islice
 
 from pipefit.api.definition import short_digest
-from pipefit.api.names import SCHEDULED_TIME_ANNOTATION, scheduled_run_name
-from pipefit.api.problems import Problem, Refusal, counted, listing
+from pipefit.api.names import BACKFILL_ANNOTATION, SCHEDULED_TIME_ANNOTATION, scheduled_run_name
+from pipefit.api.problems import Refusal, counted, listing
 from pipefit.api.reasons import Phase, Reason
-from pipefit.api.starting.schedule import BackfillStatus, LastRun, MissedTimes, Schedule, ScheduleStatus
+from pipefit.api.starting.schedule import (
+    NO_TIME,
+    BackfillStatus,
+    LastRun,
+    MissedTimes,
+    Schedule,
+    ScheduleStatus,
+)
 from pipefit.api.timestamps import seconds_of, timestamp
-from pipefit.lifecycle.starting.children import Action, Checked, Child, Plan, Verb, cancellations
+from pipefit.lifecycle.starting.children import Action, Checked, Child, Plan, Verb, cancellations, holds
 
 _MOST_COUNTED = 1000
 _MOST_MISSED, _MOST_ACTIVE = 10, 100
@@ -26,9 +34,6 @@ _CAUSES: dict[str, str] = {
     Reason.WAITING_FOR_RUN: "an earlier run was still working",
     **dict.fromkeys(("", Reason.SCHEDULED), "the operator was down or late"),
 }
-_NO_TIME = (
-    "its runs would all be the same; set spec.scheduledTimeParameter to a parameter that takes the time"
-)
 
 
 def decide_schedule(
@@ -64,7 +69,11 @@ class _Turn:
         status, due = self._advanced()
         backfill, fault = self._backfill()
         active = {name: child for name, child in self.children.items() if child.is_active}
-        regular = {name: child for name, child in active.items() if not _covers(backfill, child)}
+        regular = {
+            name: child
+            for name, child in active.items()
+            if not (child.is_of_backfill or _covers(backfill, child))
+        }
         in_the_way = {"Forbid": active.keys(), "Replace": active.keys() - regular.keys()}.get(
             spec.concurrency_policy or "", ()
         )
@@ -89,7 +98,11 @@ class _Turn:
         )
         obstacle = self.checked.obstacle
         return Plan(
-            status, () if obstacle else actions, self._expired(status), min(wake_at) - now, obstacle or fault
+            status,
+            holds(self.children) or (() if obstacle else actions),
+            self._expired(status),
+            min(wake_at) - now,
+            obstacle or fault,
         )
 
     def _advanced(self) -> tuple[ScheduleStatus, int | None]:
@@ -123,8 +136,8 @@ class _Turn:
         if not spec.backfill:
             return None, None
         if self.checked.ignores_time and not spec.scheduled_time_parameter:
-            return status, Refusal(Problem(Reason.INVALID_SPEC, _NO_TIME, ("spec", "backfill")))
-        digest = short_digest([spec.backfill.start, spec.backfill.to, spec.schedule, spec.time_zone])
+            return status, Refusal(NO_TIME)
+        digest = short_digest([spec.backfill.start, spec.backfill.to])
         if not status or status.digest != digest:
             try:
                 times = self.schedule.backfill_times(self.now)
@@ -149,7 +162,10 @@ class _Turn:
         asked = self.schedule.spec.backfill
         most = (asked and asked.parallelism) or (_BACKFILL_PARALLELISM if self._allows_overlap() else 1)
         waiting = (time for time in self._remaining(backfill) if not self._has_run(time))
-        return map(self._creation, islice(waiting, max(most - backfill.active, 0)))
+        return map(
+            partial(self._creation, is_of_backfill=True),
+            islice(waiting, max(most - backfill.active, 0)),
+        )
 
     def _with_runs(self, status: ScheduleStatus, active: list[str]) -> ScheduleStatus:
         if last := status.last_run:
@@ -161,12 +177,18 @@ class _Turn:
 
     def _expired(self, status: ScheduleStatus) -> list[str]:
         spec, dealt_with = self.schedule.spec, seconds_of(status.next_schedule_time or timestamp(self.now))
-        newest_first = sorted(self.children.items(), key=lambda entry: -entry[1].scheduled_time)
+        # By their ends, or one that was retried would go the moment that it succeeds.
+        newest_first = sorted(
+            self.children.items(),
+            key=lambda entry: (entry[1].completion_time or timestamp(entry[1].scheduled_time), entry[0]),
+            reverse=True,
+        )
         ended = {
             name: child.phase == Phase.SUCCEEDED
             for name, child in newest_first
             if child.scheduled_time < dealt_with
             and not (child.is_active or child.is_being_deleted or _covers(status.backfill, child))
+            and not (spec.backfill and child.is_of_backfill)
         }
         return [
             *[name for name, is_success in ended.items() if is_success][spec.successful_runs_history_limit :],
@@ -190,8 +212,9 @@ class _Turn:
     def _has_run(self, time: int) -> bool:
         return scheduled_run_name(self.name, time) in self.children
 
-    def _creation(self, time: int) -> Action:
+    def _creation(self, time: int, is_of_backfill: bool = False) -> Action:
         annotations = {SCHEDULED_TIME_ANNOTATION: self.schedule.times.spell(time)}
+        annotations |= {BACKFILL_ANNOTATION: "true"} if is_of_backfill else {}
         return Action(
             Verb.CREATE, scheduled_run_name(self.name, time), self.schedule.run_spec(time), annotations
         )

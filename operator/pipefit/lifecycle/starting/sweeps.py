@@ -13,7 +13,7 @@ from pipefit.api.problems import counted
 from pipefit.api.reasons import FINISHED_PHASES, Phase, Reason
 from pipefit.api.starting.sweep import BestRun, Sweep, SweepStatus
 from pipefit.api.timestamps import timestamp
-from pipefit.lifecycle.starting.children import Action, Checked, Child, Plan, Verb, cancellations
+from pipefit.lifecycle.starting.children import Action, Checked, Child, Plan, Verb, cancellations, holds
 
 # In the record. A success is followed by its attempt.
 _ACTIVE, _SUCCEEDED, _FAILED, _CANCELLED, _DELETED = "ASFCD"
@@ -58,6 +58,13 @@ def decide_sweep(
         retry_token=token or None,
         start_time=before.start_time or (timestamp(now) if states else None),
         warnings=list(checked.warnings),
+    )
+    actions += holds(children)
+    # A retry is for the runs that had ended by then, and not for what befalls the others later.
+    actions += (
+        Action(Verb.AMEND, run, {}, {RETRY_TOKEN_ANNOTATION: token})
+        for run, child in (children.items() if token else ())
+        if child.is_active and child.retry_token != token and not child.is_cancelled
     )
     has_given_up = spec.max_failures is not None and failed > spec.max_failures
     goes_on = bool(waiting) and not (spec.cancel or has_given_up)

@@ -3,11 +3,12 @@
 import orjson
 
 from pipefit.api.model import Json
-from pipefit.api.problems import Problem, Refusal, quote, suggest
+from pipefit.api.problems import Problem, Refusal, listing, quote, suggest
 from pipefit.api.reasons import Reason
 from pipefit.api.references import References
 from pipefit.api.spec import SizedRunSpec
 from pipefit.documents.limits import stored_size
+from pipefit.pipelines.argo.language.merging import type_of
 from pipefit.pipelines.argo.read.arguments import (
     Arguments,
     default_parameters,
@@ -16,6 +17,7 @@ from pipefit.pipelines.argo.read.arguments import (
 )
 from pipefit.pipelines.argo.read.calls import CallTree
 from pipefit.pipelines.argo.read.libraries import Libraries, Library, join_specs
+from pipefit.pipelines.argo.read.pods import POD_TYPES
 from pipefit.pipelines.argo.read.typos import check_input_artifacts, check_placement
 from pipefit.pipelines.argo.write.pod.interruptions import drop_other_fallbacks
 from pipefit.pipelines.argo.write.settings.caching import is_from_kubeflow, set_cache
@@ -71,6 +73,7 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
     is_cron = document["kind"] == "CronWorkflow"
     if plan.is_template:
         plan = without_pauses(plan, ", or start SizedRuns", findings, "in a SizedTemplate")
+        _warn_of_uncalled(tree, findings)
     elif is_cron:
         findings.warn("the CronWorkflow runs once, when it is submitted; its schedule is not used")
     if through_kubeflow:
@@ -194,6 +197,13 @@ def _warn_of_own_accounts(tree: CallTree, run: SizedRunSpec, findings: Findings)
         own = call.merged.get("serviceAccountName")
         if own and own != run.service_account_name and not call.callees:
             findings.warn("its template names a service account, which wins over the run's", call.name)
+
+
+def _warn_of_uncalled(tree: CallTree, findings: Findings) -> None:
+    """Another entrypoint or a templateRef could still reach them."""
+    own = tree.root.library.templates.items()
+    if names := [quote(name) for name, one in own if id(one) not in tree.texts and type_of(one) in POD_TYPES]:
+        findings.warn(f"the entrypoint never calls {listing(names)}, so no size reaches that")
 
 
 def _check_size(length: int, templates: int, findings: Findings) -> None:

@@ -8,12 +8,12 @@ from contextlib import suppress
 from pipefit.api.problems import quote
 from pipefit.api.reasons import Cause
 from pipefit.api.timestamps import seconds_of
-from pipefit.results.step_names import without_items
+from pipefit.results.step_names import is_loop_item, without_items
 from pipefit.results.stored.cells import find_cells, unknown_key
 from pipefit.results.stored.run import Run
 from pipefit.results.stored.step import UnknownName, choices
 
-_NO_PRICE = "give the operator --prices, or its SizeProfile a pricePerHour"
+_NO_PRICE = "give the operator --prices, or each SizeProfile a pricePerHour"
 _CARRYING_ON = (Cause.RETRY, Cause.ARGO_RETRY)
 
 
@@ -58,10 +58,13 @@ def _duration(run: Run, name: str) -> float | None:
         ended = [one for one in _attempts(run) if one.get("completionTime")]
         spans = [seconds_of(one["completionTime"]) - seconds_of(one["startTime"]) for one in ended]
         return sum(spans) if run.completion_time and spans else None
+    steps = run.find_steps(name)
+    if run.status.get("stepsOmitted") and any(is_loop_item(step.name) for step in steps):
+        raise UnknownName(f"run {run.name} has too many steps to list all of {quote(name)}; rank by duration")
     # A step's own clock leaves out its wait for a node, which says nothing about the hardware's speed.
     seconds = [
         (step.usage and step.usage.seconds) or step.duration.total_seconds()
-        for step in run.find_steps(name)
+        for step in steps
         if step.completion_time and step.duration is not None and not step.cached
     ]
     return sum(seconds) if seconds else None
@@ -72,12 +75,18 @@ def _cost(run: Run, name: str) -> float | None:
     usages = [results.get("usage") or {} for results in (run.status, run.status.get("previousResults") or {})]
     if (count := len(_attempts(run))) > len(usages):
         raise UnknownName(f"run {run.name} was carried on more than once, so its whole cost is not known")
-    priced = usages[:count]
+    steps = [step for usage in usages[:count] for step in usage.get("steps", ())]
     if name:
-        names = {without_items(step.name) for step in run.find_steps(name)}
-        priced = [step for usage in priced for step in usage.get("steps", ()) if step["name"] in names]
-    costs = [one["cost"] for one in priced if "cost" in one]
-    return sum(costs) if costs else None
+        chosen = {without_items(step.name) for step in run.find_steps(name)}
+        counted = needed = [one for one in steps if one["name"] in chosen]
+    else:
+        # A size without a price must not win for that reason. The steps around it may well have none.
+        keys = run.spec.get("steps", {}).keys()
+        sized = {without_items(step.name) for step in run.steps if keys & step.spellings()}
+        needed = [one for one in steps if one["name"] in sized or "gpu" in one.get("requests", ())]
+        counted = usages[:count]
+    costs = [one["cost"] for one in counted if "cost" in one]
+    return sum(costs) if costs and all("cost" in one for one in needed) else None
 
 
 def ranked(runs: Iterable[Run], key: str, *, descending: bool) -> list[tuple[Run, float | None]]:
