@@ -71,7 +71,7 @@ class Witness:
             assert name in self._stories or status.get("phase") not in ("Failed", "Rejected"), status
 
     def _read_pods(self):
-        events = self._kube.list("Event", self._namespace, fields="reason=Scheduled")
+        events = self._kube.list("Event", self._namespace, fields="reason=Scheduled,involvedObject.kind=Pod")
         self._pods |= {one["involvedObject"]["uid"]: one["involvedObject"]["name"] for one in events}
         self._pods_read_at = time.monotonic()
 
