@@ -40,7 +40,8 @@ generate: install  ## write the CRDs, the admission policy and the chart's copie
 	cp crds/size*.yaml deploy/admission-policy.yaml deploy/helm/pipefit/generated/
 
 e2e: install  ## run pods on a cluster with Argo that you name (see docs/install.md)
-	$(BIN)/pytest tests/e2e $(E2E_FLAGS)
+	$(BIN)/pytest tests/e2e --ignore=tests/e2e/installing $(E2E_FLAGS)
+	$(BIN)/pytest tests/e2e/installing
 
 soak: install  ## 45 minutes of everything at once on that cluster, while the operator is killed
 	PIPEFIT_E2E_SOAK_MINUTES=$(SOAK_MINUTES) $(BIN)/pytest -s tests/e2e/soak

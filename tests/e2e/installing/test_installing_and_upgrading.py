@@ -1,7 +1,4 @@
-"""The operator as a pod: the first release, the upgrade with runs at work, and uninstalling.
-
-These remove the CRDs, so they need the cluster to themselves.
-"""
+"""The operator as a pod: the first release, the upgrade with runs at work, and uninstalling."""
 
 import json
 import os
@@ -23,10 +20,7 @@ from tests.harness.kube import eventually
 from tests.harness.programs import PINNED, ROOT
 from tests.starting.objects import answered, schedule, sweep, template
 
-pytestmark = pytest.mark.skipif(
-    not (setting("OPERATOR_IMAGE") and setting("RELEASED_IMAGE")) or "PYTEST_XDIST_WORKER" in os.environ,
-    reason="they need the cluster to themselves, and PIPEFIT_E2E_OPERATOR_IMAGE and _RELEASED_IMAGE",
-)
+pytestmark = pytest.mark.skipif(not setting("RELEASED_IMAGE"), reason="PIPEFIT_E2E_RELEASED_IMAGE is not set")
 PIPELINE = workflow(dag("main", task("hold"), task("last", after=["hold"])), step("hold", HOLD), step("last"))
 QUICK = {"inline": json.dumps(workflow(step("main", "echo {{workflow.parameters.rate}}")))}
 
@@ -61,7 +55,6 @@ def uninstall(kube, install):
 
 @pytest.fixture
 def namespace(kube):
-    kube.kubectl("delete", "-k", ROOT / "deploy", "--ignore-not-found")
     name = cluster.open_namespace(kube, f"e2e-{uuid.uuid4().hex[:6]}")
     yield name
     kube.delete("Namespace", name)
