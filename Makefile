@@ -8,7 +8,7 @@ E2E_FLAGS ?= --numprocesses=6 --dist=load --maxschedchunk=1
 SOAK_MINUTES ?= 45
 LOCK := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version=3.11 --no-header --no-annotate
 
-.PHONY: help install test lint generate demo e2e soak bench lock
+.PHONY: help install test lint docs generate demo e2e soak bench lock
 
 help:  ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "make %-9s %s\n", $$1, $$2}' Makefile
@@ -34,7 +34,10 @@ lint: install  ## run ruff, mypy and import-linter
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-generate: install  ## write the CRDs, the admission policy and the chart's copies of them
+docs: install  ## build the manual into dist/manual; a broken link fails
+	$(BIN)/mkdocs build --strict
+
+generate: install  ## write the CRDs, the admission policy, the chart's copies and the reference pages
 	$(BIN)/python -m pipefit.cli.generate
 	rm -f deploy/helm/pipefit/generated/*.yaml
 	cp crds/size*.yaml deploy/admission-policy.yaml deploy/helm/pipefit/generated/

@@ -5,6 +5,7 @@ from pathlib import Path
 from pipefit.api.manifests.admission import policies
 from pipefit.api.manifests.crd import definitions
 from pipefit.api.model import Json
+from pipefit.cli.reference.commands import command_page
 from pipefit.cli.reference.fields import field_pages
 from pipefit.documents.yaml_text import dump_yaml
 
@@ -18,7 +19,8 @@ def generated_files() -> dict[str, str]:
         f"crds/{crd['spec']['names']['plural']}.yaml": [crd] for crd in definitions()
     }
     documents["deploy/admission-policy.yaml"] = policies()
-    pages = {f"docs/reference/{name}": _PAGE_HEADER + text for name, text in field_pages().items()}
+    texts = field_pages() | {"commands.md": command_page()}
+    pages = {f"docs/reference/{name}": _PAGE_HEADER + text for name, text in texts.items()}
     return {path: _HEADER + dump_yaml(manifests) for path, manifests in documents.items()} | pages
 
 

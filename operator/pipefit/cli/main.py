@@ -48,6 +48,12 @@ COMMANDS = {
 _LEADING_OPTIONS = ("-n", "--namespace", "--context", "--kubeconfig")
 
 
+def load_command(name: str) -> Any:
+    single = typer.Typer(add_completion=False, rich_markup_mode=None)
+    single.command(name)(with_groups(importlib.import_module(f"pipefit.cli.commands.{name}").command))
+    return typer.main.get_command(single)
+
+
 class _LazyGroup(TyperGroup):
     """Lists the subcommands from the table above, and loads one when it is named."""
 
@@ -58,9 +64,7 @@ class _LazyGroup(TyperGroup):
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if (name := args[0]) in COMMANDS:
-            single = typer.Typer(add_completion=False, rich_markup_mode=None)
-            single.command(name)(with_groups(importlib.import_module(f"pipefit.cli.commands.{name}").command))
-            self.add_command(typer.main.get_command(single))
+            self.add_command(load_command(name))
         return super().resolve_command(ctx, args)
 
 

@@ -20,7 +20,12 @@ def command(
     all_namespaces: cluster.AllNamespaces = False,
     phases: Annotated[
         list[Phase] | None,
-        flag("--phase", None, "Only the runs in this phase. Repeatable.", case_sensitive=False),
+        flag(
+            "--phase",
+            "PHASE",
+            "Only the runs in this phase, such as Failed. Repeatable.",
+            case_sensitive=False,
+        ),
     ] = None,
     since: cluster.Since = None,
     output: Annotated[Output, flag("-o --output", None, "The format.")] = "table",
