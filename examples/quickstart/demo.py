@@ -15,6 +15,8 @@ RESOURCES = (
     """'{range .items[*].spec.templates[?(@.container)]}{.name}: {.container.resources}{"\\n"}{end}'"""
 )
 
+SIZES = """'{range .items[*].spec.templates[?(@.script)]}{.name}: {.script.resources.requests}{"\\n"}{end}'"""
+
 console = Console(highlight=False, markup=False, soft_wrap=True)
 
 
@@ -56,13 +58,24 @@ def show():
     tell("A slip is refused when you apply it, with the fix.")
     run("sed s/32G/32GB/ run.yaml | kubectl apply -f -", refused_with="32GB")
 
+    tell(
+        "You need not know the size. No pod runs here, so these measurements were recorded on a real cluster."
+    )
+    run("head -1 recorded-history.yaml && kubectl apply -f recorded-history.yaml")
+    run("pipefit suggest churn")
+
+    tell("With `auto`, a run takes those sizes by itself. Every step was compiled with 500m and 1Gi.")
+    run("tail -4 ../auto/run.yaml && kubectl apply -f ../auto")
+    run("kubectl wait szr/churn --for=jsonpath={.status.phase}=Submitted --timeout=60s")
+    run(f"kubectl get workflows -l pipefit.dev/run=churn -o jsonpath={SIZES}")
+
 
 def main():
     folders = [str(install(name, PROGRAMS[name]).parent) for name in ("argo", "kubectl")]
     console.print("Starting etcd, a Kubernetes API server and the operator ...")
     with open_sandbox() as sandbox:
         os.environ.update(
-            PATH=os.pathsep.join([*folders, os.environ["PATH"]]),
+            PATH=os.pathsep.join([*folders, str(Path(sys.executable).parent), os.environ["PATH"]]),
             KUBECONFIG=str(sandbox.control_plane.kubeconfig),
             KUBECACHEDIR=str(sandbox.control_plane.folder / "cache"),
         )
