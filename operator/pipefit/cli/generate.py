@@ -7,6 +7,7 @@ from pipefit.api.manifests.crd import definitions
 from pipefit.api.model import Json
 from pipefit.cli.reference.commands import command_page
 from pipefit.cli.reference.fields import field_pages
+from pipefit.cli.reference.reasons import reason_page
 from pipefit.documents.yaml_text import dump_yaml
 
 _HEADER = "# Generated from operator/pipefit/api by `make generate`. Do not edit.\n"
@@ -19,7 +20,7 @@ def generated_files() -> dict[str, str]:
         f"crds/{crd['spec']['names']['plural']}.yaml": [crd] for crd in definitions()
     }
     documents["deploy/admission-policy.yaml"] = policies()
-    texts = field_pages() | {"commands.md": command_page()}
+    texts = field_pages() | {"commands.md": command_page(), "reasons.md": reason_page()}
     pages = {f"docs/reference/{name}": _PAGE_HEADER + text for name, text in texts.items()}
     return {path: _HEADER + dump_yaml(manifests) for path, manifests in documents.items()} | pages
 
