@@ -1,4 +1,4 @@
-"""Every phase and reason that pipefit can show, in one table. The manual's page of reasons is made from it."""
+"""Every phase and reason that pipefit can show, in one table, from which the manual's page is made."""
 
 from enum import StrEnum
 

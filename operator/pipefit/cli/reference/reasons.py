@@ -8,8 +8,8 @@ from pipefit.cli.reference.markdown import plain, table
 
 _OPENING = """# Reasons
 
-`kubectl get szr` shows a run's phase and reason, and `-o wide` adds the message. The message names the field or
-the step, the value and the way out. This page adds what a message has no room for.
+`kubectl get szr` shows a run's phase and reason, and `-o wide` adds the message. The message names the field
+or the step, the value and the way out. This page adds what a message has no room for.
 """
 # Python keeps no docstring of an attribute, so the source is read.
 _SECTION = re.compile(r"^    # (.+?): (.+?)\n(?=    [A-Z])(.*?)(?=^    # |\Z)", re.MULTILINE | re.DOTALL)
