@@ -159,14 +159,14 @@ FAILED = {"attempt": 1, "phase": "Failed", "startTime": "2026-01-01T00:00:00Z", 
 FAILED["completionTime"] = FAILED["startTime"]
 
 
-@pytest.mark.parametrize(
-    ("run", "words"),
-    [
-        (stored(**FAILED, kubeflow={"runId": "1"}), "through Kubeflow Pipelines"),
-        (stored({"rerunToken": "2", "cancel": True}, **FAILED), "would start from the beginning"),
-    ],
-)
-def test_what_would_lose_finished_steps_is_refused_without_a_request(run, words):
+def test_a_working_run_through_kubeflow_is_not_resized():
+    run = stored(attempt=1, phase="Running", startTime=FAILED["startTime"], kubeflow={"runId": "1"})
+    with pytest.raises(Refusal, match="fixes a run's sizes when it creates the run"):
+        resize_edit(run, {"resources": {"cpu": 1}})
+
+
+def test_what_would_lose_finished_steps_is_refused_without_a_request():
+    run, words = stored({"rerunToken": "2", "cancel": True}, **FAILED), "would start from the beginning"
     with pytest.raises(Refusal, match=words):
         plan(None, retry_edit(run, None))
     with pytest.raises(Refusal, match=words):

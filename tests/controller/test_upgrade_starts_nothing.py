@@ -58,7 +58,7 @@ def attempts_with_workflows(runs):
 
 def requested(kubeflow):
     bodies = (request.body for request in kubeflow.front.seen("POST", "/runs"))
-    return sorted(body.get("display_name") or body["name"] for body in bodies)
+    return sorted(body["display_name"] for body in bodies)
 
 
 @each_release

@@ -24,16 +24,6 @@ LATER = {"taskOutputParameter": {"producerTask": "plan", "outputParameterKey": "
             "no field",
         ),
         ({"resources": {"gpu": 1, "limits": {"rdma/hca": 1}}}, "resources.", "rdma/hca"),
-        (
-            {"resources": {"memory": "1Gi", "oomRetry": {"maxMemory": "8Gi"}}},
-            "resources.oomRetry:",
-            "same memory",
-        ),
-        ({"resources": {"oomRetry": {"maxMemory": "8Gi"}}}, "resources.oomRetry:", "same memory"),
-        ({"steps": {"train": {"oomRetry": {"maxMemory": "8Gi"}}}}, "steps.train.oomRetry:", "same memory"),
-        ({"resources": {"preemptionRetries": 1}}, "resources.preemptionRetries:", "through Kubeflow"),
-        ({"steps": {"train": {"fallback": [{"cpu": 1}]}}}, "steps.train.fallback:", "through Kubeflow"),
-        ({"resources": {"fallbackAfterSeconds": 5}}, "resources.fallbackAfterSeconds:", "through Kubeflow"),
         ({"entrypoint": "inner"}, "entrypoint", "root"),
         ({"capture": ["path"]}, "capture", "return the value"),
     ],
@@ -144,3 +134,21 @@ def test_a_mangled_ir_gives_no_other_exception():
             json.dumps(render_text(json.dumps(documents), **rng.choice(specs)).documents, allow_nan=False)
             rendered += 1
     assert 200 < rendered < 1800
+
+
+@pytest.mark.parametrize(
+    ("compiled", "entry", "words"),
+    [
+        ({}, {"sharedMemory": "1Gi"}, "cannot change sharedMemory"),
+        ({"nodeAffinity": [{"weight": 1}]}, {"inheritPlacement": False}, "cannot change the node affinity"),
+        (
+            {"tolerations": [{"tolerationJson": LATER}]},
+            {"tolerations": [{"operator": "Exists"}]},
+            "a parameter",
+        ),
+    ],
+)
+def test_what_a_fallback_cannot_change(compiled, entry, words):
+    (problem,) = refused(one_step(), platform(**compiled), steps={"train": {"fallback": [entry]}}).problems
+    assert problem.reason == "Unsupported"
+    assert "spec.steps.train.fallback[0]" in problem.message and words in problem.message

@@ -3,7 +3,7 @@
 Each takes the `Front`, a function that creates the SizedRun, and one that kills and restarts the operator.
 """
 
-from pipefit.backends.kubeflow.api import V1
+from pipefit.backends.kubeflow.api import V2
 from tests.harness.kube import eventually
 from tests.kubeflow.front import Request
 
@@ -50,7 +50,7 @@ def request_arrives_after_its_replacement(front, submit, crash):
     eventually(lambda: len(front.seen("POST", "/runs")) > 1, 120)
     late = front.seen("POST", "/runs")[0]
     assert front.answer(late)[0] == 200
-    look = Request("GET", f"{V1}/runs/{late.body['run_id']}", late.token)
+    look = Request("GET", f"{V2}/runs/{late.body['run_id']}", late.token)
     eventually(lambda: front.answer(look)[0] == 404, 120, lambda: "the late run is still there")
 
 

@@ -8,6 +8,7 @@ from unittest.mock import patch
 import grpc
 
 from pipefit.backends.kubeflow import metadata_store
+from pipefit.backends.kubeflow.run_ids import id_in
 from pipefit.results.kubeflow.run import context_of
 from pipefit.sandbox.control_plane import LOOPBACK
 
@@ -33,13 +34,13 @@ def metadata_front(answer):
         server.stop(0).wait()
 
 
-def read_executions(address, stored, page_size=metadata_store._PAGE_SIZE, timeout=30):
+def read_executions(address, workflow, page_size=metadata_store._PAGE_SIZE, timeout=30):
     """With the operator's own reader."""
 
     async def read():
         store = metadata_store.MetadataStore(address, timeout)
         try:
-            return await store.executions(context_of(stored.run_id, stored.workflow))
+            return await store.executions(context_of(id_in(workflow), workflow))
         finally:
             await store.close()
 

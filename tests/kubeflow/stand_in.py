@@ -1,7 +1,8 @@
 """A stand-in for Kubeflow Pipelines, its persistence agent, Argo and ML Metadata, replaying recordings.
 
 Its answers are the recorded ones with other ids in them. Like the real server it creates the Workflow, in the
-test's real API server, before its own record, and does not notice a repeated request until then.
+test's real API server, before its own record, and does not notice a repeated request until then. It has no
+v1beta1. contract.py holds it to the real server.
 """
 
 import json
@@ -11,8 +12,10 @@ import time
 import uuid
 from urllib.parse import unquote
 
+import yaml
+
 from pipefit.api.timestamps import timestamp
-from pipefit.backends.kubeflow.api import V1, V2
+from pipefit.backends.kubeflow.api import V2
 from tests.harness.kube import ApiError
 from tests.recordings.kubeflow import load, reply
 
@@ -30,28 +33,35 @@ class StandIn:
         # The name of a recorded error to give after creating the Workflow.
         self.storing_fails = None
         self.metadata_is_down = False
-        self.experiments, self.pipelines, self.runs = [], [], {}
+        self.experiments, self.pipelines, self.versions, self.runs = [], [], [], {}
 
-    def upload(self, name, namespace, **versions):
-        """Versions are texts by name, oldest first."""
-        recorded = reply("pipelines")[1]["pipelines"][0]
-        pipeline = recorded | {"pipeline_id": _new_id(), "name": name, "display_name": name}
-        versions = [{"id": _new_id(), "name": key, "text": text} for key, text in versions.items()]
-        self.pipelines.append((_in(namespace, pipeline), versions[::-1]))
+    def upload(self, text, name, namespace=None, pipeline_id=None):
+        """As `Install.upload`. Without a text, the pipeline has no version."""
+        names = {"name": name, "display_name": name}
+        if pipeline_id is None:
+            pipeline = (
+                reply("pipelines")[1]["pipelines"][0] | names | {"pipeline_id": (pipeline_id := _new_id())}
+            )
+            self.pipelines.append(_in(namespace, pipeline))
+        if text:
+            version = reply("versions")[1]["pipeline_versions"][0] | names
+            self.versions.insert(
+                0, version | {"pipeline_id": pipeline_id, "pipeline_spec": yaml.safe_load(text)}
+            )
+        return pipeline_id
 
     def play(self, status, moment="last", saved=True, seconds_ago=0):
         """What Argo, and unless `saved` is false the persistence agent, did up to a recorded moment."""
         run = self.runs[status["kubeflow"]["runId"]]
         recording, metadata = load(run["scenario"]), run["workflow"]["metadata"]
         old = recording.workflow("created")["metadata"]["name"]
-        answer = json.loads(json.dumps(recording.answers[moment]).replace(old, metadata["name"]))
-        state = json.loads(answer["pipeline_runtime"]["workflow_manifest"])["status"]
+        state = json.loads(json.dumps(recording.workflow(moment)["status"]).replace(old, metadata["name"]))
         if state.get("finishedAt"):
             state["finishedAt"] = timestamp(time.time() - seconds_ago)
-        change = [{"op": "add", "path": "/status", "value": state}]
-        workflow = self._kube.patch("Workflow", metadata["name"], metadata["namespace"], change)
         if saved:
-            run |= {"workflow": workflow, "moment": moment}
+            run["moment"] = moment
+        change = [{"op": "add", "path": "/status", "value": state}]
+        self._kube.patch("Workflow", metadata["name"], metadata["namespace"], change)
 
     def answer(self, request):
         path, route = request.path, f"{request.verb} {request.path}"
@@ -62,13 +72,13 @@ class StandIn:
         routes = {
             f"GET {V2}/experiments": lambda: _listed("experiments", self.experiments, request),
             f"POST {V2}/experiments": lambda: self._create_experiment(request.body),
-            f"POST ({V1}|{V2})/runs": lambda _: self._create_run(request.body),
-            f"GET {V1}/runs/(.+)": self._get_run,
+            f"POST {V2}/runs": lambda: self._create_run(request.body),
+            f"GET {V2}/runs/(.+)/tasks": self._tasks,
+            f"GET {V2}/runs/(.+)": self._get_run,
             f"POST {V2}/runs/(.+):terminate": self._terminate,
             f"DELETE {V2}/runs/(.+)": self._delete,
-            f"GET {V2}/pipelines": lambda: _listed("pipelines", [one for one, _ in self.pipelines], request),
-            f"GET {V1}/pipeline_versions": lambda: self._versions(request.query),
-            f"GET {V1}/pipeline_versions/(.+)/templates": self._template,
+            f"GET {V2}/pipelines": lambda: _listed("pipelines", self.pipelines, request),
+            f"GET {V2}/pipelines/(.+)/versions": lambda pipeline_id: self._versions(pipeline_id, request),
         }
         for pattern, handle in routes.items():
             if match := re.fullmatch(pattern, route):
@@ -82,10 +92,10 @@ class StandIn:
             return None
         run_id, run = list(self.runs.items())[-1]
         recording = load(run["scenario"])
-        recorded = recording.stored("created")
-        old, new = (one["metadata"]["name"].encode() for one in (recorded.workflow, run["workflow"]))
+        workflows = (recording.workflow("created"), run["workflow"])
+        old, new = (one["metadata"]["name"].encode() for one in workflows)
         assert len(old) == len(new), "protobuf gives each text its length"
-        request = request.replace(run_id.encode(), recorded.run_id.encode()).replace(new, old)
+        request = request.replace(run_id.encode(), recording.run_id.encode()).replace(new, old)
         return recording.metadata[method, request].replace(old, new)
 
     def _create_experiment(self, body):
@@ -97,37 +107,33 @@ class StandIn:
         return 200, self.experiments[-1]
 
     def _create_run(self, body):
-        run_id = body.get("run_id") or body["id"]
-        experiment_id = body.get("experiment_id") or body["resource_references"][0]["key"]["id"]
-        [experiment] = [one for one in self.experiments if one["experiment_id"] == experiment_id]
-        if sent := body["pipeline_spec"].get("workflow_manifest"):
-            workflow = json.loads(sent)
-        else:
-            workflow = load(self.scenario).workflow("created") | {
-                "apiVersion": "argoproj.io/v1alpha1",
-                "kind": "Workflow",
-            }
-            workflow["metadata"] = {"generateName": workflow["metadata"]["generateName"]}
-        workflow["metadata"].setdefault("labels", {})["pipeline/runid"] = run_id
+        run_id = body["run_id"]
+        [experiment] = [one for one in self.experiments if one["experiment_id"] == body["experiment_id"]]
+        workflow = json.loads(json.dumps(body["pipeline_spec"]))
+        if workflow.get("kind") != "Workflow":
+            recorded = load(self.scenario).workflow("created")
+            workflow = {key: recorded[key] for key in ("apiVersion", "kind", "spec")}
+            workflow["metadata"] = {"generateName": recorded["metadata"]["generateName"]}
+        metadata = workflow["metadata"]
+        metadata.setdefault("labels", {})["pipeline/runid"] = run_id
+        metadata.setdefault("annotations", {})["pipelines.kubeflow.org/run_name"] = body["display_name"]
         workflow = self._kube.create(workflow, experiment.get("namespace", self._own_namespace))
         if run_id in self.runs or self.storing_fails:
-            # The persistence agent would report it as that run's from now on.
-            self.runs.get(run_id, {})["workflow"] = workflow
             return reply(self.storing_fails or "run-repeated", run_id)
-        self.runs[run_id] = {
-            "scenario": self.scenario,
-            "workflow": workflow,
-            "created": timestamp(time.time()),
-        }
+        sent = {"created_at": timestamp(time.time()), **body}
+        self.runs[run_id] = {"scenario": self.scenario, "workflow": workflow, "sent": sent}
         return reply("run-created", run_id)
 
     def _get_run(self, run_id):
         if not (run := self.runs.get(run_id)):
             return reply("run-absent", run_id)
-        answer = load(run["scenario"]).answers[run.get("moment", "created")]
-        own = {"id": run_id, "created_at": run["created"]}
-        runtime = dict.fromkeys(answer["pipeline_runtime"], json.dumps(run["workflow"]))
-        return 200, {"run": answer["run"] | own, "pipeline_runtime": runtime}
+        return 200, load(run["scenario"]).runs["last" if run.get("moment") == "last" else "created"] | run[
+            "sent"
+        ]
+
+    def _tasks(self, run_id):
+        tasks = load(self.runs[run_id]["scenario"]).tasks
+        return (200, {"tasks": tasks}) if tasks else reply("no-such-route")
 
     def _terminate(self, run_id):
         run = self.runs[run_id]
@@ -148,32 +154,21 @@ class StandIn:
             assert error.status == 404
         return reply("run-deleted")
 
-    def _versions(self, query):
-        """One on each page."""
-        [versions] = [all_ for one, all_ in self.pipelines if one["pipeline_id"] == query["resource_key.id"]]
-        if not versions:
-            return reply("empty-list")
-        assert query["sort_by"] == "created_at desc"
-        index = int(query.get("page_token", 0))
-        _, page = reply("versions-first-page" if versions[index + 1 :] else "versions-last-page")
-        page["versions"][0] |= {key: versions[index][key] for key in ("id", "name")}
-        return 200, page | ({"next_page_token": str(index + 1)} if "next_page_token" in page else {})
+    def _versions(self, pipeline_id, request):
+        assert request.query["sort_by"] == "created_at desc"
+        found = [one for one in self.versions if one["pipeline_id"] == pipeline_id and _matches(one, request)]
+        page = found[: int(request.query["page_size"])]
+        return (200, reply("versions")[1] | {"pipeline_versions": page}) if page else reply("empty-list")
 
-    def _template(self, version_id):
-        [text] = [
-            one["text"] for _, versions in self.pipelines for one in versions if one["id"] == version_id
-        ]
-        return 200, reply("template")[1] | {"template": text}
+
+def _matches(entry, request):
+    predicates = json.loads(unquote(request.query.get("filter", "{}"))).get("predicates", ())
+    return all(entry[one["key"]] == one["string_value"] for one in predicates)
 
 
 def _listed(field, entries, request):
-    [wanted] = json.loads(unquote(request.query["filter"]))["predicates"]
-    found = [
-        one
-        for one in entries
-        if one[wanted["key"]] == wanted["string_value"]
-        and one.get("namespace") == request.query.get("namespace")
-    ]
+    namespace = request.query.get("namespace")
+    found = [one for one in entries if _matches(one, request) and one.get("namespace") == namespace]
     return (200, reply(field)[1] | {field: found}) if found else reply("empty-list")
 
 

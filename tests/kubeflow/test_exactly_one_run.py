@@ -1,3 +1,6 @@
+import uuid
+from dataclasses import replace
+
 import pytest
 
 from tests.harness.kube import eventually
@@ -52,6 +55,27 @@ def test_an_abandoned_id_is_not_used_again_after_a_pause(bench):
     assert assert_one_run(bench)["kubeflow"]["runId"] != orphan["metadata"]["labels"]["pipeline/runid"]
 
 
+@pytest.mark.parametrize("meanwhile", ["suspended", "ended", "deleted"])
+def test_a_run_that_arrives_late_is_removed_whatever_has_become_of_its_sized_run(bench, meanwhile):
+    bench.front.inject(*CREATION, (429, "later"), times=1)
+    status = bench.submit()
+    late, _ = bench.front.seen("POST", "/runs")
+    if meanwhile == "deleted":
+        bench.kube.delete("SizedRun", "run", bench.namespace)
+        bench.kube.wait_gone("SizedRun", "run", bench.namespace)
+    elif meanwhile == "ended":
+        bench.kubeflow.play(status)
+        bench.wait("Succeeded")
+    else:
+        bench.edit(suspend=True)
+        bench.crash()
+    others = replace(late, body=late.body | {"run_id": str(uuid.uuid4())})
+    assert [bench.kubeflow.answer(one)[0] for one in (others, late)] == [200, 200]
+    left = {others.body["run_id"]} | (set() if meanwhile == "deleted" else {status["kubeflow"]["runId"]})
+    eventually(lambda: {one["metadata"]["labels"]["pipeline/runid"] for one in bench.all_workflows()} == left)
+    assert bench.kubeflow.runs.keys() == left
+
+
 def test_a_workflow_that_was_held_during_an_outage_goes_on_after_it(bench):
     bench.front.inject(*CREATION, "reset", delivered=True)
     bench.front.inject("GET", "/runs/", (503, "no healthy upstream"))
@@ -84,6 +108,14 @@ def test_a_refusal_is_shown_in_kubeflows_words(bench, exchange, words):
     assert "kubeflow" not in status
 
 
+def test_an_account_that_kubeflow_does_not_list_is_refused_with_the_setting_to_change(bench):
+    # Not recorded: no server that was run checks accounts. The words are those that KFP's own tests expect.
+    bench.front.inject(*CREATION, (400, {"message": 'Failed: service account "own" is not allowed'}))
+    bench.create()
+    message = bench.wait("Rejected", reason="SubmissionRefused")["message"]
+    assert message.startswith("spec.serviceAccountName: ") and "ALLOWEDSERVICEACCOUNTS" in message
+
+
 def test_a_refusal_is_shown_without_the_servers_stack_trace(bench):
     # Not recorded, since it would name the folders in which the server was built.
     words = (
@@ -101,12 +133,15 @@ def test_a_refusal_is_shown_without_the_servers_stack_trace(bench):
 
 @pytest.mark.parametrize("answer", [reply("no-such-route"), (404, "<html>"), (200, {}), (200, "<html>")])
 def test_only_kubeflows_own_word_shows_that_a_run_is_gone(bench, answer):
-    status = bench.submit()
-    bench.front.inject("GET", "/runs/", answer)
-    bench.wait("Submitted", reason="KubeflowUnavailable")
+    bench.front.inject(*CREATION, "reset", delivered=True)
+    fault = bench.front.inject("GET", "/runs/", answer)
+    bench.create()
+    eventually(lambda: fault.hits > 1)
+    # Not the words of the lost reply, which is all that an absent run would show.
+    assert "no answer" not in bench.wait("Pending", reason="KubeflowUnavailable")["message"]
     bench.front.heal()
-    bench.kubeflow.play(status)
-    assert bench.wait("Succeeded")["kubeflow"] == status["kubeflow"]
+    assert_one_run(bench)
+    assert len(bench.front.seen("POST", "/runs")) == 1
 
 
 def test_deleting_a_run_waits_for_a_request_that_is_under_way(bench):

@@ -2,9 +2,11 @@ import json
 
 import pytest
 
+from pipefit.backends.kubeflow.api import V2
 from tests.e2e.pipelines import dag, step, workflow
 from tests.e2e.runs import steps
 from tests.harness.kube import eventually
+from tests.kubeflow.front import Request
 from tests.recordings.kubeflow import load
 
 
@@ -54,7 +56,7 @@ def test_with_the_store_down_and_the_end_unsaved_the_run_ends_but_its_workflow_s
 
     bench.kubeflow.play(status)
     bench.wait("Succeeded", workflowRemoved=True)
-    assert bench.workflow(status) is None
+    eventually(lambda: bench.workflow(status) is None)
     assert list(bench.kubeflow.runs) == [status["kubeflow"]["runId"]]
 
 
@@ -93,29 +95,87 @@ def test_each_attempt_is_a_run_and_deleting_removes_them_all(bench):
     assert len(bench.kubeflow.runs) == 2
     bench.kube.delete("SizedRun", "run", bench.namespace)
     bench.kube.wait_gone("SizedRun", "run", bench.namespace)
-    assert (bench.kubeflow.runs, bench.all_workflows()) == ({}, [])
+    assert bench.kubeflow.runs == {}
+    eventually(lambda: not bench.all_workflows())
 
 
 def test_a_run_deleted_in_kubeflow_fails_and_is_not_created_again(bench):
-    bench.submit()
-    bench.kubeflow.runs.clear()
+    run_id = bench.submit()["kubeflow"]["runId"]
+    bench.kubeflow.answer(Request("DELETE", f"{V2}/runs/{run_id}", bench.kubeflow.token))
     bench.wait("Failed", reason="WorkflowDeleted")
-    assert (bench.kubeflow.runs, bench.all_workflows()) == ({}, [])
+    eventually(lambda: (bench.kubeflow.runs, bench.all_workflows()) == ({}, []))
 
 
-def test_a_deleted_workflow_fails_the_run_unless_kubeflow_has_saved_its_end(bench):
+def test_a_deleted_workflow_fails_the_run_unless_it_had_ended(bench):
     status = bench.submit()
     bench.kube.delete("Workflow", status["workflowName"], bench.namespace)
     bench.wait("Failed", reason="WorkflowDeleted")
 
     bench.edit(rerunToken="2")
     status = bench.wait("Submitted", attempt=2)
-    fault = bench.front.inject("GET", "/runs/", "reset")
-    eventually(lambda: fault.hits)
-    bench.kubeflow.play(status)
+    bench.kubeflow.play(status, saved=False)
     bench.kube.delete("Workflow", status["workflowName"], bench.namespace)
-    bench.front.heal()
+    bench.kubeflow.play(status)
     assert list(steps(bench.wait("Succeeded"))) == ["square"]
+
+
+def test_a_run_whose_workflow_is_gone_unseen_ends_as_kubeflow_has_saved_it(bench):
+    status = bench.submit()
+    bench.kubeflow.runs[status["kubeflow"]["runId"]]["moment"] = "last"
+    unheld = {
+        "metadata": {"finalizers": None, "labels": {"pipeline/runid": None, "pipefit.dev/unsaved": None}}
+    }
+    bench.kube.patch("Workflow", status["workflowName"], bench.namespace, unheld)
+    assert "its Workflow was deleted" in bench.wait("Succeeded")["missingResults"]
+    assert len(bench.front.seen("POST", "/runs")) == 1
+
+
+def test_a_server_without_ml_metadata_gives_the_values_itself(bench):
+    bench.kubeflow.metadata_is_down = True
+    bench.kubeflow.play(bench.submit(scenario="tour-tasks", steps={}))
+    status = bench.wait("Succeeded")
+    assert steps(status)["exit-handler-1/fitting/train"]["properties"]["framework"] == "toy"
+    assert "missingResults" not in status
+
+
+def test_a_working_run_whose_workflow_stands_still_asks_kubeflow_nothing(bench):
+    status = bench.submit(scenario="tour-tasks", steps={})
+    bench.kubeflow.play(status, "working")
+    bench.wait("Running")
+    asked = len(bench.front.requests)
+    bench.edit(suspend=True)
+    bench.wait("Running", reason="Suspended")
+    bench.edit(suspend=False)
+    bench.wait("Running", reason="Running")
+    assert bench.front.requests[asked:] == []
+
+
+def test_a_size_that_only_the_cache_has_met_is_not_shown_as_the_runs(bench):
+    bench.kubeflow.play(bench.submit(scenario="cached", resources={"memory": "7Gi"}))
+    status = bench.wait("Succeeded")
+    assert status["warnings"][0].startswith('no pod ran for "square"')
+    assert not status.get("largestStep")
+
+
+def test_a_retry_is_a_new_run_and_needs_the_cache_of_the_old_one(bench):
+    first = bench.submit(scenario="oddities", cache=None)
+    bench.kubeflow.play(first)
+    bench.wait("Failed")
+    old = bench.kubeflow.runs.pop(first["kubeflow"]["runId"])
+    bench.edit(retryToken="1")
+    assert "attempt 1 has been deleted" in bench.wait("Rejected", reason="CannotRetry")["message"]
+    bench.kubeflow.runs[first["kubeflow"]["runId"]] = old
+    bench.edit(retryToken="2")
+    second = bench.wait("Submitted", attempt=2, cause="Retry")
+    assert list(bench.kubeflow.runs) == [one["kubeflow"]["runId"] for one in (first, second)]
+
+
+def test_a_task_gets_its_tries_once_argo_has_taken_the_workflow_up(bench):
+    status = bench.submit(scenario="grown")
+    bench.kube.patch("Workflow", status["workflowName"], bench.namespace, {"status": {"phase": "Running"}})
+    bench.wait_for_workflow(
+        status, lambda one: "['200Mi', '400Mi'" in one["spec"]["templates"][-1].get("podSpecPatch", "")
+    )
 
 
 FROM_CONFIG_MAP = {"name": "path", "valueFrom": {"configMapKeyRef": {"name": "paths", "key": "data"}}}

@@ -1,7 +1,6 @@
 import pytest
 
 from tests.controller.runs import Runs
-from tests.harness.kube import eventually
 from tests.recordings.kubeflow import load, reply
 
 V1_TEXT, V2_TEXT = (load(name).spec["pipeline"]["inline"] for name in ("v1", "single"))
@@ -43,34 +42,34 @@ def test_a_single_user_install_serves_its_own_namespace_without_a_token_or_a_sto
 ):
     bench.kubeflow.multi_user = False
     home, misled = Runs(bench.kube, bench.kubeflows_namespace), Runs(bench.kube)
-    flags = (f"--kubeflow-endpoint={bench.front.endpoint}", f"--kubeflow-namespace={misled.namespace}")
-    start_operator(bare_control_plane, "-n", home.namespace, "-n", misled.namespace, *flags)
+    for runs in (home, misled):
+        flags = (f"--kubeflow-endpoint={bench.front.endpoint}", f"--kubeflow-namespace={runs.namespace}")
+        start_operator(bare_control_plane, "-n", runs.namespace, *flags)
 
     # The setting is wrong, which only the first run can show.
     for name in ("first", "second"):
         misled.create(name, **load("single").spec)
-        assert f'starts every pod in "{home.namespace}"' in misled.wait("Rejected", name)["message"]
+        assert "--kubeflow-namespace names; correct" in misled.wait("Rejected", name)["message"]
     assert len(bench.front.seen("POST", "/runs")) == 1
     assert (bench.kubeflow.runs, bench.kube.list("Workflow", home.namespace)) == ({}, [])
 
-    bench.kubeflow.play(home.submit(**load("single").spec))
+    # A pipeline that is stored as a Kubernetes object has Kubeflow's namespace.
+    upload(bench, home.namespace, only=V2_TEXT)
+    bench.front.inject("GET", "/pipelines$", (200, {"pipelines": bench.kubeflow.pipelines}))
+    bench.kubeflow.play(home.submit(pipeline={"kubeflowRef": {"name": "taxi"}}))
     assert "without --kubeflow-metadata-address" in home.wait("Succeeded")["missingResults"]
     assert {request.token for request in bench.front.requests} == {None}
 
 
-def test_a_copy_of_the_workflow_in_another_namespace_does_not_end_the_run(bench):
-    status = bench.submit()
-    run_id = status["kubeflow"]["runId"]
-    copy = bench.workflow(status)
-    copy["metadata"]["namespace"] = "other"
-    bench.kubeflow.runs[run_id]["workflow"], looks = copy, len(bench.front.seen("GET", run_id))
-    eventually(lambda: len(bench.front.seen("GET", run_id)) > looks + 1 or bench.front.seen("DELETE", run_id))
-    assert bench.front.seen("DELETE", run_id) == []
-    assert bench.get()["status"]["phase"] == "Submitted"
+def upload(bench, namespace, **versions):
+    """Versions are texts by name, oldest first."""
+    pipeline_id = bench.kubeflow.upload(None, "taxi", namespace)
+    for name, text in versions.items():
+        bench.kubeflow.upload(text, name, pipeline_id=pipeline_id)
 
 
-def test_a_version_is_found_on_a_later_page_and_sized(bench):
-    bench.kubeflow.upload("taxi", bench.namespace, v1=V1_TEXT, v2=V2_TEXT, v3=V2_TEXT)
+def test_a_version_is_found_by_name_and_sized(bench):
+    upload(bench, bench.namespace, v1=V1_TEXT, v2=V2_TEXT, v3=V2_TEXT)
     by_name(bench, name="taxi", version="v1")
     workflow = bench.workflow(bench.wait("Submitted"))
     assert workflow["spec"]["entrypoint"] == "scoring"
@@ -78,8 +77,8 @@ def test_a_version_is_found_on_a_later_page_and_sized(bench):
 
 
 def test_the_newest_version_of_the_namespaces_own_pipeline_wins(bench):
-    bench.kubeflow.upload("taxi", None, shared=V1_TEXT)
-    bench.kubeflow.upload("taxi", bench.namespace, old=V1_TEXT, new=V2_TEXT)
+    upload(bench, None, shared=V1_TEXT)
+    upload(bench, bench.namespace, old=V1_TEXT, new=V2_TEXT)
     by_name(bench, name="taxi")
     bench.wait("Submitted")
     [request] = bench.front.seen("POST", "/runs")
@@ -87,13 +86,13 @@ def test_the_newest_version_of_the_namespaces_own_pipeline_wins(bench):
 
 
 def test_a_run_waits_for_a_shared_upload_and_never_takes_another_teams(bench):
-    bench.kubeflow.upload("taxi", "other", v1=V2_TEXT)
+    upload(bench, "other", v1=V2_TEXT)
     # Not what the recorded server does, but a release that listed them must not leak them either.
-    bench.front.inject("GET", "/pipelines$", (200, {"pipelines": [bench.kubeflow.pipelines[0][0]]}))
+    bench.front.inject("GET", "/pipelines$", (200, {"pipelines": [bench.kubeflow.pipelines[0]]}))
     by_name(bench, name="taxi")
     bench.wait("Pending", reason="PipelineNotFound")
     bench.front.heal()
-    bench.kubeflow.upload("taxi", None, v1=V2_TEXT)
+    upload(bench, None, v1=V2_TEXT)
     bench.wait("Submitted")
 
 
@@ -101,6 +100,6 @@ def test_a_run_waits_for_a_shared_upload_and_never_takes_another_teams(bench):
     ("versions", "words"), [({"release-1": V2_TEXT}, 'did you mean "release-1"?'), ({}, "upload one")]
 )
 def test_a_missing_version_is_named(bench, versions, words):
-    bench.kubeflow.upload("taxi", bench.namespace, **versions)
+    upload(bench, bench.namespace, **versions)
     by_name(bench, name="taxi", version="release1")
     assert bench.wait("Pending", reason="PipelineNotFound")["message"].endswith(words)

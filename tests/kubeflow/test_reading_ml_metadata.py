@@ -19,15 +19,15 @@ def test_pages_give_the_same_as_one_answer():
         return recording.metadata[method, request]
 
     with metadata_front(answer) as address:
-        whole = read_executions(address, recording.stored("last"))
+        whole = read_executions(address, recording.workflow("last"))
         assert asked.count("GetExecutionsByContext") == 1
-        assert read_executions(address, recording.stored("last"), METADATA_PAGE_SIZE) == whole
+        assert read_executions(address, recording.workflow("last"), METADATA_PAGE_SIZE) == whole
     assert asked.count("GetExecutionsByContext") > 3
 
 
 def test_a_run_that_has_no_context_yet_has_no_executions():
     with metadata_front(lambda method, request: b"") as address:
-        assert read_executions(address, load("single").stored("last")) == []
+        assert read_executions(address, load("single").workflow("last")) == []
 
 
 def test_an_answer_that_is_not_protobuf_is_an_outage():
@@ -35,7 +35,7 @@ def test_an_answer_that_is_not_protobuf_is_an_outage():
         metadata_front(lambda method, request: b"\xff") as address,
         pytest.raises(MetadataUnavailable, match="an unreadable answer"),
     ):
-        read_executions(address, load("single").stored("last"))
+        read_executions(address, load("single").workflow("last"))
 
 
 def test_a_silent_store_holds_up_one_reader_at_a_time():

@@ -41,16 +41,17 @@ def test_a_silent_kubeflow_holds_up_one_worker_at_a_time():
         assert front.seen("POST", "/spared") == []
 
 
-def test_a_working_run_keeps_its_steps_through_an_outage(bench):
+def test_a_working_run_is_followed_through_an_outage(bench):
     status = bench.submit(scenario="terminated")
-    bench.kubeflow.play(status, "working")
-    before = bench.wait("Running")
     bench.front.refuse_connections()
     try:
-        assert bench.wait("Running", reason="KubeflowUnavailable")["steps"] == before["steps"]
+        bench.kubeflow.play(status, "working")
+        assert bench.wait("Running", reason="Running")["steps"][0]["phase"] == "Running"
+        bench.edit(cancel=True)
+        bench.wait("Running", reason="KubeflowUnavailable")
     finally:
         bench.front.listen()
-    bench.wait("Running", reason="Running")
+    bench.wait("Running", reason="Cancelling")
 
 
 def test_a_rotated_token_is_picked_up(bench):
@@ -64,10 +65,15 @@ def test_a_rotated_token_is_picked_up(bench):
     bench.wait("Submitted")
 
 
-def test_missing_rights_are_named(bench):
-    bench.front.inject(*CREATION, reply("forbidden"))
+@pytest.mark.parametrize(
+    ("resource", "advice"), [("experiments", "the rules of"), ("serviceaccounts", "verb `use`")]
+)
+def test_missing_rights_are_named(bench, resource, advice):
+    status, body = reply("forbidden")
+    words = body["message"].replace("Resource:experiments", f"Resource:{resource}")
+    bench.front.inject(*CREATION, (status, {"message": words}))
     bench.create()
-    assert "deploy/components/kubeflow" in bench.wait("Pending", reason="KubeflowUnavailable")["message"]
+    assert advice in bench.wait("Pending", reason="KubeflowUnavailable")["message"]
     bench.front.heal()
     bench.wait("Submitted")
     assert len(bench.all_workflows()) == 1

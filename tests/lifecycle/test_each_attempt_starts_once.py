@@ -17,9 +17,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from pipefit.api.definition import definition_hash
 from pipefit.backends.argo.backend import ArgoBackend
 from pipefit.backends.argo.caches import restarted_cache, workflow_cache
-from pipefit.backends.argo.manifest import UNSAVED_LABEL
 from pipefit.backends.choice import Backends
-from pipefit.backends.workflows import attempt_in, is_stopped
+from pipefit.backends.workflows import UNSAVED_LABEL, attempt_in, is_stopped
 from pipefit.controllers.cluster_reader import ClusterReader, Watched
 from pipefit.controllers.histories import Histories
 from pipefit.controllers.measuring import Measuring

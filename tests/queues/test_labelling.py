@@ -9,7 +9,6 @@ from tests.sizing.workflows import (
     INPUTS,
     dag,
     library,
-    refusal,
     rendered,
     sized,
     step,
@@ -121,9 +120,10 @@ def test_pods_that_the_queue_cannot_reach_are_named(manifest, is_told):
     assert templates(result.documents[0])["launch"]["resource"]["manifest"] == manifest
 
 
-def test_a_run_through_kubeflow_refuses_it_by_name():
-    for pipeline, more in (
-        (workflow(step("train")), {"kubeflow": {}}),
-        ((INPUTS / "kfp2-fixed.yaml").read_text(), {}),
-    ):
-        assert str(refusal(pipeline, queue=QUEUE, **more)).startswith("spec.queue: it does not work through")
+def test_a_run_through_kubeflow_has_the_label_on_each_of_its_tasks():
+    v1 = rendered(workflow(step("train")), queue=QUEUE, kubeflow={}).documents[0]
+    _, platform = rendered((INPUTS / "kfp2-fixed.yaml").read_text(), queue=QUEUE).documents
+    tasks = platform["platforms"]["kubernetes"]["deploymentSpec"]["executors"].values()
+    for metadata in (templates(v1)["train"]["metadata"], *(one["podMetadata"] for one in tasks)):
+        assert metadata["labels"]["kueue.x-k8s.io/queue-name"] == QUEUE["name"]
+    assert tasks

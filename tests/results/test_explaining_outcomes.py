@@ -86,10 +86,6 @@ def test_other_failures_are_not_kills():
     assert "oomKills" not in steps_of("retries-exhausted")["train"]
 
 
-def test_a_backend_without_oom_retry_does_not_advise_it():
-    assert "oomRetry" not in read_workflow(argo.load("oom").last, can_retry_oom=False).message
-
-
 def test_an_eviction_for_memory_advises_a_larger_request():
     workflow = argo.load("failure").last
     # The kubelet's words, which Argo copies.

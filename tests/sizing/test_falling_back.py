@@ -208,25 +208,6 @@ def test_an_annotation_that_the_pipeline_brings_along_is_dropped():
     assert ANNOTATION not in str(sized(pipeline))
 
 
-@pytest.mark.parametrize(
-    ("size", "field"),
-    [
-        ({"preemptionRetries": 1}, "preemptionRetries"),
-        ({"fallback": [{"cpu": 2}]}, "fallback"),
-        ({"fallbackAfterSeconds": 0}, "fallbackAfterSeconds"),
-        ({"memory": "1Gi", "oomRetry": {"maxMemory": "2Gi", "inPlace": True}}, "oomRetry.inPlace"),
-    ],
-)
-def test_through_kubeflow_each_field_is_refused_by_name(size, field):
-    (problem,) = refusal(TRAIN, kubeflow={}, steps={"train": size}).problems
-    assert problem.reason == "Unsupported"
-    assert str(problem).startswith(f"spec.steps.train.{field}: ") and "run the Workflow on Argo" in str(
-        problem
-    )
-
-
-def test_through_kubeflow_a_profiles_preemption_retries_can_be_turned_off():
-    cluster, size = [profile("spot", preemptionRetries=2)], {"profile": "spot"}
-    assert "set preemptionRetries: 0 beside" in str(refusal(TRAIN, cluster, kubeflow={}, resources=size))
-    off = sized(TRAIN, cluster, kubeflow={}, resources=size | {"preemptionRetries": 0})
-    assert off == sized(TRAIN, kubeflow={})
+def test_a_v1_run_through_kubeflow_is_written_as_one_on_argo():
+    run = {"steps": {"train": {"preemptionRetries": 1, "fallback": [{"cpu": 2}]}}, "measure": False}
+    assert sized(TRAIN, kubeflow={}, **run) == sized(TRAIN, **run)

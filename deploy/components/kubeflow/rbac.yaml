@@ -12,6 +12,10 @@ rules:
   - apiGroups: [pipelines.kubeflow.org]
     resources: [pipelines]
     verbs: [get, list]
+  # From KFP 2.18, for a run that names a service account. Only KFP knows this verb.
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [use]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

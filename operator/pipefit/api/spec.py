@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StrictBool, StrictInt
 
 from pipefit.api.model import AnyJson, Model, ScalarText
+from pipefit.api.names import KUEUE_PRIORITY_LABEL, KUEUE_QUEUE_LABEL
 from pipefit.api.resource_checks import DOMAIN_PATTERN
 from pipefit.api.size import Size
 
@@ -56,6 +57,11 @@ class KubeflowOptions(Model):
 class Queue(Model):
     name: _LabelName = Field(description="The name of a LocalQueue in the run's namespace.")
     priority_class: _LabelName | None = Field(None, description="The name of a WorkloadPriorityClass.")
+
+    @property
+    def labels(self) -> dict[str, str]:
+        priority = {KUEUE_PRIORITY_LABEL: self.priority_class} if self.priority_class else {}
+        return {KUEUE_QUEUE_LABEL: self.name} | priority
 
 
 class SizedRunSpec(Model):

@@ -32,6 +32,9 @@ class KubeflowStatus(StatusModel):
     requested_time: Timestamp | None = Field(
         None, description="When the operator set out to create the run. From then on the run may exist."
     )
+    uncached_steps: list[str] | None = Field(
+        None, description="KFP v2: the steps that a retry would not find in the cache, or * for all."
+    )
 
 
 class SubmittedSize(StatusModel):

@@ -1,7 +1,8 @@
 """Changes to a working Workflow, for what could not be known when it was submitted.
 
 One is the controller's default retryStrategy, which shows only once Argo has merged it into the Workflow.
-Kubeflow Pipelines 2.17 ships one. The other is a loop so wide that its counters could crowd out its nodes.
+Kubeflow Pipelines 2.17 ships one. Another is a loop so wide that its counters could crowd out its nodes.
+And the templates of a KFP v2 run are KFP's work, so its tasks can get their tries only now.
 """
 
 import math
@@ -19,6 +20,7 @@ from pipefit.pipelines.argo.read.sites import tasks_of
 from pipefit.pipelines.argo.write.settings.counters import has_counters, own_parameters
 from pipefit.pipelines.typecheck import listed, part
 from pipefit.results.argo.templates import spec_of
+from pipefit.revisions.task_templates import with_task_templates
 from pipefit.runtime.compute import in_slow_lane
 
 # Argo fails a Workflow whose compressed nodes take it past 1 MiB.
@@ -42,6 +44,10 @@ async def amend(kube: Kube, workflow: Json, *, stored: bool = False) -> None:
 
 def amendments(workflow: Json, root: tuple[str, ...] = _OWN) -> Json:
     """New values by JSON pointer. There are none for a Workflow that has them."""
+    if root == _OWN and (templates := with_task_templates(workflow)):
+        # Only as it was seen: since then a task may have started.
+        version = workflow["metadata"]["resourceVersion"]
+        return {"/metadata/resourceVersion": version, "/spec/templates": templates}
     spec = part(workflow, *root)
     values: Json = {}
     # oomRetry's strategy would switch the default off for its step, and a lost pod would fail the run.

@@ -1,6 +1,6 @@
 """Which backend runs an attempt. The reconcile names none of them."""
 
-from pipefit.api.reasons import Cause, Reason
+from pipefit.api.reasons import Reason
 from pipefit.backends.protocol import Attempt, Backend, Submission
 from pipefit.lifecycle.facts import Observation, Prepared, Waiting
 
@@ -13,10 +13,8 @@ class Backends:
     def prepared(self, submission: Submission) -> Prepared:
         return Prepared(submission.resolved, needs_reservation=submission.rendered.through_kubeflow)
 
-    def for_submission(self, attempt: Attempt, submission: Submission) -> Backend:
-        """Only Argo can carry an attempt on, or say why it cannot."""
-        through_kubeflow = submission.rendered.through_kubeflow and attempt.status.cause != Cause.RETRY
-        return self.for_uploads() if through_kubeflow else self._argo
+    def for_submission(self, submission: Submission) -> Backend:
+        return self.for_uploads() if submission.rendered.through_kubeflow else self._argo
 
     def for_attempt(self, attempt: Attempt) -> Backend:
         """The spec cannot tell: it may have been edited since."""

@@ -13,7 +13,6 @@ from pipefit.api.status import KubeflowStatus, SizedRunStatus
 from pipefit.lifecycle.facts import Observation, Resolved
 from pipefit.lifecycle.run import StoredSizedRun
 from pipefit.pipelines.rendered import Rendered
-from pipefit.revisions.resize import cannot_resize
 from pipefit.runtime.cache import Key
 
 
@@ -58,9 +57,7 @@ class Backend(Protocol):
 
     async def resize(self, attempt: Attempt, submission: Submission) -> Observation | None:
         """Give a working attempt the sizes of `submission`. Raises Refusal."""
-        raise cannot_resize(
-            "runs through Kubeflow Pipelines do not support that yet", "set updatePolicy: Replace"
-        )
+        ...
 
     async def note_growths(self, attempt: Attempt, limits: Mapping[str, str]) -> Observation | None:
         """The memory limits of these running pods have been raised."""

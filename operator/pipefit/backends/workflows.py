@@ -1,14 +1,27 @@
 """What pipefit sets on an attempt's Workflow, whichever backend creates it."""
 
+from contextlib import suppress
+
 from pipefit.api import names
 from pipefit.api.model import Json
+from pipefit.api.timestamps import timestamp
 from pipefit.backends.protocol import Attempt
+from pipefit.lifecycle.facts import Resolved
 from pipefit.pipelines.argo.language.merging import named, type_of
 from pipefit.pipelines.argo.read.sites import sites_of, sites_of_workflow, with_inline_templates
 from pipefit.pipelines.argo.write.settings.metadata import is_foreign_key
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.typecheck import listed, part, replaced
 from pipefit.results.argo.templates import spec_of
 
+# Both stay until the result is saved. The label selects what is watched. The finalizer keeps a Workflow that
+# Argo's TTL or a person deletes, so that no result is lost and no absence is taken for "never submitted".
+UNSAVED_LABEL = f"{names.GROUP}/unsaved"
+RESULTS_FINALIZER = f"{names.GROUP}/results"
+
+# What status records at submission, for an operator that died before writing it.
+_RESOLVED_ANNOTATION = f"{names.GROUP}/submission"
+# On a Workflow that a later attempt has carried on: that attempt's cause, and when it started.
+_CAUSE_ANNOTATION, _START_ANNOTATION = f"{names.GROUP}/cause", f"{names.GROUP}/start-time"
 # Tells the run's `suspend` from one that was compiled in or set with `argo suspend`.
 _SUSPENDED_ANNOTATION = f"{names.GROUP}/suspended"
 _SECONDS_PER_NODE = 1e-4
@@ -35,6 +48,33 @@ def ownership(attempt: Attempt) -> Json:
         "annotations": {names.RUN_NAME_ANNOTATION: run.name},
         "ownerReferences": [owner | {"controller": True}],
     }
+
+
+def start_annotations(cause: str, now: float) -> dict[str, str]:
+    return {_CAUSE_ANNOTATION: cause, _START_ANNOTATION: timestamp(now)}
+
+
+def start_of(workflow: Json) -> tuple[str, str | None]:
+    """When its attempt started, and the cause of one that carries on."""
+    annotations = workflow["metadata"].get("annotations", {})
+    return annotations.get(_START_ANNOTATION) or workflow["metadata"]["creationTimestamp"], annotations.get(
+        _CAUSE_ANNOTATION
+    )
+
+
+def with_resolved(workflow: Json, resolved: Resolved) -> Json:
+    text = resolved.model_dump_json(exclude_defaults=True)
+    return replaced(workflow, ("metadata", "annotations", _RESOLVED_ANNOTATION), text)
+
+
+def resolved_of(workflow: Json) -> Resolved | None:
+    with suppress(KeyError, ValueError):
+        return Resolved.model_validate_json(workflow["metadata"]["annotations"][_RESOLVED_ANNOTATION])
+    return None
+
+
+def has_ended(workflow: Json) -> bool:
+    return (workflow.get("status") or {}).get("phase") in ("Succeeded", "Failed", "Error")
 
 
 def suspension(suspended: bool) -> Json:

@@ -162,12 +162,14 @@ class Client(Reader):
         profile: str | None = None,
         resources: Mapping[str, object] | None = None,
         steps: Mapping[str, Mapping[str, object]] | None = None,
+        cache: bool | None = None,
     ) -> Run:
         """Start another attempt from the beginning, with these parameters and sizes over the run's own."""
         from pipefit.client import submission
 
         run = self.get(run)
         given = size_fields(parameters, resources, steps, cpu=cpu, memory=memory, gpu=gpu, profile=profile)
+        given |= {} if cache is None else {"cache": cache}
         spec = edited(run.spec, submission.as_json(given) | {"rerunToken": new_token(), "cancel": None})
         if given:
             # A new attempt replaces the steps in status, so a typo must not get that far.

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from pipefit.backends.argo.backend import ArgoBackend
-from pipefit.backends.argo.caches import coalescing_seconds, restarted_cache, workflow_cache
+from pipefit.backends.argo.caches import Progress, coalescing_seconds, restarted_cache, workflow_cache
 from pipefit.backends.choice import Backends
 from pipefit.backends.protocol import Backend
 from pipefit.controllers.cluster_reader import ClusterReader, Watched
@@ -65,7 +65,7 @@ class _Wiring:
         kueue = Kueue(lambda run: controller.queue.add_after(run, _KUEUE_COALESCING_SECONDS))
         manager.watch(kueue.workloads, awaited=False, after=kueue.is_needed)
         argo = ArgoBackend(kube, workflows, restarted, settings.instance_id, kueue.waits)
-        self._backends = Backends(argo, _kubeflow(settings, manager))
+        self._backends = Backends(argo, _kubeflow(settings, manager, workflows, kueue))
         sampler = self._sampler(controller.queue.add)
         measuring = Measuring(sampler, self._histories, settings.prices)
         parts = (self._preparer(controller), PodChecks(kube), measuring, Growing(kube, sampler))
@@ -105,15 +105,24 @@ class _Wiring:
         return sampler
 
 
-def _kubeflow(settings: Settings, manager: Manager) -> Backend | None:
+def _kubeflow(
+    settings: Settings, manager: Manager, workflows: ObjectCache[Progress], kueue: Kueue
+) -> Backend | None:
     if not settings.kubeflow_endpoint:
         return None
     from pipefit.backends.kubeflow.api import KubeflowApi
     from pipefit.backends.kubeflow.backend import KubeflowBackend
+    from pipefit.backends.kubeflow.strays import unclaimed_cache
 
     api = KubeflowApi(settings.kubeflow_endpoint, settings.kubeflow_token_file, settings.request_timeout)
     backend = KubeflowBackend(
-        manager.kube, api, settings.kubeflow_namespace, settings.kubeflow_metadata_address
+        manager.kube,
+        api,
+        workflows,
+        kueue.waits,
+        settings.kubeflow_namespace,
+        settings.kubeflow_metadata_address,
     )
     manager.closing.push_async_callback(backend.close)
+    manager.control(unclaimed_cache(), lambda _: backend.strays.reconcile, required=False)
     return backend

@@ -151,7 +151,7 @@ class _Machine:
         if run.suspend:
             return statuses.suspended_before_start(before, prepared.resolved)
         status = statuses.not_started(before, Phase.PENDING, Reason.SUBMITTING, "it is being submitted")
-        if prepared.needs_reservation and status.cause != Cause.RETRY:
+        if prepared.needs_reservation:
             if adopted := self._adopt(before):
                 return adopted
             reservation = self._ask(Verb.RESERVE, status)
@@ -192,7 +192,6 @@ class _Machine:
             if (
                 verb is not Verb.STOP
                 and found.outcome.tries
-                and not status.kubeflow
                 and any(size.max_memory for size in status.sizes)
             ):
                 grown = self._ask(Verb.GROW, status)

@@ -81,7 +81,7 @@ class Observation:
     # One of these says what was submitted, to an operator that died before writing status.
     resolved: Resolved | None = None
     reservation: KubeflowStatus | None = None
-    # Retry or ArgoRetry, where the attempt carries on in the Workflow of another.
+    # Retry or ArgoRetry, where the attempt carries another on.
     cause: str | None = None
     # Its sizes have changed since it was submitted.
     is_revised: bool = False

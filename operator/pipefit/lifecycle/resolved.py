@@ -48,6 +48,10 @@ def with_sizes(resolved: Resolved, changed: list[SubmittedSize]) -> Resolved:
         *{tuple(size.steps): size for size in changed}.values(),
         *(size for size in others if size.steps),
     ]
+    return resolved.replace(sizes=sizes, largest_step=largest_among(sizes))
+
+
+def largest_among(sizes: list[SubmittedSize]) -> LargestStep:
     largest = largest_of(
         [
             (name, Resources(**size.resources.manifest()), size.replicas)
@@ -56,7 +60,7 @@ def with_sizes(resolved: Resolved, changed: list[SubmittedSize]) -> Resolved:
             for name in size.steps
         ]
     )
-    return resolved.replace(sizes=sizes, largest_step=LargestStep(**largest))
+    return LargestStep(**largest)
 
 
 def _bounded(parameters: Json) -> Iterable[tuple[str, object]]:

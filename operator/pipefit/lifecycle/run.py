@@ -39,7 +39,7 @@ def workflow_owners(status: SizedRunStatus) -> list[AttemptSummary]:
     owners, is_carried_on = list[AttemptSummary](), False
     for attempt in (status, *status.history):
         owners += [] if is_carried_on and attempt.start_time else [attempt]
-        carries_on = attempt.cause in (Cause.RETRY, Cause.ARGO_RETRY)
+        carries_on = attempt.cause in (Cause.RETRY, Cause.ARGO_RETRY) and not attempt.kubeflow
         if attempt.start_time or attempt.phase == Phase.PENDING:
             is_carried_on = carries_on
     return owners

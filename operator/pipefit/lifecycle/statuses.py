@@ -1,14 +1,17 @@
 """What status says in each state. `decide` chooses among these."""
 
 from pipefit.api.model import StatusModel
+from pipefit.api.problems import listing, quote
 from pipefit.api.reasons import ENDED_PHASES, Cause, Phase, Reason
 from pipefit.api.status import AttemptResults, AttemptSummary, SizedRunStatus
 from pipefit.api.step_status import StepStatus
 from pipefit.api.timestamps import timestamp
 from pipefit.lifecycle.edits import Wish, has_pending_edit, wish_after
 from pipefit.lifecycle.facts import Observation, Resolved
+from pipefit.lifecycle.resolved import largest_among
 from pipefit.lifecycle.run import StoredSizedRun
 from pipefit.results.bounds import thin_loops
+from pipefit.results.step_names import without_items
 
 HISTORY_LENGTH = 10
 STOPPING = "stopping; exit handlers still run"
@@ -100,14 +103,31 @@ def apply_observation(
         phase=phase,
         reason=reason,
         message=message,
-        workflow_name=found.workflow_name,
+        workflow_name=found.workflow_name or None,
         start_time=found.start_time,
         progress=outcome.progress,
         steps=[StepStatus.model_validate(step) for step in steps],
         steps_omitted=outcome.steps_omitted + len(outcome.steps) - len(steps) or None,
         missing_results=outcome.missing_results,
+        warnings=list(dict.fromkeys([*status.warnings, *outcome.warnings])),
     )
-    return status if works else _ended(status, outcome.completion_time or timestamp(now))
+    if works:
+        return status
+    return _without_cached_sizes(run, _ended(status, outcome.completion_time or timestamp(now)))
+
+
+def _without_cached_sizes(run: StoredSizedRun, status: SizedRunStatus) -> SizedRunStatus:
+    """Kubeflow's cache ignores sizes, so a size may have reached no pod. That is never silent."""
+    hits = {without_items(step.name): None for step in status.steps if step.cached and not step.kept_from}
+    if not (status.kubeflow and hits and (run.spec.get("resources") or run.spec.get("steps"))):
+        return status
+    warning = (
+        f"no pod ran for {listing([quote(name) for name in hits])}: Kubeflow's cache answered, and it "
+        f"ignores sizes. To run at this run's sizes, use `pipefit rerun {run.name} --no-cache`"
+    )
+    ran = {without_items(step.name) for step in status.steps if not step.cached or step.kept_from}
+    had = [size.replace(steps=[n for n in size.steps if n in ran or n not in hits]) for size in status.sizes]
+    return status.replace(warnings=[warning, *status.warnings], largest_step=largest_among(had))
 
 
 def vanished(status: SizedRunStatus, now: float) -> SizedRunStatus:
@@ -128,7 +148,8 @@ def _ended(status: SizedRunStatus, completion_time: str) -> SizedRunStatus:
 
 
 def _why_stopped(run: StoredSizedRun, status: SizedRunStatus) -> tuple[Reason, str]:
-    onward = "" if status.kubeflow else f", or carry on with `pipefit retry {run.name}`"
+    is_v1 = status.kubeflow and status.kubeflow.uncached_steps is None
+    onward = "" if is_v1 else f", or carry on with `pipefit retry {run.name}`"
     if run.cancel:
         return (
             Reason.CANCELLED,

@@ -42,9 +42,6 @@ def render(
 
 
 def _render(documents: list[Json], spec: SizedRunSpec, plan: Plan, references: References) -> Rendered:
-    if spec.queue and (is_ir(documents) or spec.kubeflow is not None or spec.pipeline.kubeflow_ref):
-        message = "it does not work through Kubeflow Pipelines; remove it, and label the pipeline's pods"
-        raise Refusal(Problem(Reason.UNSUPPORTED, message, ("spec", "queue")))
     if plan.is_template and is_ir(documents):
         message = "Argo cannot run a KFP v2 pipeline from a template; use a SizedRun or a SizedRunSchedule"
         raise Refusal(Problem(Reason.UNSUPPORTED, message, ("spec", "pipeline")))

@@ -18,6 +18,8 @@ class Outcome:
     steps: list[Json] = field(default_factory=list)
     steps_omitted: int = 0
     missing_results: str | None = None
+    # For status.warnings: what could not be known when the attempt was submitted.
+    warnings: list[str] = field(default_factory=list)
     # No step is working, and at least one waits for a node or for quota.
     waiting_for_room: bool = False
     # Some step waits for room, or has failed in this attempt, also among those that were left out.

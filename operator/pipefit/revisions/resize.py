@@ -40,6 +40,10 @@ def cannot_resize(cause: str, way_out: str = "cancel the run and retry it") -> R
     )
 
 
+def cannot_resize_through_kubeflow() -> Refusal:
+    return cannot_resize("Kubeflow Pipelines fixes a run's sizes when it creates the run")
+
+
 def resize(
     workflow: Json, sizes: Sequence[SubmittedSize], rendered: Rendered, now: float
 ) -> tuple[Revision, list[str]]:

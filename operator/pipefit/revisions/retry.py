@@ -35,6 +35,7 @@ _OF_THE_END = ("phase", "message", "startedAt", "finishedAt", "conditions", "syn
 # Argo makes these again. It takes up the claims that the Workflow still owns.
 _OF_THE_END += ("persistentVolumeClaims", "artifactGCStatus", "storedWorkflowTemplateSpec")  # type: ignore[assignment]
 _ON_COMPLETION = "OnWorkflowCompletion"
+CHANGED_BACKEND = "only one of the two attempts goes through Kubeflow Pipelines"
 _START_OVER = "change spec.rerunToken to run from the beginning"
 
 
@@ -58,8 +59,6 @@ def carry_on(
     workflow: Json | None, attempt: int, rendered: Rendered, retry_from: Sequence[str], *, same_pipeline: bool
 ) -> Retry:
     """`attempt` is the one that ran last. `same_pipeline` says that it ran this very file. Raises Refusal."""
-    if rendered.through_kubeflow:
-        raise cannot_retry("runs through Kubeflow Pipelines do not support that yet")
     if workflow is None or "deletionTimestamp" in workflow["metadata"]:
         raise cannot_retry(f"the Workflow of attempt {attempt} has been deleted")
     try:

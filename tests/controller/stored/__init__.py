@@ -49,7 +49,8 @@ class Restored:
         kubeflow.experiments = [found["experiment"] for found in self.all("KubeflowExperiment")]
         for found in self.all("KubeflowRun"):
             run = kubeflow.runs[found["id"]] = found["run"]
-            run["created"] = created.get(run["workflow"]["metadata"]["name"], run["created"])
+            time = created.get(run["workflow"]["metadata"]["name"], run["created"])
+            run["sent"] = {"run_id": found["id"], "created_at": time}
 
         self.statuses = {run["metadata"]["name"]: run["status"] for run in self.all("SizedRun")}
         for name, status in self.statuses.items():

@@ -1,10 +1,14 @@
 """The real Kubeflow Pipelines, beside the real Argo. docs/kubeflow.md lists the settings."""
 
 import fcntl
+import subprocess
+import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
+import pipefit
 from tests.e2e.cluster import setting
 from tests.e2e.kubeflow import installs
 from tests.e2e.runs import Runs
@@ -20,6 +24,11 @@ def _or_skip(find, *arguments):
 @pytest.fixture(scope="session")
 def single_user(kube):
     return _or_skip(installs.single_user)
+
+
+@pytest.fixture(scope="session")
+def kubernetes_native(kube):
+    return _or_skip(installs.kubernetes_native)
 
 
 @pytest.fixture(scope="session")
@@ -43,3 +52,25 @@ def serve(kube, tmp_path, tmp_path_factory):
 
     with ExitStack() as stack:
         yield start
+
+
+@pytest.fixture
+def client(kube, single_user):
+    with pipefit.Client(single_user.namespace, kubeconfig=kube.kubeconfig) as client:
+        yield client
+
+
+@pytest.fixture
+def pipefit_command(kube, single_user):
+    """Gives all that it printed."""
+
+    def run(*arguments):
+        target = (f"--namespace={single_user.namespace}", f"--kubeconfig={kube.kubeconfig}")
+        command = (Path(sys.executable).with_name("pipefit"), *arguments, *target)
+        done = subprocess.run(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
+        )
+        assert done.returncode == 0, done.stdout
+        return done.stdout
+
+    return run

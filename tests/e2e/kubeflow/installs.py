@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 import urllib3
 
-from pipefit.backends.kubeflow.api import V1, V2
+from pipefit.backends.kubeflow.api import V2
 from tests.e2e.cluster import setting
 from tests.e2e.operators import ProcessOperator
 from tests.harness.cluster import ACCOUNT, SYSTEM_NAMESPACE, shipped
@@ -57,14 +57,23 @@ class Install:
     def upload(self, text, name, namespace=None, pipeline_id=None):
         """A new pipeline, whose first version has the same name, or with `pipeline_id` a new version."""
         query = {"name": name, "namespace": namespace, "pipelineid": pipeline_id}
-        target = f"{V1}/pipelines/upload{'_version' if pipeline_id else ''}"
+        target = f"{V2}/pipelines/upload{'_version' if pipeline_id else ''}"
         target += "?" + urlencode({key: value for key, value in query.items() if value})
-        return self.call("POST", target, fields={"uploadfile": ("pipeline.yaml", text)})["id"]
+        return self.call("POST", target, fields={"uploadfile": ("pipeline.yaml", text)})["pipeline_id"]
 
 
 def single_user():
     if not (endpoint := setting("KUBEFLOW_ENDPOINT")):
         raise NoKubeflow("PIPEFIT_E2E_KUBEFLOW_ENDPOINT does not name a single-user Kubeflow Pipelines")
+    return Install(endpoint, setting("KUBEFLOW_NAMESPACE", "kubeflow"))
+
+
+def kubernetes_native():
+    if not (endpoint := setting("KUBEFLOW_NATIVE_ENDPOINT")):
+        raise NoKubeflow(
+            "PIPEFIT_E2E_KUBEFLOW_NATIVE_ENDPOINT does not name a single-user Kubeflow Pipelines that stores "
+            "its pipelines as Kubernetes objects"
+        )
     return Install(endpoint, setting("KUBEFLOW_NAMESPACE", "kubeflow"))
 
 

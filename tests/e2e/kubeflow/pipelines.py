@@ -92,10 +92,11 @@ def unprepared(cpu: str = "plenty"):
 
 
 @component
-def judge(before: Output[Metrics], after: Output[Metrics]) -> dict:
+def judge(notes: bool, before: Output[Metrics], after: Output[Metrics]) -> dict:
     before.log_metric("loss", 2)
     after.log_metric("loss", 0.5)
-    after.metadata.update(passed=True, note="naïve")
+    if notes:
+        after.metadata.update(passed=True, note="naïve")
     return {"best": [1, 2.5, None]}
 
 
@@ -110,12 +111,57 @@ def taxi_driver():
 
 
 @dsl.pipeline
-def oddities(nothing: list = []):  # noqa: B006
+def oddities(nothing: list = [], notes: bool = True):  # noqa: B006
     """Names like the compiler's own, a loop in a loop, an empty loop, and a failure with a step after it."""
-    judged = judge().set_display_name("executor")
+    judged = judge(notes=notes).set_display_name("executor")
     with dsl.ParallelFor([1]), dsl.ParallelFor([5]) as inner:
         loops = iteration(number=inner).after(judged)
     with dsl.ParallelFor(nothing) as never:
         echo(text=never)
     failing = misbehave(how="fail").set_retry(1).after(loops)
     taxi_driver().after(failing)
+
+
+@component
+def hold(data: Input[Dataset], mebibytes: int, seconds: int, model: Output[Model], scores: Output[Metrics]):
+    import time
+    from pathlib import Path
+
+    held = b"x" * (mebibytes * 2**20)
+    time.sleep(seconds)
+    Path(model.path).write_text(Path(data.path).read_text())
+    model.metadata.update(framework="toy", held=len(held) // 2**20)
+    scores.log_metric("accuracy", 1 - 1 / mebibytes)
+
+
+@dsl.pipeline
+def hungry(rows: int, mebibytes: int = 300, seconds: int = 0):
+    """`rows` sets one test's cache entries apart from another's."""
+    prepared = prepare(rows=rows)
+    with dsl.ParallelFor([2, 3]) as number:
+        squared = square(number=number).after(prepared)
+    last = hold(data=prepared.outputs["data"], mebibytes=mebibytes, seconds=seconds).after(squared)
+    last.set_memory_limit("200Mi")
+
+
+@dsl.pipeline
+def short(rows: int, mebibytes: int = 300, seconds: int = 0):
+    hold(data=prepare(rows=rows).outputs["data"], mebibytes=mebibytes, seconds=seconds).set_retry(1)
+
+
+@component
+def climb(mebibytes: int):
+    import time
+
+    held = [(b"x" * (2 * 2**20 + n), time.sleep(1)) for n in range(mebibytes // 2)]
+    print(len(held))
+
+
+@dsl.pipeline
+def climbing(mebibytes: int):
+    climb(mebibytes=mebibytes).set_caching_options(False)
+
+
+@dsl.pipeline
+def dated():
+    echo(text=dsl.PIPELINE_JOB_SCHEDULE_TIME_UTC_PLACEHOLDER)

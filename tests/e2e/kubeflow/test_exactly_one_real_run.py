@@ -1,7 +1,11 @@
+import time
+
 import pytest
 
 from tests.e2e.kubeflow import packages
 from tests.e2e.kubeflow.installs import unique
+from tests.e2e.pipelines import workflow
+from tests.e2e.runs import PATIENCE
 from tests.harness.kube import eventually
 from tests.kubeflow import interruptions
 from tests.kubeflow.front import Front
@@ -58,3 +62,20 @@ def test_an_outage_is_a_wait(single_user, front, serve):
     front.listen()
     status = runs.wait()
     eventually(lambda: single_user.run(status)["state"] == "SUCCEEDED")
+
+
+def test_200_idle_runs_make_under_one_request_a_second(kube, single_user, front, serve):
+    """Each waits in a step that has no pod, so that one node can hold them all."""
+    runs, seconds = serve(single_user, kubeflow_endpoint=front.endpoint), 45
+    for number in range(200):
+        runs.submit(workflow({"name": "main", "suspend": {}}), f"idle-{number}", kubeflow={})
+
+    def are_working():
+        found = kube.list("SizedRun", single_user.namespace)
+        return all(run.get("status", {}).get("phase") == "Running" for run in found) or time.sleep(3)
+
+    eventually(are_working, PATIENCE)
+    before = len(front.requests)
+    time.sleep(seconds)
+    print(f"{len(front.requests) - before} requests in {seconds}s")
+    assert len(front.requests) - before < seconds

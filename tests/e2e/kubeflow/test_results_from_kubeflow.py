@@ -9,12 +9,7 @@ from tests.e2e.kubeflow import packages
 from tests.e2e.kubeflow.installs import METADATA_ADDRESS, unique
 from tests.e2e.runs import PATIENCE, conditions, resources, steps
 
-needs_store = pytest.mark.skipif(
-    not METADATA_ADDRESS, reason="PIPEFIT_E2E_KUBEFLOW_METADATA_ADDRESS is not set"
-)
 
-
-@needs_store
 def test_a_python_pipeline_gets_its_sizes_and_gives_its_values(kube, single_user, serve):
     from tests.e2e.kubeflow.pipelines import tour
 
@@ -56,7 +51,6 @@ def test_a_python_pipeline_gets_its_sizes_and_gives_its_values(kube, single_user
     assert single_user.call("GET", f"{V2}/experiments/{shown['experiment_id']}")["display_name"] == experiment
 
 
-@needs_store
 def test_a_cached_step_keeps_its_values_until_the_cache_is_turned_off(single_user, serve):
     runs, number = serve(single_user), random.randrange(10**6)
     runs.submit(packages.v2("single"), parameters={"number": number})
@@ -70,6 +64,7 @@ def test_a_cached_step_keeps_its_values_until_the_cache_is_turned_off(single_use
     assert second["outputs"]["Output"] == str(number * number)
 
 
+@pytest.mark.skipif(not METADATA_ADDRESS, reason="PIPEFIT_E2E_KUBEFLOW_METADATA_ADDRESS is not set")
 @pytest.mark.parametrize("store", ["unset", "down"])
 def test_without_the_metadata_store_the_run_completes(single_user, serve, store):
     with socket.socket() as deaf:
@@ -98,7 +93,7 @@ def test_a_step_over_its_memory_limit_is_named(single_user, serve):
     runs.submit(packages.v2("trouble"), parameters={"how": "eat"}, resources={"limits": {"memory": "200Mi"}})
     status = runs.wait("Failed")
     assert status["reason"] == "OOMKilled"
-    assert status["message"].endswith("at 200Mi; raise spec.steps.misbehave.memory and its limits.memory")
+    assert "at 200Mi; raise spec.steps.misbehave.memory and its limits.memory" in status["message"]
 
 
 def test_a_v2_task_is_sampled_and_its_drivers_are_not_counted(kube, single_user, serve):

@@ -57,6 +57,7 @@ def test_single_user_refuses_a_run_from_another_namespace(
     runs = serve(replace(single_user, namespace=elsewhere), kubeflow_namespace=told)
     name = unique("stray")
     runs.submit(packages.v2("single"), name)
-    assert f'starts every pod in "{single_user.namespace}"' in runs.wait("Rejected", name)["message"]
+    words = f'starts every pod in "{told}"' if told_the_truth else "--kubeflow-namespace names; correct"
+    assert words in runs.wait("Rejected", name)["message"]
     left = kube.list("Workflow", single_user.namespace)
     assert name not in [one["metadata"]["annotations"].get("pipelines.kubeflow.org/run_name") for one in left]

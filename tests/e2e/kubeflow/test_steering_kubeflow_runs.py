@@ -1,3 +1,5 @@
+import time
+
 from pipefit.backends.kubeflow.api import V1, V2
 from tests.e2e.kubeflow import packages
 from tests.e2e.kubeflow.installs import unique
@@ -88,3 +90,18 @@ def test_an_uploaded_pipeline_runs_by_name_and_version(single_user, serve):
     runs.submit({"kubeflowRef": {"name": name}}, "newest", resources={"cpu": "40m"}, cache=False)
     assert steps(runs.wait(name="newest"))["square"]["resources"] == {"requests": {"cpu": "40m"}}
     single_user.call("DELETE", f"{V2}/pipelines/{pipeline_id}?cascade=true")
+
+
+def test_a_pipeline_that_is_a_kubernetes_object_runs_by_name_and_version(kube, kubernetes_native, serve):
+    runs, name, namespace = serve(kubernetes_native), unique("native"), kubernetes_native.namespace
+    pipeline_id = kubernetes_native.upload(packages.v2("single"), name)
+    try:
+        assert kube.get("Pipeline", name, namespace)
+        time.sleep(1)  # Their times are whole seconds.
+        kubernetes_native.upload(packages.v2("dated"), f"{name}-new", pipeline_id=pipeline_id)
+        runs.submit({"kubeflowRef": {"name": name, "version": name}}, resources={"cpu": "30m"}, cache=False)
+        runs.submit({"kubeflowRef": {"name": name}}, "newest")
+        assert steps(runs.wait())["square"]["resources"] == {"requests": {"cpu": "30m"}}
+        assert list(steps(runs.wait(name="newest"))) == ["echo"]
+    finally:
+        kubernetes_native.call("DELETE", f"{V2}/pipelines/{pipeline_id}?cascade=true")

@@ -2,9 +2,10 @@
 
     reply("run-absent", run_id="x")    # the status and body of one exchange in exchanges.json
     recorded = load("tour")            # a run that the operator followed; record.py lists them
-    recorded.answers["last"]           # GET of the run; also "created", and "working" if a step was seen so
-    recorded.workflow("last")          # the Workflow in that answer
+    recorded.workflow("last")          # its Workflow; also "created", and "working" if a step was seen so
+    recorded.runs["last"]              # GET of the run; also "created"
     recorded.metadata                  # ML Metadata's answers, as bytes, by method and request
+    recorded.tasks                     # in their place, from a server that has no ML Metadata
 
 To keep them small, a run's answers lack the pipeline's own text and the Workflow's managedFields.
 """
@@ -15,8 +16,6 @@ import json
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-
-from pipefit.results.kubeflow.stored_run import read_stored_run
 
 FOLDER = Path(__file__).parent
 # What stands in exchanges.json for the id of a run.
@@ -29,14 +28,17 @@ METADATA_PAGE_SIZE = 5
 class Recording:
     # The SizedRun's spec, with the pipeline's text.
     spec: dict
-    answers: dict
+    workflows: dict
+    runs: dict
     metadata: dict
+    tasks: list
 
-    def stored(self, moment):
-        return read_stored_run(self.answers[moment])
+    @property
+    def run_id(self):
+        return self.runs["created"]["run_id"]
 
     def workflow(self, moment):
-        return self.stored(moment).workflow
+        return json.loads(json.dumps(self.workflows[moment]))
 
 
 @cache
@@ -57,4 +59,4 @@ def load(name):
         (method, base64.b64decode(request)): base64.b64decode(answer)
         for method, request, answer in saved["metadata"]
     }
-    return Recording(saved["spec"], saved["answers"], metadata)
+    return Recording(saved["spec"], saved["workflows"], saved["runs"], metadata, saved["tasks"])

@@ -9,8 +9,8 @@ import json
 import sys
 import tempfile
 import threading
+import time
 import uuid
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -22,6 +22,7 @@ from pipefit.api.reasons import ENDED_PHASES
 from pipefit.backends.kubeflow.api import V1, V2, equal_to
 from pipefit.backends.kubeflow.metadata_store import SERVICE
 from pipefit.results.kubeflow.stored_run import read_stored_run
+from pipefit.results.kubeflow.tasks import has_task_records
 from tests.e2e import cluster
 from tests.e2e.kubeflow import installs, packages
 from tests.e2e.runs import Runs
@@ -35,6 +36,7 @@ _PATIENCE = 1200
 # The page size is set for the whole module.
 _ONE_READER = threading.Lock()
 _BIG = {"Big training": {"cpu": "70m", "limits": {"memory": "300Mi"}, "gpu": 1}}
+_GROWING = {"memory": "200Mi", "oomRetry": {"maxMemory": "1Gi"}}
 # The pipeline, and the rest of the SizedRun's spec.
 SCENARIOS = {
     "single": ("single", {"parameters": {"number": 7}, "resources": {"cpu": "20m"}, "cache": False}),
@@ -45,17 +47,24 @@ SCENARIOS = {
     "terminated": ("trouble", {"parameters": {"how": "sleep"}}),
     "deadline": ("trouble", {"parameters": {"how": "sleep"}, "activeDeadlineSeconds": 45}),
     "unprepared": ("unprepared", {"cache": False}),
+    "grown": ("short", {"parameters": {"rows": 5}, "cache": False, "steps": {"hold": _GROWING}}),
     "v1": (None, {"kubeflow": {}, "parameters": {"rate": 0.25}}),
 }
+# These are recorded only when named, from a server that has no ML Metadata.
+_WITH_TASKS = {f"{name}-tasks": SCENARIOS[name] for name in ("tour", "cached")}
+# Its launcher fails a task whose Metrics hold anything but numbers.
+_WITH_TASKS["oddities-tasks"] = ("oddities", {"cache": False, "parameters": {"notes": False}})
+_USUAL, SCENARIOS = list(SCENARIOS), SCENARIOS | _WITH_TASKS
 
 
 def record_runs(kube, install, scenarios):
-    seen = defaultdict(list)
+    created = {}
 
     def listening(request):
         status, body = install.answer(request)
-        if status == 200 and request.verb == "GET" and request.path.startswith(f"{V1}/runs/"):
-            seen[body["run"]["name"]].append(body)
+        if status == 200 and request.verb == "POST" and request.path == f"{V2}/runs":
+            # Before the operator hears of it.
+            created[body["run_id"]] = (body, _workflow(kube, install, body["run_id"]))
         return status, body
 
     with (
@@ -65,51 +74,57 @@ def record_runs(kube, install, scenarios):
         ThreadPoolExecutor(len(scenarios)) as threads,
     ):
         texts = [packages.v2(SCENARIOS[one][0]) if SCENARIOS[one][0] else packages.v1() for one in scenarios]
-        list(threads.map(partial(_record_run, kube, install.namespace, seen), scenarios, texts))
+        list(threads.map(partial(_record_run, kube, install, created), scenarios, texts))
 
 
-def _record_run(kube, namespace, seen, scenario, text):
+def _record_run(kube, install, created, scenario, text):
     # A v1 Workflow is named after its run, and the stand-in can only swap names of the same length.
-    runs, spec, name = Runs(kube, namespace), SCENARIOS[scenario][1], "run" if scenario == "v1" else scenario
-    answers = seen[f"{name} (attempt 2)" if scenario == "cached" else name]
+    spec, name = SCENARIOS[scenario][1], "run" if scenario == "v1" else scenario
+    runs, workflows = Runs(kube, install.namespace), {}
     runs.submit(text, name, **spec)
-    if scenario == "cached":
-        kube.wait_for_phase(name, namespace, "Succeeded", timeout=_PATIENCE)
+    if scenario.startswith("cached"):
+        runs.wait(name=name)
         runs.edit(name, rerunToken="again")
-    if scenario == "terminated":
-        eventually(lambda: answers and _is_working(answers[-1]), _PATIENCE)
-        runs.edit(name, cancel=True)
-    status = kube.wait_for_phase(name, namespace, *ENDED_PHASES, timeout=_PATIENCE)["status"]
-    assert read_stored_run(answers[-1]).has_ended, "the persistence agent was late; record it again"
-    moments = {
-        "created": answers[0],
-        "working": next(filter(_is_working, answers), None),
-        "last": answers[-1],
-    }
+    run_id = runs.until(lambda status: status["workflowName"], name)["kubeflow"]["runId"]
+
+    def has_ended():
+        workflows["last"] = workflow = _workflow(kube, install, run_id)
+        if "working" not in workflows and _is_working(workflow):
+            workflows["working"] = workflow
+            if scenario == "terminated":
+                runs.edit(name, cancel=True)
+        time.sleep(2)
+        return workflow.get("status", {}).get("finishedAt") and runs.status(name)["phase"] in ENDED_PHASES
+
+    eventually(has_ended, _PATIENCE)
+    (first, workflows["created"]), last = created[run_id], install.call("GET", f"{V2}/runs/{run_id}")
+    assert read_stored_run(last).has_ended, "the persistence agent was late; record it again"
+    has_tasks = has_task_records(workflows["last"])
+    assert has_tasks == scenario.endswith("-tasks"), "this scenario is for the other kind of server"
     saved = {
         "spec": {"pipeline": {"inline": text}, **spec},
-        "answers": {moment: _trimmed(answer) for moment, answer in moments.items() if answer},
-        "metadata": _record_metadata(read_stored_run(answers[-1])),
+        "workflows": workflows,
+        "runs": {moment: run | {"pipeline_spec": {}} for moment, run in (("created", first), ("last", last))},
+        "metadata": [] if has_tasks else _record_metadata(workflows["last"]),
+        "tasks": has_tasks and install.call("GET", f"{V2}/runs/{run_id}/tasks?page_size=200")["tasks"],
     }
     (FOLDER / f"{scenario}.json.gz").write_bytes(gzip.compress(json.dumps(saved).encode(), mtime=0))
-    print(scenario, status["phase"], status["message"], flush=True)
+    print(scenario, runs.status(name)["phase"], runs.status(name)["message"], flush=True)
 
 
-def _is_working(answer):
-    nodes = read_stored_run(answer).workflow["status"].get("nodes", {}).values()
+def _workflow(kube, install, run_id):
+    [workflow] = kube.list("Workflow", install.namespace, labels=f"pipeline/runid={run_id}")
+    workflow["metadata"].pop("managedFields", None)
+    return workflow
+
+
+def _is_working(workflow):
+    nodes = workflow.get("status", {}).get("nodes", {}).values()
     pods = [node for node in nodes if node["type"] == "Pod" and not node["templateName"].endswith("-driver")]
     return any(node["phase"] == "Running" for node in pods)
 
 
-def _trimmed(answer):
-    workflow = read_stored_run(answer).workflow
-    workflow["metadata"].pop("managedFields", None)
-    field = "workflow_manifest" if "workflow_manifest" in answer["pipeline_runtime"] else "pipeline_manifest"
-    run = {key: value for key, value in answer["run"].items() if key != "pipeline_spec"}
-    return {"run": run, "pipeline_runtime": {field: json.dumps(workflow)}}
-
-
-def _record_metadata(stored):
+def _record_metadata(workflow):
     calls = {}
     with _ONE_READER, grpc.insecure_channel(installs.METADATA_ADDRESS) as channel:
 
@@ -118,8 +133,8 @@ def _record_metadata(stored):
             return calls[method, request]
 
         with metadata_front(listening) as address:
-            read_executions(address, stored)
-            read_executions(address, stored, METADATA_PAGE_SIZE)
+            read_executions(address, workflow)
+            read_executions(address, workflow, METADATA_PAGE_SIZE)
     return [
         [method, base64.b64encode(request).decode(), base64.b64encode(answer).decode()]
         for (method, request), answer in calls.items()
@@ -153,7 +168,7 @@ def record_exchanges(kube, single, multi):
     run = {"run_id": run_id, "display_name": "run", "experiment_id": experiment["experiment_id"]}
     run |= {"pipeline_spec": ir, "service_account": "no-such-account"}
     keep("no-such-route", multi, "GET", f"/apis/v0/runs/{run_id}")
-    keep("run-absent", multi, "GET", f"{V1}/runs/{run_id}")
+    keep("run-absent", multi, "GET", f"{V2}/runs/{run_id}")
     keep(
         "invalid-pipeline",
         multi,
@@ -186,21 +201,16 @@ def record_exchanges(kube, single, multi):
     )
 
     pipeline_id = multi.upload(packages.v2("single"), name, multi.namespace)
-    multi.upload(packages.v2("single"), "v2", pipeline_id=pipeline_id)
     keep("pipelines", multi, "GET", f"{V2}/pipelines?{urlencode(scope | equal_to('name', name))}")
-    versions = f"{V1}/pipeline_versions?resource_key.type=PIPELINE&resource_key.id={pipeline_id}&page_size=1"
-    page = keep("versions-first-page", multi, "GET", versions)
-    keep(
-        "versions-last-page", multi, "GET", f"{versions}&{urlencode({'page_token': page['next_page_token']})}"
-    )
-    keep("template", multi, "GET", f"{V1}/pipeline_versions/{page['versions'][0]['id']}/templates")
+    versions = keep("versions", multi, "GET", f"{V2}/pipelines/{pipeline_id}/versions")["pipeline_versions"]
+    del versions[0]["pipeline_spec"]
     multi.call("DELETE", f"{V2}/pipelines/{pipeline_id}?cascade=true")
     (FOLDER / "exchanges.json").write_text(json.dumps(exchanges, indent=1).replace(run_id, RUN_ID) + "\n")
 
 
 def main(names):
     kube, single = cluster.connect(), installs.single_user()
-    names = names or ["exchanges", *SCENARIOS]
+    names = names or ["exchanges", *_USUAL]
     if "exchanges" in names:
         record_exchanges(kube, single, installs.multi_user(kube))
     if scenarios := [name for name in names if name != "exchanges"]:

@@ -786,6 +786,11 @@ spec:
                     format: date-time
                     type: string
                     description: When the operator set out to create the run. From then on the run may exist.
+                  uncachedSteps:
+                    items:
+                      type: string
+                    type: array
+                    description: 'KFP v2: the steps that a retry would not find in the cache, or * for all.'
                 type: object
                 description: Set where the attempt goes through Kubeflow Pipelines.
               workflowRemoved:
@@ -1318,6 +1323,11 @@ spec:
                           format: date-time
                           type: string
                           description: When the operator set out to create the run. From then on the run may exist.
+                        uncachedSteps:
+                          items:
+                            type: string
+                          type: array
+                          description: 'KFP v2: the steps that a retry would not find in the cache, or * for all.'
                       type: object
                       description: Set where the attempt goes through Kubeflow Pipelines.
                     workflowRemoved:

@@ -93,4 +93,7 @@
 - apiGroups: [pipelines.kubeflow.org]
   resources: [pipelines]
   verbs: [get, list]
+- apiGroups: [""]
+  resources: [serviceaccounts]
+  verbs: [use]
 {{- end }}

@@ -2,38 +2,29 @@
 Workflow of the attempt before, in a write that changes its attempt label, so that can be repeated too.
 """
 
-import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
 from pipefit.api.model import Json
-from pipefit.api.reasons import ENDED_PHASES, Cause, Phase, Reason
-from pipefit.backends.amendments import amend
+from pipefit.api.reasons import Cause, Reason
 from pipefit.backends.argo.caches import Progress
 from pipefit.backends.argo.errors import explained
 from pipefit.backends.argo.finding import WorkflowFinder, serves, workflow_key
-from pipefit.backends.argo.manifest import (
-    UNSAVED_LABEL,
-    handed_to,
-    resolved_of,
-    start_of,
-    with_resolved,
-    workflow_manifest,
-)
+from pipefit.backends.argo.manifest import handed_to, workflow_manifest
 from pipefit.backends.argo.releasing import release_saved
-from pipefit.backends.argo.revising import Reviser
+from pipefit.backends.following import Follower, QueueWaits
 from pipefit.backends.protocol import Attempt, Backend, Submission
-from pipefit.backends.reading import WorkflowReader
 from pipefit.backends.workflows import (
     attempt_in,
+    has_ended,
     is_stopped,
-    is_suspended,
     name_of,
     reading_seconds,
     stopping,
     suspension,
+    with_resolved,
 )
 from pipefit.kube.errors import ApiError
 from pipefit.kube.kinds import WORKFLOW
@@ -41,18 +32,13 @@ from pipefit.kube.transport import Kube
 from pipefit.lifecycle.edits import last_started
 from pipefit.lifecycle.facts import Observation, Waiting
 from pipefit.lifecycle.run import StoredSizedRun
-from pipefit.results.argo.admission import with_waits
 from pipefit.results.argo.steps import PodLookup
-from pipefit.results.argo.workflow import read_workflow
+from pipefit.results.argo.workflow import Refinement, read_workflow
 from pipefit.results.outcome import Outcome
-from pipefit.revisions.growth import note_growths
 from pipefit.revisions.resize import cannot_resize, resize
-from pipefit.revisions.retry import Retry, after_argo_retry, cannot_retry, carry_on
-from pipefit.revisions.revision import REVISED_ANNOTATION
+from pipefit.revisions.retry import CHANGED_BACKEND, Retry, after_argo_retry, cannot_retry, carry_on
 from pipefit.runtime.cache import Key, ObjectCache
 from pipefit.runtime.compute import compute
-
-_UNWATCHED_POLL_SECONDS = 30
 
 
 class ArgoBackend(Backend):
@@ -62,14 +48,13 @@ class ArgoBackend(Backend):
         workflows: ObjectCache[Progress],
         restarted: ObjectCache[tuple[str, int]],
         instance_id: str | None,
-        queue_waits: Callable[[Key, Json], Mapping[str, str]] = lambda *_: {},
+        queue_waits: QueueWaits = lambda *_: {},
     ) -> None:
         self._kube = kube
         self._workflows, self._restarted = workflows, restarted
         self._finder = WorkflowFinder(kube, workflows)
-        self._reviser = Reviser(kube, workflows)
-        self._instance_id, self._queue_waits = instance_id, queue_waits
-        self._reader = WorkflowReader(kube)
+        self._follower = Follower(kube, workflows, queue_waits)
+        self._reviser, self._instance_id = self._follower.reviser, instance_id
 
     async def dry_run(self, attempt: Attempt, submission: Submission) -> None:
         try:
@@ -101,7 +86,7 @@ class ArgoBackend(Backend):
     async def stop(self, attempt: Attempt) -> None:
         workflow = await self._finder.current(attempt)
         # A failure that came first is no cancellation.
-        if workflow and not _has_ended(workflow):
+        if workflow and not has_ended(workflow):
             await self._patch(attempt, stopping(workflow))
 
     async def set_suspended(self, attempt: Attempt, suspended: bool) -> None:
@@ -112,7 +97,7 @@ class ArgoBackend(Backend):
             raise cannot_resize("its pipeline has been edited since it started")
         if (workflow := await self._finder.current(attempt)) is None:
             return None
-        if _has_ended(workflow) or is_stopped(workflow):
+        if has_ended(workflow) or is_stopped(workflow):
             raise ApiError(409, "the Workflow has just ended")
         work = partial(resize, workflow, attempt.status.sizes, submission.rendered, time.time())
         revision, warnings = await compute(reading_seconds(workflow), work)
@@ -128,9 +113,7 @@ class ArgoBackend(Backend):
     async def note_growths(self, attempt: Attempt, limits: Mapping[str, str]) -> Observation | None:
         if (workflow := await self._finder.current(attempt)) is None:
             return None
-        work = partial(note_growths, workflow, attempt.status.sizes, limits)
-        revision = await compute(reading_seconds(workflow), work)
-        return await self._observe(attempt, await self._reviser.commit(revision))
+        return await self._observe(attempt, await self._follower.note_growths(attempt, workflow, limits))
 
     async def take_over(self, attempt: Attempt) -> Observation | None:
         workflow = await self._finder.earlier(attempt)
@@ -179,7 +162,7 @@ class ArgoBackend(Backend):
             return found
         retry = await self._retry(attempt, submission, ended)
         assert ended
-        if not _has_ended(ended) and ended.get("status", {}).get("phase"):
+        if not has_ended(ended) and ended.get("status", {}).get("phase"):
             raise Waiting(Reason.SUBMITTING, "waiting for the Workflow of the attempt before to end")
         workflow = with_resolved(handed_to(attempt, retry.workflow, Cause.RETRY), submission.resolved)
         try:
@@ -194,7 +177,7 @@ class ArgoBackend(Backend):
         before, rendered = last_started(attempt.status), submission.rendered
         assert before
         if before.kubeflow:
-            raise cannot_retry("runs through Kubeflow Pipelines do not support that yet")
+            raise cannot_retry(CHANGED_BACKEND)
         run = attempt.run
         documents = [
             rendered.workflow(run.scheduled_time or time.time(), has_ttl=run.workflow_ttl is not None)
@@ -219,52 +202,13 @@ class ArgoBackend(Backend):
             self._workflows.invalidate(workflow_key(attempt))
 
     async def _observe(self, attempt: Attempt, workflow: Json) -> Observation:
-        queued = self._queue_waits(Key(attempt.run.namespace, attempt.run.name), workflow)
+        def read(workflow: Json, refine: Refinement, pods: PodLookup) -> Outcome:
+            return read_workflow(workflow, refine, pods=pods, run=attempt.run.name)
 
-        def read(pods: PodLookup) -> Outcome:
-            return read_workflow(workflow, partial(with_waits, queued), pods=pods, run=attempt.run.name)
-
-        outcome, stopped = await self._reader.read(workflow, read), is_stopped(workflow)
-        metadata, again_at = workflow["metadata"], math.inf
-        is_revised = REVISED_ANNOTATION in metadata.get("annotations", {})
-        is_over = (
-            stopped
-            or attempt.run.cancel
-            or "deletionTimestamp" in metadata
-            or outcome.phase == Phase.SUCCEEDED
-        )
-        if (outcome.has_trouble or is_revised) and not is_over:
-            recovered, again_at = await self._reviser.recover(workflow, queued)
-            if recovered is not workflow:
-                workflow = recovered
-                outcome = await self._reader.read(workflow, read)
-        await amend(self._kube, workflow)
-        start_time, cause = start_of(workflow)
-        if stopped and not (workflow.get("status") or {}).get("phase"):
-            # Argo has not seen it, and may never. When it does, it starts no step.
-            outcome = replace(outcome, phase=Phase.FAILED)
-        return Observation(
-            outcome,
-            metadata["name"],
-            start_time,
-            resolved=resolved_of(workflow),
-            cause=cause,
-            is_revised=REVISED_ANNOTATION in workflow["metadata"].get("annotations", {}),
-            stopped=stopped,
-            suspended=is_suspended(workflow),
-            deleted="deletionTimestamp" in metadata and outcome.phase not in ENDED_PHASES,
-            poll_in=min(
-                again_at - time.time(),
-                math.inf if UNSAVED_LABEL in metadata["labels"] else _UNWATCHED_POLL_SECONDS,
-            ),
-        )
+        return await self._follower.observe(attempt, workflow, read)
 
 
 def _works_again(workflow: Json) -> bool:
     """For the Workflow of an ended attempt. One that was stopped before Argo saw it has no end either."""
     is_gone = "deletionTimestamp" in workflow["metadata"]
-    return not (is_gone or is_stopped(workflow) or _has_ended(workflow))
-
-
-def _has_ended(workflow: Json) -> bool:
-    return (workflow.get("status") or {}).get("phase") in ("Succeeded", "Failed", "Error")
+    return not (is_gone or is_stopped(workflow) or has_ended(workflow))

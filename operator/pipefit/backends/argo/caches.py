@@ -6,8 +6,7 @@ from typing import NamedTuple
 from pipefit.api.model import Json
 from pipefit.api.names import RUN_NAME_ANNOTATION, RUN_UID_LABEL
 from pipefit.backends.amendments import amendments
-from pipefit.backends.argo.manifest import UNSAVED_LABEL
-from pipefit.backends.workflows import attempt_in, is_suspended, reading_seconds
+from pipefit.backends.workflows import UNSAVED_LABEL, attempt_in, is_suspended, reading_seconds
 from pipefit.kube.kinds import WORKFLOW
 from pipefit.runtime.cache import ObjectCache
 

@@ -3,9 +3,8 @@
 from pipefit.api.model import Json
 from pipefit.backends.argo.caches import Progress
 from pipefit.backends.argo.errors import explained
-from pipefit.backends.argo.manifest import RESULTS_FINALIZER, UNSAVED_LABEL
 from pipefit.backends.protocol import Attempt
-from pipefit.backends.workflows import attempt_in, name_of
+from pipefit.backends.workflows import RESULTS_FINALIZER, UNSAVED_LABEL, attempt_in, name_of
 from pipefit.kube.errors import ApiError
 from pipefit.kube.kinds import WORKFLOW
 from pipefit.kube.transport import Kube

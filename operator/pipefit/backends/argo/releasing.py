@@ -3,8 +3,7 @@
 from pipefit.api.model import Json
 from pipefit.api.names import workflow_name
 from pipefit.backends.argo.caches import Progress
-from pipefit.backends.argo.manifest import RESULTS_FINALIZER, UNSAVED_LABEL
-from pipefit.backends.workflows import attempt_in
+from pipefit.backends.workflows import RESULTS_FINALIZER, UNSAVED_LABEL, attempt_in
 from pipefit.kube.errors import ApiError
 from pipefit.kube.kinds import WORKFLOW
 from pipefit.kube.transport import Kube
@@ -51,4 +50,5 @@ def _came_late(run: StoredSizedRun, metadata: Json) -> bool:
         metadata["name"] == workflow_name(run.name, run.uid, attempt.attempt)
         and metadata["creationTimestamp"] > (attempt.start_time or "")
         for attempt in (run.status, *run.status.history)
+        if not attempt.kubeflow
     )

@@ -25,6 +25,10 @@ _ADVICE = {
     401: "give the operator a token for the audience pipelines.kubeflow.org with --kubeflow-token-file",
     403: "grant the operator's account the rules of deploy/components/kubeflow in this namespace",
 }
+_USE_ADVICE = (
+    "grant the operator's account the verb `use` on the run's service account, as "
+    "deploy/components/kubeflow does, or name another in spec.serviceAccountName"
+)
 
 
 class KubeflowError(Waiting):
@@ -131,5 +135,6 @@ def _read_answer(status: int, content: bytes) -> Json:
         raise KubeflowError(message)
     words = str(answer.get("message", "")) if isinstance(answer, dict) else content.decode(errors="replace")
     words = _STACK_FRAME.sub("", words)
-    advice = _ADVICE.get(status, "trying again")
+    is_about_account = status == 403 and "serviceaccounts" in words
+    advice = _USE_ADVICE if is_about_account else _ADVICE.get(status, "trying again")
     raise KubeflowError(f"Kubeflow Pipelines answered {status}: {brief(words)}; {advice}", status, words)

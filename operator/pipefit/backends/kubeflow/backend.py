@@ -7,33 +7,56 @@ Meanwhile a Workflow that it made is suspended. What an abandoned request leaves
 """
 
 import time
+from collections.abc import Mapping
+from typing import Any
 
 from pipefit.api.model import Json
-from pipefit.api.reasons import Reason
+from pipefit.api.problems import quote
+from pipefit.api.reasons import Cause, Reason
 from pipefit.api.references import Reference
 from pipefit.api.status import KubeflowStatus
 from pipefit.api.timestamps import seconds_of, timestamp
-from pipefit.backends.kubeflow import creation, run_ids
-from pipefit.backends.kubeflow.api import V1, V2, KubeflowApi, KubeflowError
+from pipefit.backends.following import Follower, QueueWaits
+from pipefit.backends.kubeflow import creation
+from pipefit.backends.kubeflow.api import V2, KubeflowApi, KubeflowError
 from pipefit.backends.kubeflow.installation import DEFAULT_EXPERIMENT, Installation
 from pipefit.backends.kubeflow.observing import Observer
+from pipefit.backends.kubeflow.run_ids import id_of, new_id, reservation
+from pipefit.backends.kubeflow.runs import Runs
+from pipefit.backends.kubeflow.strays import Strays
 from pipefit.backends.kubeflow.uploads import fetch_upload
-from pipefit.backends.kubeflow.workflows import RUN_ID_LABEL, Workflows
+from pipefit.backends.kubeflow.workflows import Workflows
 from pipefit.backends.protocol import Attempt, Backend, Submission
 from pipefit.kube.transport import Kube, NotLeader
+from pipefit.lifecycle.edits import last_started
 from pipefit.lifecycle.facts import Observation, Waiting
-from pipefit.results.kubeflow.stored_run import StoredRun, read_stored_run
+from pipefit.pipelines.rendered import Rendered
+from pipefit.pipelines.typecheck import part
+from pipefit.revisions.cached_retry import carry_on_from_cache, uncached_steps
+from pipefit.revisions.resize import cannot_resize_through_kubeflow
+from pipefit.revisions.retry import cannot_retry
+from pipefit.runtime.cache import ObjectCache
 
 # In request timeouts since the id was saved: one to send the request, one for its answer, one to spare.
 _SEND_WITHIN, _SETTLED_AFTER = 1, 3
 
 
 class KubeflowBackend(Backend):
-    def __init__(self, kube: Kube, api: KubeflowApi, namespace: str, metadata_address: str | None) -> None:
+    def __init__(
+        self,
+        kube: Kube,
+        api: KubeflowApi,
+        watched: ObjectCache[Any],
+        queue_waits: QueueWaits,
+        namespace: str,
+        metadata_address: str | None,
+    ) -> None:
+        """`watched` has the Workflows whose result is not saved."""
         self._kube, self._api, self._timeout = kube, api, api.timeout
-        self._installation = Installation(api, namespace)
-        self._workflows = Workflows(kube)
-        self._observer = Observer(kube, metadata_address, api.timeout)
+        self._installation, self._runs = Installation(api, namespace), Runs(api)
+        self._workflows, self._follower = Workflows(kube, watched), Follower(kube, watched, queue_waits)
+        self._observer = Observer(self._runs, self._follower, metadata_address, api.timeout)
+        self.strays = Strays(kube, self._runs, self._workflows, api.timeout)
         # Why a request failed, by run id. Losing it only makes the wait longer and its message vaguer.
         self._failures: dict[str, KubeflowError] = {}
 
@@ -42,135 +65,135 @@ class KubeflowBackend(Backend):
         await self._observer.close()
 
     async def fetch(self, namespace: str, reference: Reference) -> Json | None:
-        return await fetch_upload(self._api, await self._installation.scope(namespace), reference)
+        return await fetch_upload(self._api, await self._installation.scope(namespace), namespace, reference)
 
     async def reserve(self, attempt: Attempt, submission: Submission) -> KubeflowStatus:
         creation.check_supported(submission)
+        rendered = _to_submit(attempt, submission)
         options = submission.spec.kubeflow
         experiment = (options and options.experiment) or DEFAULT_EXPERIMENT
         experiment_id = await self._installation.experiment_id(attempt.run.namespace, experiment)
-        run_id, now = run_ids.next_id(attempt), timestamp(time.time())
-        return KubeflowStatus(run_id=run_id, experiment_id=experiment_id, requested_time=now)
+        if attempt.status.cause == Cause.RETRY:
+            await self._check_cache(attempt, submission)
+        return KubeflowStatus(
+            run_id=new_id(attempt.run.name),
+            experiment_id=experiment_id,
+            requested_time=timestamp(time.time()),
+            uncached_steps=uncached_steps(rendered) if rendered.format == "kfp-v2" else None,
+        )
 
     async def submit(self, attempt: Attempt, submission: Submission) -> Observation:
-        path, body = creation.run_request(attempt, submission)
+        body = creation.run_request(attempt, submission._replace(rendered=_to_submit(attempt, submission)))
         try:
             if not self._kube.may_write():
                 raise NotLeader
             if self._timeouts_since_request(attempt) > _SEND_WITHIN:
                 raise KubeflowError("saving the Kubeflow run's id took too long; trying again", sent=False)
-            await self._api.post(path, body)
+            await self._api.post(f"{V2}/runs", body)
         except KubeflowError as error:
             if refusal := creation.refusal_in(error):
-                await self._remove_runs(attempt, [_id_of(attempt)])
+                await self._remove_leftovers(attempt)
                 raise refusal from error
-            self._failures[_id_of(attempt)] = error
+            self._failures[id_of(attempt)] = error
             raise
-        stored = await self._stored(_id_of(attempt))
-        if stored is None:
-            raise Waiting(Reason.SUBMITTING, "Kubeflow Pipelines accepted the run, but does not show it")
-        if not await self._is_at_home(attempt, stored):
-            raise self._installation.refusal(attempt.run.namespace)
-        return await self._observe(attempt, stored)
+        if workflow := await self._workflows.current(attempt):
+            return await self._observer.observe(attempt, workflow)
+        # A wrong --kubeflow-namespace has sent it elsewhere, and no other may follow it.
+        self._installation.lose_track()
+        await self._runs.delete(id_of(attempt))
+        raise self._installation.refusal(attempt.run.namespace)
 
     async def find(self, attempt: Attempt) -> Observation | None:
-        # Decided first: a request could land between the look and a later reading of the clock.
-        doubt = self._doubt(attempt)
-        try:
-            stored = await self._stored(_id_of(attempt))
-            if stored is None and doubt:
-                raise doubt
-        except Waiting:
-            if not attempt.status.start_time:
-                # Its steps would run twice if it has to be replaced. Following it releases it again.
-                await self._workflows.hold(attempt.run.namespace, _id_of(attempt))
-            raise
-        self._failures.pop(_id_of(attempt), None)
-        if stored and await self._is_at_home(attempt, stored):
-            return await self._observe(attempt, stored)
-        await self._remove_runs(attempt, [_id_of(attempt), *run_ids.earlier_ids(_id_of(attempt))])
-        return None
+        if not attempt.status.start_time and not await self._was_created(attempt):
+            return None
+        if workflow := await self._workflows.current(attempt):
+            return await self._observer.observe(attempt, workflow)
+        if (stored := await self._runs.get(id_of(attempt))) is None:
+            return None
+        if not (stored.has_ended or attempt.status.start_time):
+            # It may be at work in another namespace.
+            await self._runs.delete(stored.run_id)
+        return self._observer.observe_record(attempt, stored)
 
     async def stop(self, attempt: Attempt) -> None:
-        try:
-            await self._api.post(f"{V2}/runs/{_id_of(attempt)}:terminate", {})
-        except KubeflowError as error:
-            # It has just ended, or is being terminated already.
-            if error.status != 400:
-                raise
+        await self._runs.terminate(id_of(attempt))
         # A suspended Workflow would never get to its exit handlers.
         await self._workflows.set_suspended(attempt, False)
 
     async def set_suspended(self, attempt: Attempt, suspended: bool) -> None:
         await self._workflows.set_suspended(attempt, suspended)
 
+    async def resize(self, attempt: Attempt, submission: Submission) -> Observation | None:
+        raise cannot_resize_through_kubeflow()
+
+    async def note_growths(self, attempt: Attempt, limits: Mapping[str, str]) -> Observation | None:
+        if (workflow := await self._workflows.current(attempt)) is None:
+            return None
+        return await self._observer.observe(
+            attempt, await self._follower.note_growths(attempt, workflow, limits)
+        )
+
     async def expire(self, attempt: Attempt) -> None:
         """The run stays in Kubeflow. Without its Workflow, one whose end is unsaved would work for ever."""
-        for workflow in await self._workflows.of_runs(attempt.run.namespace, [_id_of(attempt)]):
-            if (stored := await self._stored(_id_of(attempt))) and not stored.has_ended:
+        for workflow in await self._workflows.of_run(attempt.run.namespace, id_of(attempt)):
+            if (stored := await self._runs.get(id_of(attempt))) and not stored.has_ended:
                 raise Waiting(Reason.KUBEFLOW_UNAVAILABLE, "Kubeflow Pipelines has not saved the run's end")
             await self._workflows.remove(workflow)
 
     async def delete(self, attempt: Attempt) -> None:
         doubt = self._doubt(attempt)
-        if not await self._delete_run(_id_of(attempt)) and doubt:
+        if not await self._runs.delete(id_of(attempt)) and doubt:
             raise doubt
-        self._failures.pop(_id_of(attempt), None)
-        await self._remove_runs(attempt, [_id_of(attempt), *run_ids.earlier_ids(_id_of(attempt))])
+        self._failures.pop(id_of(attempt), None)
+        self._observer.forget(id_of(attempt))
+        await self._remove_leftovers(attempt)
 
-    async def _observe(self, attempt: Attempt, stored: StoredRun) -> Observation:
-        if abandoned := run_ids.earlier_ids(stored.run_id):
-            await self._remove_runs(attempt, abandoned)
-        workflow = await self._workflows.current(attempt, stored)
-        if workflow is None and not stored.has_ended:
-            # Its end may have been saved, and the Workflow cleared away, since the run was read.
-            stored = await self._stored(stored.run_id) or stored
-        return await self._observer.observe(attempt, stored, workflow)
-
-    async def _stored(self, run_id: str) -> StoredRun | None:
+    async def _was_created(self, attempt: Attempt) -> bool:
+        """After a request whose outcome is unknown. Raises Waiting while that cannot be told."""
+        # Decided first: a request could land between the look and a later reading of the clock.
+        doubt = self._doubt(attempt)
         try:
-            # Only the older API gives a run's Workflow and metrics, and it does so for v2 runs too.
-            answer = await self._api.get(f"{V1}/runs/{run_id}")
-        except KubeflowError as error:
-            if not error.is_absent(run_id):
-                raise
-            return None
-        try:
-            return read_stored_run(answer)
-        except ValueError as error:
-            raise KubeflowError(
-                f"Kubeflow Pipelines gave {error} for the run {run_id}; trying again"
-            ) from error
+            stored = await self._runs.get(id_of(attempt))
+            if stored is None and doubt:
+                raise doubt
+        except Waiting:
+            # Its steps would run twice if it has to be replaced. Following it releases it again.
+            for workflow in await self._workflows.of_run(attempt.run.namespace, id_of(attempt)):
+                await self._workflows.hold(workflow)
+            raise
+        self._failures.pop(id_of(attempt), None)
+        if stored is None:
+            await self._remove_leftovers(attempt)
+        return stored is not None
 
-    async def _is_at_home(self, attempt: Attempt, stored: StoredRun) -> bool:
-        """A run that a wrong --kubeflow-namespace has sent elsewhere is deleted, and no other follows it."""
-        namespace = stored.workflow["metadata"]["namespace"]
-        # Later on, Kubeflow takes any copy of the Workflow for this run's, wherever somebody has applied it.
-        if namespace == attempt.run.namespace or attempt.status.start_time:
-            return True
-        self._installation.own_namespace = namespace
-        await self._delete_run(stored.run_id)
-        return False
+    async def _check_cache(self, attempt: Attempt, submission: Submission) -> None:
+        """Entries go with the run that made them, and are filed under the pipeline's name."""
+        before = last_started(attempt.status)
+        assert before
+        kept = carry_on_from_cache(
+            attempt.status, before, submission.rendered, submission.spec.retry_from
+        ).kept
+        name = part(submission.rendered.documents[0], "pipelineInfo").get("name")
+        for maker in (one for one in attempt.status.history if one.attempt in kept.values()):
+            stored = maker.kubeflow and await self._runs.get(str(maker.kubeflow.run_id))
+            if not stored:
+                raise cannot_retry(
+                    f"the Kubeflow run of attempt {maker.attempt} has been deleted, and its cache"
+                )
+            if (was := part(stored.pipeline, "pipelineInfo").get("name", name)) != name:
+                raise cannot_retry(
+                    f"Kubeflow has cached its steps under the pipeline's old name {quote(was)}"
+                )
 
-    async def _remove_runs(self, attempt: Attempt, ids: list[str]) -> None:
-        """Those that have a Workflow, whether or not Kubeflow got as far as its own record."""
-        for workflow in await self._workflows.of_runs(attempt.run.namespace, ids):
-            await self._delete_run(workflow["metadata"]["labels"][RUN_ID_LABEL])
+    async def _remove_leftovers(self, attempt: Attempt) -> None:
+        """Whether or not Kubeflow got as far as its own record."""
+        for workflow in await self._workflows.of_run(attempt.run.namespace, id_of(attempt)):
+            await self._runs.delete(id_of(attempt))
             await self._workflows.remove(workflow)
-
-    async def _delete_run(self, run_id: str) -> bool:
-        """Whether it was there."""
-        try:
-            await self._api.delete(f"{V2}/runs/{run_id}")
-        except KubeflowError as error:
-            if not error.is_absent(run_id):
-                raise
-            return False
-        return True
 
     def _doubt(self, attempt: Attempt) -> Waiting | None:
         """Why a run that Kubeflow does not know may yet appear."""
-        failure = self._failures.get(_id_of(attempt))
+        failure = self._failures.get(id_of(attempt))
         if attempt.status.start_time or (failure and failure.had_no_effect):
             return None
         if self._timeouts_since_request(attempt) > _SETTLED_AFTER:
@@ -182,10 +205,12 @@ class KubeflowBackend(Backend):
 
     def _timeouts_since_request(self, attempt: Attempt) -> float:
         # The saved time is cut to a whole second.
-        return (
-            time.time() - seconds_of(run_ids.reservation(attempt).requested_time or "") - 1
-        ) / self._timeout
+        return (time.time() - seconds_of(reservation(attempt).requested_time or "") - 1) / self._timeout
 
 
-def _id_of(attempt: Attempt) -> str:
-    return str(run_ids.reservation(attempt).run_id)
+def _to_submit(attempt: Attempt, submission: Submission) -> Rendered:
+    if attempt.status.cause != Cause.RETRY or not (before := last_started(attempt.status)):
+        return submission.rendered
+    return carry_on_from_cache(
+        attempt.status, before, submission.rendered, submission.spec.retry_from
+    ).rendered

@@ -4,19 +4,17 @@ import re
 import time
 from collections.abc import Iterator
 
-import orjson
-
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Reason
-from pipefit.backends.kubeflow.api import V1, V2, KubeflowError
-from pipefit.backends.kubeflow.run_ids import reservation
+from pipefit.api.timestamps import timestamp
+from pipefit.backends.kubeflow.api import KubeflowError
+from pipefit.backends.kubeflow.run_ids import display_name, reservation
 from pipefit.backends.protocol import Attempt, Submission
 from pipefit.backends.workflows import name_of
 from pipefit.pipelines.argo.read.sites import references_in
 from pipefit.results.argo.explanations import brief
 
-_LONGEST_NAME = 200
 # Kubeflow answers 500 to most faults of a pipeline. These are found before it creates anything.
 _FAULTS = (
     "due to error fetching manifest",
@@ -24,34 +22,30 @@ _FAULTS = (
     "Failed to validate workflow",
     "due to conversion error",
 )
+# From 2.18, whatever the status that it comes with.
+_UNLISTED_ACCOUNT = re.compile(r'service account ("[^"]*") is not allowed')
 # MySQL's errors for a character outside its character set, a value too long, and a row too large.
 _UNSTORABLE = re.compile(r"Failed to store run .*(Error (?:1366|3988|1406|1153)\b.*)", re.DOTALL)
 
 
-def run_request(attempt: Attempt, submission: Submission) -> tuple[str, Json]:
-    """The path and the body."""
+def run_request(attempt: Attempt, submission: Submission) -> Json:
     run, saved, rendered = attempt.run, reservation(attempt), submission.rendered
-    number = attempt.status.attempt
-    name = run.name[:_LONGEST_NAME] + (f" (attempt {number})" if number > 1 else "")
-    body: Json = {"description": f"Attempt {number} of the SizedRun {run.namespace}/{run.name}"}
+    body: Json = {
+        "run_id": saved.run_id,
+        "display_name": display_name(attempt),
+        "description": f"Attempt {attempt.status.attempt} of the SizedRun {run.namespace}/{run.name}",
+        "experiment_id": saved.experiment_id,
+    }
     if account := submission.spec.service_account_name:
         body["service_account"] = account
+    if run.scheduled_time:
+        body["scheduled_at"] = timestamp(run.scheduled_time)
     if rendered.format == "argo":
         workflow = rendered.workflow(run.scheduled_time or time.time())
         compiled = {key: workflow.get("metadata", {}).get(key) or {} for key in ("labels", "annotations")}
-        manifest = workflow | {"metadata": compiled | {"name": name_of(attempt)}}
-        experiment = {"key": {"type": "EXPERIMENT", "id": saved.experiment_id}, "relationship": "OWNER"}
-        return f"{V1}/runs", body | {
-            "id": saved.run_id,
-            "name": name,
-            "resource_references": [experiment],
-            "pipeline_spec": {"workflow_manifest": orjson.dumps(manifest).decode()},
-        }
+        return body | {"pipeline_spec": workflow | {"metadata": compiled | {"name": name_of(attempt)}}}
     ir, *platform = rendered.documents
-    return f"{V2}/runs", body | {
-        "run_id": saved.run_id,
-        "display_name": name,
-        "experiment_id": saved.experiment_id,
+    return body | {
         "pipeline_spec": {"pipeline_spec": ir, "platform_spec": platform[0]} if platform else ir,
         "runtime_config": {"parameters": rendered.parameters},
     }
@@ -66,6 +60,12 @@ def refusal_in(error: KubeflowError) -> Refusal | None:
         )
         # Not a reason that is tried again: each try would start a Workflow.
         return Refusal(Problem(Reason.INVALID_PIPELINE, message, ("spec", "pipeline")))
+    if account := _UNLISTED_ACCOUNT.search(error.words):
+        message = (
+            f"Kubeflow Pipelines does not allow the service account {account[1]}; use its default one, or "
+            "have this one added to ALLOWEDSERVICEACCOUNTS in the settings of its API server"
+        )
+        return Refusal(Problem(Reason.SUBMISSION_REFUSED, message, ("spec", "serviceAccountName")))
     if error.status not in (400, 413) and not any(fault in error.words for fault in _FAULTS):
         return None
     message = f"Kubeflow Pipelines refused the run: {brief(error.words)}; correct the pipeline"

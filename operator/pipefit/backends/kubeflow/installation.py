@@ -18,7 +18,10 @@ class Installation:
     def __init__(self, api: KubeflowApi, own_namespace: str) -> None:
         self._api = api
         # The API does not tell it, so it is a setting until a run shows that to be wrong.
-        self.own_namespace = own_namespace
+        self.own_namespace: str | None = own_namespace
+
+    def lose_track(self) -> None:
+        self.own_namespace = None
 
     async def scope(self, namespace: str) -> Json:
         """What a request must say to stay within `namespace`. Raises Refusal where none can."""
@@ -30,8 +33,12 @@ class Installation:
 
     def refusal(self, namespace: str) -> Refusal:
         message = (
-            f"this single-user Kubeflow Pipelines starts every pod in {quote(self.own_namespace)}, where a "
-            f"run from {quote(namespace)} may not act; create the SizedRun there, or use a multi-user install"
+            "this single-user Kubeflow Pipelines starts its pods in another namespace than the operator's "
+            "--kubeflow-namespace names; correct that setting"
+            if self.own_namespace is None
+            else f"this single-user Kubeflow Pipelines starts every pod in {quote(self.own_namespace)}, "
+            f"where a run from {quote(namespace)} may not act; create the SizedRun there, or use a "
+            "multi-user install"
         )
         return Refusal(Problem(Reason.SUBMISSION_REFUSED, message, ("metadata", "namespace")))
 

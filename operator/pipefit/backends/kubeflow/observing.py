@@ -1,42 +1,56 @@
-"""How a Kubeflow run stands: its Workflow, Kubeflow's record of it, and its values in ML Metadata.
+"""How a Kubeflow run stands: its Workflow, and its steps' values from wherever this server keeps them.
 
-An ended attempt is never read again. So its end is held back for a few seconds while results are late, or
-while Kubeflow has yet to save it.
+The Workflow is watched, and values are read only when it has moved on, so an idle run costs Kubeflow
+nothing. An ended attempt is never read again. So its end is held back for a few seconds while results are
+late, or while Kubeflow has yet to save it.
 """
 
-import math
 import time
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from cachetools import LRUCache
+
 from pipefit.api.model import Json
-from pipefit.api.reasons import ENDED_PHASES, Phase, Reason
+from pipefit.api.reasons import ENDED_PHASES, Cause, Phase, Reason
 from pipefit.api.timestamps import seconds_of
-from pipefit.backends.amendments import amend, deadline
+from pipefit.backends.following import Follower
+from pipefit.backends.kubeflow.api import KubeflowError
+from pipefit.backends.kubeflow.run_ids import id_of, reservation
+from pipefit.backends.kubeflow.runs import Runs
 from pipefit.backends.protocol import Attempt
-from pipefit.backends.reading import WorkflowReader
-from pipefit.backends.workflows import is_stopped, is_suspended, reading_seconds
-from pipefit.kube.transport import Kube
+from pipefit.backends.workflows import has_ended, reading_seconds
 from pipefit.lifecycle.facts import Observation
+from pipefit.pipelines.typecheck import part
 from pipefit.results.kubeflow.executions import Executions, MetadataUnavailable
-from pipefit.results.kubeflow.run import context_of, read_run
+from pipefit.results.kubeflow.run import Records, context_of, read_run, without_workflow
 from pipefit.results.kubeflow.stored_run import StoredRun
+from pipefit.results.kubeflow.task_records import executions_of
+from pipefit.results.kubeflow.tasks import has_task_records, is_uncached, is_v2
 from pipefit.results.outcome import Outcome
+from pipefit.revisions.cached_retry import EVERY_STEP
+from pipefit.revisions.task_templates import missed_tasks
 from pipefit.runtime.compute import require_lane
 
 if TYPE_CHECKING:
     from pipefit.backends.kubeflow.metadata_store import MetadataStore
 
-_LATE_RESULTS_SECONDS = 15
-_SHORTEST_POLL, _LONGEST_POLL = 1.0, 15.0
-_POLL_PAST_DEADLINE = 0.5
+_LATE_RESULTS_SECONDS, _POLL_WHILE_LATE = 15, 1.0
 _NO_STORE = "the operator was started without --kubeflow-metadata-address"
+_MISSED = (
+    'step "{}" had started before the operator saw its Workflow, so it runs without oomRetry, '
+    "preemptionRetries and fallback"
+)
+_MOST_WARNINGS = 3
 
 
 class Observer:
-    def __init__(self, kube: Kube, metadata_address: str | None, timeout: float) -> None:
-        self._kube, self._reader = kube, WorkflowReader(kube)
+    def __init__(self, runs: Runs, follower: Follower, metadata_address: str | None, timeout: float) -> None:
+        self._runs, self._follower = runs, follower
+        # By run id: how far the Workflow was, and what had been recorded by then.
+        self._known: LRUCache[str, tuple[object, Records]] = LRUCache(2000)
         self._store: MetadataStore | None = None
         if metadata_address:
             # gRPC costs memory and start-up time that most operators need not pay.
@@ -48,51 +62,71 @@ class Observer:
         if self._store:
             await self._store.close()
 
-    async def observe(self, attempt: Attempt, stored: StoredRun, live: Json | None) -> Observation:
-        """`live` is the Workflow in the cluster. Kubeflow's copy lags behind it, and outlives it."""
-        workflow = live or stored.workflow
-        if live:
-            await amend(self._kube, live)
+    def forget(self, run_id: str) -> None:
+        self._known.pop(run_id, None)
+
+    async def observe(self, attempt: Attempt, workflow: Json) -> Observation:
         require_lane(reading_seconds(workflow))
-        executions = await self._executions(stored.run_id, workflow)
-        earlier = [step.manifest() for step in attempt.status.steps]
-        outcome = await self._reader.read(
-            workflow, partial(read_run, workflow, stored.metrics, executions, earlier)
-        )
-        awaits_store = self._store is not None and isinstance(executions, MetadataUnavailable)
-        is_late = awaits_store or not stored.has_ended
-        since = outcome.completion_time or stored.created_time
-        if outcome.phase in ENDED_PHASES and is_late and _age(since) < _LATE_RESULTS_SECONDS:
-            outcome = _held_back(outcome)
-        # Nothing can be watched. Asking less often as a run ages keeps the delay a small part of its time.
-        poll_in = min(max(_age(since) / 20, _SHORTEST_POLL), _LONGEST_POLL)
-        poll_in = min(poll_in, max(deadline(workflow) - time.time(), _POLL_PAST_DEADLINE))
+        records, is_late = await self._records(id_of(attempt), workflow)
+        read = partial(read_run, records, attempt.status, attempt.run.name)
+        found = await self._follower.observe(attempt, workflow, read)
+        missed = [_MISSED.format(name) for name in missed_tasks(workflow)[:_MOST_WARNINGS]]
+        outcome = replace(found.outcome, warnings=[*found.outcome.warnings, *missed])
+        since = seconds_of(outcome.completion_time or found.start_time)
+        if outcome.phase in ENDED_PHASES and is_late and time.time() - since < _LATE_RESULTS_SECONDS:
+            outcome, found = _held_back(outcome), replace(found, poll_in=_POLL_WHILE_LATE)
+        saved = reservation(attempt)
+        saved = saved.replace(uncached_steps=[EVERY_STEP]) if is_uncached(workflow) else saved
+        start = attempt.status.start_time or found.start_time
+        return replace(found, outcome=outcome, start_time=start, reservation=saved, cause=_cause(attempt))
+
+    def observe_record(self, attempt: Attempt, stored: StoredRun) -> Observation:
+        """For a run whose Workflow is gone."""
         return Observation(
-            outcome,
-            workflow["metadata"]["name"],
-            stored.created_time,
+            without_workflow(stored, attempt.status),
+            attempt.status.workflow_name or "",
+            attempt.status.start_time or stored.created_time,
             reservation=attempt.status.kubeflow,
-            stopped=is_stopped(workflow),
-            suspended=is_suspended(workflow),
-            deleted=live is None and not stored.has_ended,
-            poll_in=math.inf if outcome.phase in ENDED_PHASES else poll_in,
+            cause=_cause(attempt),
+            deleted=not stored.has_ended,
         )
 
+    async def _records(self, run_id: str, workflow: Json) -> tuple[Records, bool]:
+        """Also whether more may come."""
+        status, is_over = part(workflow, "status"), has_ended(workflow)
+        if not status.get("phase"):
+            return Records(), False
+        progress = (status["phase"], status.get("progress"), len(part(status, "nodes")))
+        seen, records = self._known.pop(run_id, (None, Records()))
+        is_saved = False
+        if is_over or (seen is None and has_task_records(workflow)):
+            with suppress(KubeflowError):
+                if stored := await self._runs.get(run_id):
+                    records, is_saved = replace(records, pipeline=stored.pipeline), stored.has_ended
+                if is_saved and not is_v2(workflow):
+                    records = replace(records, metrics=await self._runs.metrics(run_id))
+        if is_over or seen != progress or isinstance(records.executions, MetadataUnavailable):
+            records = replace(records, executions=await self._executions(run_id, workflow))
+        if not is_over:
+            self._known[run_id] = (progress, records)
+        has_source = self._store is not None or has_task_records(workflow)
+        return records, not is_saved or (has_source and isinstance(records.executions, MetadataUnavailable))
+
     async def _executions(self, run_id: str, workflow: Json) -> Executions:
-        if not (workflow.get("status") or {}).get("phase"):
-            return []
-        if self._store is None:
-            return MetadataUnavailable(_NO_STORE)
         try:
+            if has_task_records(workflow):
+                return executions_of(await self._runs.tasks(run_id))
+            if self._store is None:
+                return MetadataUnavailable(_NO_STORE)
             return await self._store.executions(context_of(run_id, workflow))
-        except MetadataUnavailable as error:
-            return error
+        except (KubeflowError, MetadataUnavailable) as error:
+            return MetadataUnavailable(str(error).removesuffix("; trying again"))
+
+
+def _cause(attempt: Attempt) -> str | None:
+    return Cause.RETRY if attempt.status.cause == Cause.RETRY else None
 
 
 def _held_back(outcome: Outcome) -> Outcome:
     message = "its Workflow has ended; waiting for Kubeflow Pipelines to save the results"
     return replace(outcome, phase=Phase.RUNNING, reason=Reason.RUNNING, message=message, completion_time=None)
-
-
-def _age(timestamp: str) -> float:
-    return time.time() - seconds_of(timestamp)

@@ -1,16 +1,22 @@
-"""The ids of the Kubeflow runs that one attempt may have asked for.
+"""The ids of Kubeflow runs, and knowing them again.
 
-Each request gets a new one: a run under the id of a half-created one would find that one's tasks in ML
-Metadata, and fail. The last digits count the requests, so the saved id also names those before it.
+Each request gets a new one: a run under the id of a half-created one would find that one's tasks, and fail.
+The last digits are a checksum of the rest and of the SizedRun's name. So a Workflow shows by itself which
+SizedRun asked for it, however late it comes and whatever has become of that SizedRun.
 """
 
+import hashlib
+import re
 import uuid
 
+from pipefit.api.model import Json
 from pipefit.api.status import KubeflowStatus
 from pipefit.backends.protocol import Attempt
 
-_COUNTER_DIGITS = 4
-_REMEMBERED = 5
+RUN_ID_LABEL = "pipeline/runid"
+
+_NAME_ANNOTATION = "pipelines.kubeflow.org/run_name"
+_CHECK_DIGITS = 12
 
 
 def reservation(attempt: Attempt) -> KubeflowStatus:
@@ -18,22 +24,31 @@ def reservation(attempt: Attempt) -> KubeflowStatus:
     return attempt.status.kubeflow
 
 
-def next_id(attempt: Attempt) -> str:
-    status = attempt.run.status
-    if status.attempt == attempt.status.attempt and status.kubeflow and (saved := status.kubeflow.run_id):
-        return _numbered(saved, _number(saved) + 1)
-    # Random, since an attempt that was held back after an abandoned request has no saved id either.
-    return _numbered(str(uuid.uuid4()), 0)
+def id_of(attempt: Attempt) -> str:
+    return str(reservation(attempt).run_id)
 
 
-def earlier_ids(run_id: str) -> list[str]:
-    number = _number(run_id)
-    return [_numbered(run_id, earlier) for earlier in range(max(0, number - _REMEMBERED), number)]
+def new_id(run_name: str) -> str:
+    return _checked(str(uuid.uuid4()), run_name)
 
 
-def _number(run_id: str) -> int:
-    return int(run_id[-_COUNTER_DIGITS:], 16)
+def display_name(attempt: Attempt) -> str:
+    number = attempt.status.attempt
+    return attempt.run.name + (f" (attempt {number})" if number > 1 else "")
 
 
-def _numbered(run_id: str, number: int) -> str:
-    return f"{run_id[:-_COUNTER_DIGITS]}{number % 16**_COUNTER_DIGITS:0{_COUNTER_DIGITS}x}"
+def id_in(workflow: Json) -> str:
+    return str(workflow["metadata"].get("labels", {}).get(RUN_ID_LABEL, ""))
+
+
+def requester_of(workflow: Json) -> str | None:
+    """The name of the SizedRun. None for a run that someone else has created."""
+    name = re.sub(
+        r" \(attempt \d+\)$", "", workflow["metadata"].get("annotations", {}).get(_NAME_ANNOTATION, "")
+    )
+    return name if id_in(workflow) == _checked(id_in(workflow), name) else None
+
+
+def _checked(run_id: str, run_name: str) -> str:
+    start = run_id[:-_CHECK_DIGITS]
+    return start + hashlib.sha256(f"pipefit {start} {run_name}".encode()).hexdigest()[:_CHECK_DIGITS]

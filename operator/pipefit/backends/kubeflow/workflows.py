@@ -1,87 +1,116 @@
 """The Workflow that Kubeflow creates for a run, read and steered in the run's own namespace.
 
-Kubeflow's API has no field for labels, an owner, a deadline or a pause, and never learns of a Workflow that
-was deleted. With the SizedRun as its owner, the Workflow stops with it even while Kubeflow is down.
+Kubeflow's API has no field for labels, an owner, a deadline or a pause, and v2beta1 does not give the
+Workflow. So the operator claims it. From then on it is watched and held like any other until its result is
+saved, and stops with its SizedRun even while Kubeflow is down.
 """
 
-from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 from urllib.parse import urlencode
 
 from pipefit.api.model import Json
-from pipefit.api.names import RUN_UID_LABEL
+from pipefit.backends.kubeflow.run_ids import RUN_ID_LABEL, id_of
 from pipefit.backends.protocol import Attempt
-from pipefit.backends.workflows import is_stopped, ownership, suspension
+from pipefit.backends.workflows import (
+    RESULTS_FINALIZER,
+    UNSAVED_LABEL,
+    attempt_in,
+    is_stopped,
+    ownership,
+    suspension,
+    with_resolved,
+)
 from pipefit.kube.errors import ApiError
 from pipefit.kube.kinds import WORKFLOW
 from pipefit.kube.transport import Kube
+from pipefit.lifecycle.facts import Resolved
 from pipefit.pipelines.rendered import NO_TTL
-from pipefit.results.kubeflow.stored_run import StoredRun
+from pipefit.runtime.cache import Key, ObjectCache, key_of
 
-RUN_ID_LABEL = "pipeline/runid"
+# Argo writes a new Workflow several times in its first second.
+_TRIES_TO_CLAIM = 5
 
 
 class Workflows:
-    def __init__(self, kube: Kube) -> None:
-        self._kube = kube
+    def __init__(self, kube: Kube, watched: ObjectCache[Any]) -> None:
+        self._kube, self._watched = kube, watched
 
-    async def of_runs(self, namespace: str, run_ids: Sequence[str]) -> list[Json]:
-        query = urlencode({"labelSelector": f"{RUN_ID_LABEL} in ({','.join(run_ids)})"})
+    async def of_run(self, namespace: str, run_id: str) -> list[Json]:
+        """A proxy that repeats a request gets a second one. The claimed one is first, or else the oldest."""
+        query = urlencode({"labelSelector": f"{RUN_ID_LABEL}={run_id}"})
         try:
             listed = await self._kube.get(f"{WORKFLOW.path(namespace)}?{query}")
         except ApiError as error:
             if not error.kind_is_missing:
                 raise
             return []
-        return list(listed["items"]) if listed else []
+        found = listed["items"] if listed else []
+        return sorted(found, key=lambda one: (not attempt_in(one)[0], one["metadata"]["creationTimestamp"]))
+
+    async def current(self, attempt: Attempt) -> Json | None:
+        """The run's Workflow, claimed. None if it is gone."""
+        key = Key(attempt.run.namespace, attempt.status.workflow_name or "")
+        if (known := self._watched.get(key)) and _is_claimed(attempt, known):
+            return known
+        for _ in range(_TRIES_TO_CLAIM - 1):
+            try:
+                return await self._read_and_claim(attempt)
+            except ApiError as error:
+                if error.status != 409:
+                    raise
+        return await self._read_and_claim(attempt)
 
     async def remove(self, workflow: Json) -> None:
-        await self._kube.delete(_path(workflow))
-
-    async def current(self, attempt: Attempt, stored: StoredRun) -> Json | None:
-        """The run's one Workflow as it is now, tied to the SizedRun. None if it is gone."""
-        namespace, name = attempt.run.namespace, stored.workflow["metadata"]["name"]
-        if name == attempt.status.workflow_name:
-            workflow = await self._kube.get(WORKFLOW.path(namespace, name))
-            if workflow is None or _is_claimed(workflow):
-                return workflow
-        # A proxy that repeats a request gets a second Workflow, which Kubeflow reports as the same run.
-        found = sorted(
-            await self.of_runs(namespace, [stored.run_id]),
-            key=lambda one: (
-                not _is_claimed(one),
-                one["metadata"]["creationTimestamp"],
-                one["metadata"]["name"] != name,
-            ),
-        )
-        for duplicate in found[1:]:
-            await self.remove(duplicate)
-        if found and not _is_claimed(found[0]):
-            await self._kube.merge(_path(found[0]), _claim(attempt, found[0]))
-        return found[0] if found else None
+        await self._kube.delete(WORKFLOW.path(*key_of(workflow)))
 
     async def set_suspended(self, attempt: Attempt, suspended: bool) -> None:
-        path = WORKFLOW.path(attempt.run.namespace, attempt.status.workflow_name)
-        await self._kube.merge(path, suspension(suspended))
+        key = Key(attempt.run.namespace, attempt.status.workflow_name or "")
+        try:
+            await self._kube.merge(WORKFLOW.path(*key), suspension(suspended))
+        finally:
+            # The next look must see this change, whether or not the watch has reported it.
+            self._watched.invalidate(key)
 
-    async def hold(self, namespace: str, run_id: str) -> None:
-        for workflow in await self.of_runs(namespace, [run_id]):
-            if not workflow["spec"].get("suspend"):
-                await self._kube.merge(_path(workflow), suspension(True))
+    async def hold(self, workflow: Json) -> None:
+        if not workflow.get("spec", {}).get("suspend"):
+            await self._kube.merge(WORKFLOW.path(*key_of(workflow)), suspension(True))
+
+    async def _read_and_claim(self, attempt: Attempt) -> Json | None:
+        found = await self.of_run(attempt.run.namespace, id_of(attempt))
+        if name := attempt.status.workflow_name:
+            found = [one for one in found if one["metadata"]["name"] == name]
+        if not found:
+            return None
+        workflow = found[0]
+        if not _is_claimed(attempt, workflow) and "deletionTimestamp" not in workflow["metadata"]:
+            claim = _claim(attempt, workflow)
+            metadata = await self._kube.merge(WORKFLOW.path(*key_of(workflow)), claim)
+            workflow |= {"metadata": metadata, "spec": workflow["spec"] | claim["spec"]}
+        if _is_claimed(attempt, workflow):
+            self._watched.put(workflow)
+        return workflow
 
 
 def _claim(attempt: Attempt, workflow: Json) -> Json:
-    run, spec = attempt.run, {}
+    """A merge patch."""
+    run, spec, before = attempt.run, {}, workflow["metadata"]
     # Kubeflow terminates a run by setting this same field, and an edited deadline is the next attempt's.
     if "activeDeadlineSeconds" in run.spec and not is_stopped(workflow) and not run.is_edited(attempt.status):
         spec["activeDeadlineSeconds"] = run.spec["activeDeadlineSeconds"]
     if run.workflow_ttl is not None:
         spec["ttlStrategy"] = NO_TTL
-    return {"metadata": ownership(attempt), "spec": spec}
+    metadata = ownership(attempt)
+    metadata["labels"][UNSAVED_LABEL] = "true"
+    # The version guards other controllers' finalizers.
+    metadata["resourceVersion"] = before["resourceVersion"]
+    metadata["finalizers"] = list(dict.fromkeys([*before.get("finalizers", ()), RESULTS_FINALIZER]))
+    claim = {"metadata": metadata, "spec": spec}
+    with suppress(ValueError):
+        claim = with_resolved(claim, Resolved.model_validate(attempt.status.manifest()))
+    return claim
 
 
-def _is_claimed(workflow: Json) -> bool:
-    return RUN_UID_LABEL in workflow["metadata"].get("labels", {})
-
-
-def _path(workflow: Json) -> str:
-    return WORKFLOW.path(workflow["metadata"]["namespace"], workflow["metadata"]["name"])
+def _is_claimed(attempt: Attempt, workflow: Json) -> bool:
+    is_watched = UNSAVED_LABEL in workflow["metadata"].get("labels", {})
+    return is_watched and attempt_in(workflow) == (attempt.run.uid, attempt.status.attempt)

@@ -15,18 +15,21 @@ from pipefit.api.edits import edited, sets_resource
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Cause, Phase, Reason
-from pipefit.api.status import AttemptSummary
+from pipefit.api.status import AttemptSummary, SizedRunStatus
 from pipefit.client import submission
 from pipefit.client.attempts.workflows import find_workflow
 from pipefit.client.cluster import Cluster
 from pipefit.client.edits import new_token, size_fields
 from pipefit.client.errors import ClusterWarning, ForbiddenError, NotFoundError
-from pipefit.lifecycle.edits import Wish, last_started, wish_after, with_part_hashes
+from pipefit.lifecycle.edits import Wish, changed_parts, last_started, wish_after, with_part_hashes
 from pipefit.lifecycle.run import State, StoredSizedRun, state_of
 from pipefit.lifecycle.statuses import next_attempt
+from pipefit.pipelines.rendered import Rendered
 from pipefit.results.step_names import without_items
 from pipefit.results.stored.run import Run
+from pipefit.revisions.cached_retry import carry_on_from_cache
 from pipefit.revisions.keeping import REMOVED
+from pipefit.revisions.resize import cannot_resize_through_kubeflow
 from pipefit.revisions.retry import cannot_retry, carry_on
 
 
@@ -87,9 +90,8 @@ def resize_edit(run: Run, sizes: Json) -> Edit:
     if not sizes:
         message = "no size was given; give one, such as --step train:memory=8Gi (steps in Python)"
         raise Refusal(Problem(Reason.INVALID_SPEC, message))
-    if run.status.get("kubeflow"):
-        message = "runs through Kubeflow Pipelines cannot be resized yet; use `pipefit rerun`"
-        raise Refusal(Problem(Reason.UNSUPPORTED, message))
+    if run.status.get("kubeflow") and not run.completion_time:
+        raise cannot_resize_through_kubeflow()
     changes = _under_own_keys(run, sizes) | {"updatePolicy": "KeepProgress", "cancel": None}
     if run.start_time and run.observed:
         changes["retryFrom"] = None  # It has served, and would run those steps once more.
@@ -109,18 +111,17 @@ def resize_edit(run: Run, sizes: Json) -> Edit:
 def plan(cluster: Cluster, edit: Edit) -> RetryPlan:
     """Raises Refusal as the operator would, and ClusterError or NotFound for what cannot be read."""
     run, before = edit.run, edit.before
-    if before and before.kubeflow:
-        raise cannot_retry("runs through Kubeflow Pipelines do not support that yet", "use `pipefit rerun`")
     rendered, digest = submission.size(cluster, edit.spec, edit.config_map, run.namespace)
     kept, dropped = dict[str, int](), dict[str, str]()
-    if before:
+    if before and (before.kubeflow or rendered.through_kubeflow):
+        kept, dropped = _from_cache(edit, before, rendered, digest)
+    elif before:
         workflow = find_workflow(cluster, run, before.workflow_name)
         if workflow and workflow.get("status", {}).get("phase") == "Running":
             raise _refusal(
                 f"run {run.name} is at work again, as after `argo retry`; wait for it or cancel it"
             )
-        if not rendered.through_kubeflow:
-            rendered = replace(rendered, documents=[rendered.workflow(time.time())])
+        rendered = replace(rendered, documents=[rendered.workflow(time.time())])
         retry_from, is_same = edit.spec.get("retryFrom", ()), before.pipeline_digest == digest
         retry = carry_on(workflow, before.attempt, rendered, retry_from, same_pipeline=is_same)
         _check_claims(cluster, run, retry.claims)
@@ -133,6 +134,17 @@ def plan(cluster: Cluster, edit: Edit) -> RetryPlan:
     new = (name for name in steps if not f"{name}/".startswith((*known,)))
     again = {name: why for name, why in dropped.items() if why != REMOVED}
     return RetryPlan(kept, again | dict.fromkeys(new, "it has not run yet"))
+
+
+def _from_cache(
+    edit: Edit, before: AttemptSummary, rendered: Rendered, digest: str
+) -> tuple[dict[str, int], dict[str, str]]:
+    stored = StoredSizedRun(edit.run.manifest | {"spec": edit.spec})
+    _, kept, dropped = carry_on_from_cache(_coming(stored), before, rendered, edit.spec.get("retryFrom", ()))
+    if before.pipeline_digest == digest and "work" not in changed_parts(stored, before):
+        return kept, dropped
+    why = "only if the edit has changed it or its inputs; the cache decides"
+    return {}, dict.fromkeys(kept, why) | dropped
 
 
 def _under_own_keys(run: Run, given: Json) -> Json:
@@ -158,12 +170,16 @@ def _under_own_keys(run: Run, given: Json) -> Json:
 def _wish(run: Run, spec: Json) -> tuple[Wish, AttemptSummary | None]:
     """What this spec would ask of an attempt that has ended, and the attempt that has the work to keep."""
     stored = StoredSizedRun(run.manifest | {"spec": spec})
-    status = with_part_hashes(stored, stored.status)
-    if state_of(status) is State.ENDED and stored.is_edited(status):
-        status = next_attempt(status, Cause.EDIT)
+    status = _coming(stored)
     if state_of(status) is not State.UNSUBMITTED or not status.history:
         return Wish.NOTHING, None
     return wish_after(stored, status.history[0]), last_started(status)
+
+
+def _coming(stored: StoredSizedRun) -> SizedRunStatus:
+    status = with_part_hashes(stored, stored.status)
+    is_followed = state_of(status) is State.ENDED and stored.is_edited(status)
+    return next_attempt(status, Cause.EDIT) if is_followed else status
 
 
 def _check_claims(cluster: Cluster, run: Run, names: list[str]) -> None:

@@ -103,9 +103,7 @@ class _Reconcile:
                 self._submission = await self._preparer.prepare(key, run, since)
                 return backends.prepared(self._submission)
             case Verb.RESERVE:
-                return await backends.for_submission(attempt, self._submission).reserve(
-                    attempt, self._submission
-                )
+                return await backends.for_submission(self._submission).reserve(attempt, self._submission)
             case Verb.SUBMIT:
                 return await self._submit(status)
             case Verb.CHECK_EDIT | Verb.DRY_RUN_EDIT:
@@ -114,7 +112,7 @@ class _Reconcile:
                 ):
                     after = next_attempt(status, Cause.EDIT)
                     following = Attempt(run, after.replace(cause=cause_of(run, after)))
-                    await backends.for_submission(following, edit).dry_run(following, edit)
+                    await backends.for_submission(edit).dry_run(following, edit)
             case Verb.RESIZE:
                 resized = await self._preparer.prepare_edit(key, run, since, keep=True)
                 assert resized
@@ -180,9 +178,7 @@ class _Reconcile:
             # Carrying on erases the failure from the Workflow.
             await self._save(status)
         attempt = Attempt(self._run, status)
-        found = await self._backends.for_submission(attempt, self._submission).submit(
-            attempt, self._submission
-        )
+        found = await self._backends.for_submission(self._submission).submit(attempt, self._submission)
         if self._is_new_spec:
             _SUBMIT_SECONDS.observe(time.monotonic() - self._request.intent_at)
         return found

@@ -72,14 +72,10 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
     check_placement(tree, findings)
     is_cron = document["kind"] == "CronWorkflow"
     if plan.is_template:
-        plan = without_pauses(plan, ", or start SizedRuns", findings, "in a SizedTemplate")
+        plan = without_pauses(plan, findings)
         _warn_of_uncalled(tree, findings)
     elif is_cron:
         findings.warn("the CronWorkflow runs once, when it is submitted; its schedule is not used")
-    if through_kubeflow:
-        plan = without_pauses(
-            plan, ", or run the Workflow on Argo: without kubeflow or kubeflowRef", findings
-        )
     plan = with_history(plan, library.name if library else _name_of(metadata), references, findings)
     sized = size_steps(tree, plan, findings)
     measures = run.measure is not False

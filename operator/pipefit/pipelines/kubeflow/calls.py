@@ -63,6 +63,10 @@ class Call:
         display_name = part(self.task, "taskInfo").get("name") or self.key
         return (*self.parent.path, tuple(dict.fromkeys((self.key, display_name))))
 
+    @property
+    def name(self) -> str:
+        return "/".join(place[0] for place in self.path)
+
     def leaves(self) -> Iterator["Call"]:
         for child in self.children.values():
             yield from [child] if child.executor_label else child.leaves()

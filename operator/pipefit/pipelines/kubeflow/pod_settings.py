@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from pipefit.api.model import Json
+from pipefit.api.spec import Queue
 from pipefit.pipelines.kubeflow.calls import Call, Known
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.typecheck import listed, part, replaced
 from pipefit.sizing.compiled_step import SHARED_MEMORY_PATH, SHARED_MEMORY_VOLUME, Decision
 
 
@@ -37,6 +38,15 @@ def write_settings(settings: Json, decision: Decision, call: Call) -> Json:
         others = [other for other in mounts if not _is_shared_memory(other)]
         settings["emptyDirMounts"] = [*others, mount | {"sizeLimit": decision.shared_memory}]
     return settings
+
+
+def with_queue(settings: Json, queue: Queue | None) -> Json:
+    """The drivers' pods stay outside: they are small and brief, and no setting reaches them."""
+    if queue is None:
+        return settings
+    return replaced(
+        settings, ("podMetadata", "labels"), part(settings, "podMetadata", "labels") | queue.labels
+    )
 
 
 def describe_pod(settings: Json, call: Call, *, with_claims: bool) -> Json:

@@ -1,7 +1,8 @@
 """What a run can ask for and KFP v2 has no field for. Each is refused by name, never dropped."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+import orjson
 
 from pipefit.api.model import Json
 from pipefit.api.names import DEFAULT_GPU_RESOURCE
@@ -12,9 +13,11 @@ from pipefit.api.spec import SizedRunSpec
 from pipefit.pipelines.kubeflow.calls import Call
 from pipefit.pipelines.kubeflow.pod_settings import obstacles
 from pipefit.pipelines.kubeflow.resource_fields import awaited_inputs, devices
+from pipefit.pipelines.kubeflow.write_ir import Leaf
 from pipefit.sizing.compiled_step import SIDES, Decision, is_deferred, side_of
-from pipefit.sizing.findings import Findings
-from pipefit.sizing.plan import Plan, SizeSettings
+from pipefit.sizing.plan import Plan
+
+_FIXED = {"emptyDirMounts": "sharedMemory", "nodeAffinity": "the node affinity, as inheritPlacement does"}
 
 
 def spec_refusals(spec: SizedRunSpec) -> Iterator[Problem]:
@@ -37,24 +40,19 @@ def spec_refusals(spec: SizedRunSpec) -> Iterator[Problem]:
         yield Problem(Reason.UNSUPPORTED, message, ("spec", "steps", key, "byInput"))
 
 
-def without_oom_retry(plan: Plan, findings: Findings) -> Plan:
-    """It is refused here, before the rules can ask for what it would need in order to work."""
-
-    def strip(asked: SizeSettings) -> SizeSettings:
-        if ceiling := asked.settings.get("maxMemory"):
-            way_out = "use a profile without oomRetry" if ceiling.from_profile else "remove it"
-            message = f"KFP v2 can retry a step only with the same memory; {way_out}, and set memory instead"
-            field = ceiling.field if ceiling.from_profile else ceiling.field[:-1]
-            findings.refuse(Problem(Reason.UNSUPPORTED, message, field))
-        if auto := "memory" in asked.automatic and asked.settings["requests.memory"]:
-            message = (
-                "memory: auto needs oomRetry, and KFP v2 can retry a step only with the same memory; write "
-                "an amount, such as the one from `pipefit suggest`"
-            )
-            findings.refuse(Problem(Reason.UNSUPPORTED, message, auto.field))
-        return replace(asked, settings={k: s for k, s in asked.settings.items() if s not in (ceiling, auto)})
-
-    return replace(plan, run_wide=strip(plan.run_wide), by_key={k: strip(w) for k, w in plan.by_key.items()})
+def fallback_refusals(first: Decision, sizes: list[Leaf]) -> Iterator[Problem]:
+    """`sizes` are of `first` and of those that follow it. The driver has built the pod for the first."""
+    for decision, leaf in zip(first.following, sizes[1:], strict=True):
+        settings, base = leaf.pod_settings, sizes[0].pod_settings
+        changed = [field for field in settings | base if settings.get(field) != base.get(field)]
+        for field in changed:
+            is_late = b"Json" in orjson.dumps([settings.get(field), base.get(field)])
+            if what := _FIXED.get(field) or (is_late and f"a {field} that comes from a parameter"):
+                message = (
+                    f"step {quote(first.step.name)}: on KFP v2, {decision.entry} cannot change {what}; "
+                    "give all of the step's sizes the same"
+                )
+                yield Problem(Reason.UNSUPPORTED, message, (), first.step.template)
 
 
 def step_refusals(decision: Decision, call: Call, pod_settings: Json, plan: Plan) -> Iterator[Problem]:

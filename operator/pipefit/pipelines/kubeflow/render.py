@@ -1,13 +1,18 @@
 """A KFP v2 package and a run's sizes, to the IR that is submitted."""
 
+from dataclasses import replace
+
+import orjson
+
 from pipefit.api.model import Json
 from pipefit.api.references import References
 from pipefit.api.spec import SizedRunSpec
 from pipefit.pipelines.kubeflow.calls import Call, build_calls
+from pipefit.pipelines.kubeflow.later_sizes import with_later_sizes, without_later_sizes
 from pipefit.pipelines.kubeflow.package import find_irs, find_platforms
 from pipefit.pipelines.kubeflow.parameters import typed_parameters
-from pipefit.pipelines.kubeflow.pod_settings import describe_pod, write_settings
-from pipefit.pipelines.kubeflow.refusals import spec_refusals, step_refusals, without_oom_retry
+from pipefit.pipelines.kubeflow.pod_settings import describe_pod, with_queue, write_settings
+from pipefit.pipelines.kubeflow.refusals import fallback_refusals, spec_refusals, step_refusals
 from pipefit.pipelines.kubeflow.resource_fields import Compiled, read_resources, write_resources
 from pipefit.pipelines.kubeflow.schema import check_shape
 from pipefit.pipelines.kubeflow.write_ir import Leaf, assemble, pod_settings_of
@@ -18,11 +23,11 @@ from pipefit.sizing.findings import Findings
 from pipefit.sizing.plan import Plan, with_history
 from pipefit.sizing.rules.decide import decide
 from pipefit.sizing.rules.gpus import HIDING_VARIABLE, hides_gpus
-from pipefit.sizing.rules.pausing import without_pauses
 from pipefit.sizing.sized_step import SizedStep, UnsizedStep
 
 # KFP's driver does the work of these images itself, such as creating a claim, and starts no pod.
 _STUB_IMAGES = "argostub/"
+_SCHEDULE_TIME = b"{{$.pipeline_job_schedule_time_utc}}"
 _NO_CONTAINER = "KFP does this task's work itself, so it has no container to size"
 # A component can take these over for what it launches, so that they never reach its own pod.
 _PASSED_THROUGH = {
@@ -35,9 +40,8 @@ _PASSED_THROUGH = {
 def render_ir(documents: list[Json], spec: SizedRunSpec, plan: Plan, references: References) -> Rendered:
     ir, platform = _one_pipeline(documents)
     check_shape(ir, platform)
-    findings = Findings()
+    platform, findings = without_later_sizes(platform), Findings()
     findings.refuse(*spec_refusals(spec))
-    plan = without_pauses(without_oom_retry(plan, findings), "", findings)
     plan = with_history(plan, part(ir, "pipelineInfo").get("name") or "", references, findings)
     if any(document.get("runtimeConfig") for document in documents):
         findings.warn("the file's runtimeConfig is not used; give its values in spec.parameters")
@@ -56,26 +60,30 @@ def render_ir(documents: list[Json], spec: SizedRunSpec, plan: Plan, references:
         for call, leaf in leaves.items()
         if leaf.executor.get("container") and not _is_stub(leaf)
     }
-    unsized = {
-        call: UnsizedStep("/".join(place[0] for place in call.path), _NO_CONTAINER)
-        for call in leaves
-        if call not in compiled
-    }
+    unsized = {call: UnsizedStep(call.name, _NO_CONTAINER) for call in leaves if call not in compiled}
     decisions = _decide(ir, unsized, compiled, plan, findings)
     for call, decision in decisions.items():
-        findings.refuse(*step_refusals(decision, call, leaves[call].pod_settings, plan))
+        for size in (decision, *decision.following):
+            findings.refuse(*step_refusals(size, call, leaves[call].pod_settings, plan))
     findings.raise_problems()
 
     makes_claims = any(map(_is_stub, leaves.values()))
     steps = []
     for call, leaf in leaves.items():
-        if decision_for_call := decisions.get(call):
-            leaves[call] = _sized(leaf, call, compiled[call], decision_for_call)
-            pod = describe_pod(leaves[call].pod_settings, call, with_claims=not makes_claims)
-            steps.append(_report(decision_for_call, call, pod, spec, findings))
+        if first := decisions.get(call):
+            sizes, reports = list[Leaf](), list[tuple[Json, SizedStep]]()
+            for size in (first, *first.following):
+                sizes.append(one := _sized(leaf, call, compiled[call], size))
+                pod = describe_pod(one.pod_settings, call, with_claims=not makes_claims)
+                reports.append((one.executor["container"], _report(size, call, pod, spec, findings)))
+            findings.refuse(*fallback_refusals(first, sizes))
+            written = with_later_sizes(with_queue(sizes[0].pod_settings, spec.queue), first, reports)
+            leaves[call] = sizes[0]._replace(pod_settings=written)
+            steps.append(replace(reports[0][1], following=tuple(step for _, step in reports[1:])))
         elif _is_stub(leaf) and spec.cache:
             # A cached "create the claim" would hand on one that the last run deleted.
             leaves[call] = leaf._replace(cache=None)
+    findings.raise_problems()
     sized = assemble(ir, platform, root, leaves)
     defaults = {name: one.get("defaultValue") for name, one in declared.items() if name not in parameters}
     return Rendered(
@@ -87,6 +95,7 @@ def render_ir(documents: list[Json], spec: SizedRunSpec, plan: Plan, references:
         through_kubeflow=True,
         unsized=list(unsized.values()),
         default_parameters={name: value for name, value in defaults.items() if value is not None},
+        is_scheduled=_SCHEDULE_TIME in orjson.dumps([ir, parameters]),
         usage_key=plan.usage_key,
     )
 
@@ -109,7 +118,14 @@ def _decide(
     ir: Json, unsized: dict[Call, UnsizedStep], compiled: dict[Call, Compiled], plan: Plan, findings: Findings
 ) -> dict[Call, Decision]:
     steps = [
-        CompiledStep(call.path, found.resources, call.executor_label or "", found.placeholders)
+        CompiledStep(
+            call.path,
+            found.resources,
+            call.executor_label or "",
+            found.placeholders,
+            cannot_grow=_why_fixed(call),
+            cannot_pause=_why_fixed(call),
+        )
         for call, found in compiled.items()
     ]
     unsizable = dict.fromkeys(("init", "wait"), "KFP v2 has no field for the size of Argo's own containers")
@@ -127,6 +143,13 @@ def _decide(
         if found.repair and decision.hide_gpus is None:
             findings.warn(found.repair, decision.step.name)
     return dict(zip(compiled, decisions, strict=True))
+
+
+def _why_fixed(call: Call) -> str | None:
+    fields = (one.get("field") for one in call.component.get("taskConfigPassthroughs") or [])
+    if any(field in _PASSED_THROUGH for field in fields):
+        return "its component passes its size on to what it launches, where oomRetry cannot follow; remove it"
+    return None
 
 
 def _sized(leaf: Leaf, call: Call, compiled: Compiled, decision: Decision) -> Leaf:

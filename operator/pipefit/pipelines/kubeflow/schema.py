@@ -22,6 +22,8 @@ _TASK: Shape = {
     "componentRef": {"name": TEXT},
     "taskInfo": {"name": TEXT},
     "cachingOptions": {},
+    "dependentTasks": [TEXT],
+    "triggerPolicy": {},
     "inputs": {"parameters": {"*": _VALUE}},
     "parameterIterator": {"itemInput": TEXT},
 }
@@ -37,16 +39,18 @@ _IR: Shape = {
     "pipelineInfo": {"name": TEXT},
     "root": _COMPONENT,
     "components": {"*": _COMPONENT},
-    "deploymentSpec": {"executors": {"*": {"container": _CONTAINER}}},
+    "deploymentSpec": {"executors": {"*": {"container": _CONTAINER, "importer": {}}}},
 }
 _POD_SETTINGS: Shape = {
     "nodeSelector": {"labels": {"*": TEXT}, "nodeSelectorJson": _VALUE},
     "tolerations": [{"tolerationJson": _VALUE}],
     "emptyDirMounts": [{"volumeName": TEXT}],
     "genericEphemeralVolume": [{}],
+    "podMetadata": {"labels": {"*": TEXT}, "annotations": {"*": TEXT}},
     "pvcMount": [{"pvcNameParameter": _VALUE, "componentInputParameter": TEXT}],
 }
-_PLATFORM: Shape = {"platforms": {"kubernetes": {"deploymentSpec": {"executors": {"*": _POD_SETTINGS}}}}}
+_KUBERNETES: Shape = {"deploymentSpec": {"executors": {"*": _POD_SETTINGS}}, "pipelineConfig": {}}
+_PLATFORM: Shape = {"platforms": {"kubernetes": _KUBERNETES}}
 
 
 def check_shape(ir: Json, platform: Json) -> None:

@@ -13,7 +13,7 @@ from pipefit.api.model import Json
 from pipefit.pipelines.kubeflow.calls import Call
 from pipefit.pipelines.typecheck import part, replaced
 
-_SETTINGS_PATH = ("platforms", "kubernetes", "deploymentSpec", "executors")
+SETTINGS_PATH = ("platforms", "kubernetes", "deploymentSpec", "executors")
 
 
 class Leaf(NamedTuple):
@@ -25,7 +25,7 @@ class Leaf(NamedTuple):
 
 def pod_settings_of(platform: Json) -> Json:
     """By executor label."""
-    return part(platform, *_SETTINGS_PATH)
+    return part(platform, *SETTINGS_PATH)
 
 
 def assemble(ir: Json, platform: Json, root: Call, leaves: Mapping[Call, Leaf]) -> list[Json]:
@@ -34,7 +34,7 @@ def assemble(ir: Json, platform: Json, root: Call, leaves: Mapping[Call, Leaf]) 
     ir = ir | {"root": writer.group(root), "components": writer.components.entries}
     ir = replaced(ir, ("deploymentSpec", "executors"), writer.executors.entries)
     if writer.pod_settings:
-        platform = replaced(platform, _SETTINGS_PATH, writer.pod_settings)
+        platform = replaced(platform, SETTINGS_PATH, writer.pod_settings)
     return [ir, platform] if platform else [ir]
 
 

@@ -98,7 +98,7 @@ def failed_steps(steps: list[Json]) -> list[Json]:
     return sorted(failed, key=lambda step: (step["name"] in survived, is_handler(step["name"])))
 
 
-def explain_failure(failed: list[Json], can_retry_oom: bool, run: str | None = None) -> Explanation:
+def explain_failure(failed: list[Json], run: str | None = None) -> Explanation:
     """`run` is the name of a run that can be carried on."""
     step, words = failed[0], failed[0].get("message", "")
     others = f" ({counted(len(failed) - 1, 'step')} more failed)" if len(failed) > 1 else ""
@@ -109,7 +109,7 @@ def explain_failure(failed: list[Json], can_retry_oom: bool, run: str | None = N
         elif kills == [NO_LIMIT]:
             advice = f"it has no limit, so the node ran out: set {field}.memory to what it needs"
         else:
-            advice = _raise_memory(field) + (", or let oomRetry raise it" if can_retry_oom else "")
+            advice = _raise_memory(field) + ", or let oomRetry raise it"
         advice += _retry_command(run, step, at_ceiling=len(set(kills)) > 1 or "growths" in step)
         return Reason.OOM_KILLED, f"{_subject(step)} ran out of memory{_at(kills)}{others}; {advice}"
     if killed := next((one for one in step.get("parts", ()) if one.get("oomKilled")), None):

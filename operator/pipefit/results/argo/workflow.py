@@ -41,7 +41,6 @@ def read_workflow(
     refine: Refinement | None = None,
     *,
     pods: PodLookup | None = None,
-    can_retry_oom: bool = True,
     run: str | None = None,
 ) -> Outcome:
     """`refine` is a backend's chance to change the steps before they are explained and bounded.
@@ -64,7 +63,7 @@ def read_workflow(
     elif phase is Phase.SUCCEEDED:
         reason, message = Reason.COMPLETED, explanations.explain_success(steps)
     else:
-        reason, message = _explain_failure(workflow, steps, missing is None, can_retry_oom, run)
+        reason, message = _explain_failure(workflow, steps, missing is None, run)
     kept, omitted = bound_steps(steps)
     return Outcome(
         phase,
@@ -98,9 +97,7 @@ def _progress(steps: list[Json]) -> str | None:
     return f"{phases.count('Succeeded')}/{len(phases)}" if phases else None
 
 
-def _explain_failure(
-    workflow: Json, steps: list[Json], readable: bool, can_retry_oom: bool, run: str | None
-) -> Explanation:
+def _explain_failure(workflow: Json, steps: list[Json], readable: bool, run: str | None) -> Explanation:
     words = workflow["status"].get("message") or ""
     if any(sign in words for sign in _STRICT_MODE):
         return Reason.WORKFLOW_REFUSED, (
@@ -115,7 +112,7 @@ def _explain_failure(
     if deadline := _explain_deadline(workflow, failed):
         return deadline
     if failed:
-        return explanations.explain_failure(failed, can_retry_oom, run)
+        return explanations.explain_failure(failed, run)
     if not readable and workflow["status"]["phase"] == "Failed":
         return Reason.STEP_FAILED, f"the workflow failed: {brief(words)}"
     return Reason.WORKFLOW_ERROR, f"Argo could not run the Workflow: {brief(words)}"

@@ -1,4 +1,4 @@
-"""What ML Metadata holds about a step, as the maps of its entry in status.steps."""
+"""What Kubeflow has recorded about a step, as the maps of its entry in status.steps."""
 
 import json
 from collections import Counter
@@ -19,9 +19,12 @@ _BOOKKEEPING = frozenset(
 _METRIC_TYPES = ("system.Metrics", "system.ClassificationMetrics", "system.SlicedClassificationMetrics")
 _LARGEST_EXACT = 2**53
 
+# What a task's execution is known by: that of its group, its name, and its number among a loop's items.
+Key = tuple[str, str, str | None]
+
 
 class MetadataUnavailable(Exception):
-    """The message says why ML Metadata could not be read."""
+    """The message says why the executions could not be read."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,12 @@ class Execution:
     # By the name of the input or output.
     reads: Mapping[str, list[Artifact]]
     writes: Mapping[str, list[Artifact]]
+
+    @property
+    def key(self) -> Key:
+        index = self.properties.get("iteration_index")
+        parent, name = (str(self.properties.get(field)) for field in ("parent_dag_id", "task_name"))
+        return parent, name, None if index is None else str(index)
 
 
 Executions = list[Execution] | MetadataUnavailable

@@ -1,11 +1,11 @@
-"""Kubeflow's own record of a run, as its v1beta1 API gives it."""
+"""Kubeflow's own record of a run."""
 
 from dataclasses import dataclass
 
-import orjson
-
 from pipefit.api.model import Json
+from pipefit.pipelines.typecheck import listed, part
 
+# By node id.
 Metrics = dict[str, dict[str, float]]
 
 
@@ -14,24 +14,33 @@ class StoredRun:
     run_id: str
     created_time: str
     # As the persistence agent last reported it.
-    workflow: Json
-    # v1's run metrics, by node id.
-    metrics: Metrics
+    state: str
+    finished_time: str | None
+    # The IR that it was created from.
+    pipeline: Json
 
     @property
     def has_ended(self) -> bool:
-        return (self.workflow.get("status") or {}).get("phase") in ("Succeeded", "Failed", "Error")
+        return self.state in ("SUCCEEDED", "FAILED", "CANCELED", "SKIPPED")
 
 
 def read_stored_run(answer: Json) -> StoredRun:
-    """Raises ValueError for an answer that holds no run."""
-    try:
-        run, runtime = answer["run"], answer["pipeline_runtime"]
-        # A v2 run's Workflow is in the second field until the first report.
-        workflow = orjson.loads(runtime.get("workflow_manifest") or runtime["pipeline_manifest"])
-        metrics: Metrics = {}
-        for metric in run.get("metrics") or ():
-            metrics.setdefault(metric["node_id"], {})[metric["name"]] = float(metric.get("number_value", 0))
-        return StoredRun(run["id"], run["created_at"], workflow, metrics)
-    except (KeyError, TypeError, ValueError) as error:
-        raise ValueError("an answer without its Workflow") from error
+    """From v2beta1. Raises ValueError for an answer that holds no run."""
+    if not (answer.get("run_id") and answer.get("created_at")):
+        raise ValueError("an answer without a run")
+    package, finished = part(answer, "pipeline_spec"), answer.get("finished_at", "")
+    return StoredRun(
+        answer["run_id"],
+        answer["created_at"],
+        answer.get("state", ""),
+        finished if finished > answer["created_at"] else None,
+        part(package, "pipeline_spec") or package,
+    )
+
+
+def read_metrics(answer: Json) -> Metrics:
+    """From v1beta1."""
+    metrics: Metrics = {}
+    for metric in listed(part(answer, "run"), "metrics"):
+        metrics.setdefault(metric["node_id"], {})[metric["name"]] = float(metric.get("number_value", 0))
+    return metrics

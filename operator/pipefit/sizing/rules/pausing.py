@@ -32,10 +32,8 @@ def can_pause(step: CompiledStep, asked: SizeSettings, key: str, findings: Findi
     return False
 
 
-def without_pauses(
-    plan: Plan, other_way_out: str, findings: Findings, where: str = "through Kubeflow Pipelines"
-) -> Plan:
-    """For a Workflow that is not pipefit's to revise. Refuses each field."""
+def without_pauses(plan: Plan, findings: Findings) -> Plan:
+    """For a SizedTemplate, whose Workflows are not pipefit's to revise. Refuses each field."""
 
     def strip(asked: SizeSettings) -> SizeSettings:
         refused = [
@@ -48,7 +46,7 @@ def without_pauses(
             way_out = (
                 f"set {key}: {_REVISING[key]} beside the profile" if setting.from_profile else "remove it"
             )
-            message = f"{key} does not work {where}; {way_out}{other_way_out}"
+            message = f"{key} does not work in a SizedTemplate; {way_out}, or start SizedRuns"
             findings.refuse(Problem(Reason.UNSUPPORTED, message, setting.field))
         if cases := asked.settings.get("byInput"):
             cases = replace(cases, entries=tuple(map(strip, cases.entries)))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pipefit.api.model import Json
 from pipefit.api.names import GROUP
 from pipefit.api.quantity import amount_of, quantity_text
+from pipefit.pipelines.argo.language.layers import layers_of
 from pipefit.pipelines.argo.language.merging import apply_patch, named, with_defaults
 from pipefit.pipelines.argo.language.patches import read_patch
 from pipefit.pipelines.argo.language.placeholders import Value, fill_all
@@ -30,8 +31,8 @@ def pod_resources(spec: Json, template: Json, container: str, variables: Mapping
     template = with_defaults(template, part(spec, "templateDefaults"))
     written = part(written_container(template, container), "resources")
     merged = {"resources": fill_all(written, lookup)}
-    for holder in (spec, template):
-        merged = patched_container(merged, container, read_patch(holder.get("podSpecPatch"), lookup).tree)
+    for patch in (spec.get("podSpecPatch"), *layers_of(template.get("podSpecPatch"))):
+        merged = patched_container(merged, container, read_patch(patch, lookup).tree)
     found = resources_of(merged)
     # Argo respells a typed amount as the pod will have it, and leaves a patch's as it is.
     for side, block in (("requests", found.requests), ("limits", found.limits)):

@@ -8,7 +8,6 @@ import re
 from textwrap import dedent
 
 from pipefit.api.model import Json
-from pipefit.api.names import KUEUE_PRIORITY_LABEL, KUEUE_QUEUE_LABEL
 from pipefit.api.spec import Queue
 from pipefit.documents.limits import Unreadable
 from pipefit.pipelines.argo.language.merging import type_of
@@ -29,8 +28,7 @@ _PODLESS = re.compile(
 
 
 def set_queue(tree: CallTree, sized: SizedCalls, queue: Queue, findings: Findings) -> None:
-    labels = {KUEUE_QUEUE_LABEL: queue.name}
-    labels |= {KUEUE_PRIORITY_LABEL: queue.priority_class} if queue.priority_class else {}
+    labels = queue.labels
     # The first would win over a template's own, and both would reach a launcher.
     for path in (("podMetadata",), ("templateDefaults", "metadata")):
         sized.spec = _without(labels, sized.spec, (*path, "labels"))

@@ -16,8 +16,7 @@ from pipefit.api.problems import quote
 from pipefit.api.reasons import Reason
 from pipefit.api.status import SubmittedSize
 from pipefit.api.timestamps import timestamp
-from pipefit.backends.argo.manifest import resolved_of, with_resolved
-from pipefit.backends.workflows import reading_seconds
+from pipefit.backends.workflows import reading_seconds, resolved_of, with_resolved
 from pipefit.kube.errors import ApiError
 from pipefit.kube.kinds import CLAIM, POD, TASK_RESULT, WORKFLOW
 from pipefit.kube.transport import Kube

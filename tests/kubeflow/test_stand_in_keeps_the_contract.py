@@ -1,0 +1,25 @@
+import pytest
+
+from tests.e2e.kubeflow.installs import Install
+from tests.kubeflow.contract import Contract
+from tests.kubeflow.front import Front
+from tests.kubeflow.stand_in import StandIn
+
+
+@pytest.fixture(scope="module")
+def kube(bare_control_plane):
+    return bare_control_plane.kube
+
+
+@pytest.fixture(scope="module")
+def server(kube):
+    stand_in = StandIn(kube, namespace := kube.new_namespace())
+    stand_in.multi_user = False
+    with Front(stand_in.answer) as front:
+        install = Install(front.endpoint, namespace)
+        install.upload = stand_in.upload
+        yield install
+
+
+class TestStandIn(Contract):
+    pass
