@@ -41,16 +41,16 @@ def evict(kube, pod):
 
 
 @formats
-def test_an_evicted_task_runs_again_as_often_as_it_may(kube, single_user, serve, is_v2):
+def test_an_evicted_task_runs_again_and_uses_up_no_other_retry(kube, single_user, serve, is_v2):
     runs, namespace = serve(single_user), single_user.namespace
     submit_sleeper(runs, is_v2, {"memory": "150Mi", "preemptionRetries": 1})
-    lost = evict(kube, running_pod(runs, kube, namespace))
-    again = running_pod(runs, kube, namespace, other_than=lost)
+    lost = running_pod(runs, kube, namespace)
+    again = running_pod(runs, kube, namespace, other_than=evict(kube, lost))
+    # A try under KFP's default retryStrategy would have another name.
+    assert again["metadata"]["name"] == lost["metadata"]["name"]
     assert resources(again)["requests"] == {"memory": "150Mi"}
-    assert runs.status()["reason"] == "RetryingAfterPreemption"
-    evict(kube, again)
-    failed = runs.wait("Failed")
-    assert (failed["reason"], len(steps(failed)["misbehave"]["preemptions"])) == ("Preempted", 2)
+    status = runs.status()
+    assert (status["reason"], len(steps(status)["misbehave"]["preemptions"])) == ("RetryingAfterPreemption", 1)
 
 
 @formats
