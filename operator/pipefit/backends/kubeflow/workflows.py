@@ -82,7 +82,9 @@ class Workflows:
             found = [one for one in found if one["metadata"]["name"] == name]
         if not found:
             return None
-        workflow = found[0]
+        workflow, *repeated = found
+        for second in repeated:
+            await self.remove(second)
         if not _is_claimed(attempt, workflow) and "deletionTimestamp" not in workflow["metadata"]:
             claim = _claim(attempt, workflow)
             metadata = await self._kube.merge(WORKFLOW.path(*key_of(workflow)), claim)
