@@ -19,6 +19,7 @@ from tests.lifecycle.deciding import (
     READY,
     READY_FOR_KUBEFLOW,
     REPLACE,
+    RESERVATION,
     RETRY,
     SIZE,
     SPEC,
@@ -197,8 +198,13 @@ def test_argo_stop_is_no_replacement_though_the_retry_token_was_removed():
     assert described(play(stored(WORKING, RETRY), {}, [("OBSERVE", STOPPED)])) == "1 Cancelled Cancelled"
 
 
-def test_a_retry_is_submitted_without_a_reservation_and_keeps_its_cause():
-    script = [("PREPARE", READY_FOR_KUBEFLOW), ("SUBMIT", new(resolved=resolved(RETRY), cause="Retry"))]
+@pytest.mark.parametrize(
+    "before",
+    [[("PREPARE", READY)], [("PREPARE", READY_FOR_KUBEFLOW), ("OBSERVE", None), ("RESERVE", RESERVATION)]],
+    ids=["argo", "kubeflow"],
+)
+def test_a_retry_needs_a_reservation_only_through_kubeflow_and_keeps_its_cause(before):
+    script = [*before, ("SUBMIT", new(resolved=resolved(RETRY), cause="Retry"))]
     decision = play(stored(FAILED), RETRY, script)
     assert (described(decision), decision.status.cause) == (
         "2 Submitted WaitingForArgo after StepFailed",

@@ -140,14 +140,16 @@ def test_the_key_survives_an_export_and_any_key_has_a_name():
     assert "churn" in names
 
 
-def test_kfp_v2_takes_cpu_and_refuses_memory_by_name():
+def test_kfp_v2_takes_cpu_and_memory():
     pipeline = (INPUTS / "kfp2-fixed.yaml").read_text()
     plain = rendered(pipeline)
     known = history(plain.usage_key, **{plain.steps[0].name: "100Mi"})
-    assert rendered(pipeline, [known], resources={"cpu": "auto"}).steps[0].sized.requests["cpu"] == "580m"
-    assert str(refusal(pipeline, resources=AUTO)).startswith(
-        "spec.resources.memory: memory: auto needs oomRetry"
+    first = rendered(pipeline, [known], resources=AUTO).steps[0]
+    assert (first.sized.requests, first.sized.limits["memory"]) == (
+        {"cpu": "580m", "memory": "134Mi"},
+        "134Mi",
     )
+    assert first.max_memory
 
 
 @pytest.mark.parametrize(

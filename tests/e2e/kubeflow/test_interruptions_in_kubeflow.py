@@ -50,7 +50,10 @@ def test_an_evicted_task_runs_again_and_uses_up_no_other_retry(kube, single_user
     assert again["metadata"]["name"] == lost["metadata"]["name"]
     assert resources(again)["requests"] == {"memory": "150Mi"}
     status = runs.status()
-    assert (status["reason"], len(steps(status)["misbehave"]["preemptions"])) == ("RetryingAfterPreemption", 1)
+    assert (status["reason"], len(steps(status)["misbehave"]["preemptions"])) == (
+        "RetryingAfterPreemption",
+        1,
+    )
 
 
 @formats
