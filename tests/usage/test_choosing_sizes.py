@@ -8,7 +8,7 @@ from pipefit.api.problems import Refusal
 from pipefit.api.resource_checks import is_object_name
 from pipefit.sizing.sized_step import Resources
 from tests.fit.objects import node, verdict
-from tests.sizing.workflows import INPUTS, dag, library, refusal, rendered, step, templates, workflow
+from tests.sizing.workflows import INPUTS, dag, library, rendered, step, templates, workflow
 from tests.usage.histories import history
 
 COMPILED = {"requests": {"cpu": "4", "memory": "1Gi"}, "limits": {"memory": "1Gi"}}
