@@ -2,6 +2,12 @@
 
 import pytest
 
+from pipefit.api.names import SCHEDULED_TIME_ANNOTATION
+from pipefit.api.parsing import parse_spec
+from pipefit.api.status import SizedRunStatus
+from pipefit.backends.kubeflow.creation import run_request
+from pipefit.backends.protocol import Attempt, Submission
+from pipefit.lifecycle.run import StoredSizedRun
 from pipefit.pipelines.argo.language.effective import pod_resources
 from pipefit.pipelines.argo.language.fallback import read_fallbacks
 from pipefit.pipelines.argo.language.retries import without_pause
@@ -85,6 +91,16 @@ def test_a_task_that_passes_its_size_on_cannot_grow():
 
 
 @pytest.mark.parametrize(("text", "is_scheduled"), [("schedule", True), ("create", False)])
-def test_a_pipeline_that_reads_its_scheduled_time_is_known(text, is_scheduled):
+def test_a_pipeline_that_reads_its_scheduled_time_is_known_and_is_sent_that_time(text, is_scheduled):
     time = {"runtimeValue": {"constant": f"{{{{$.pipeline_job_{text}_time_utc}}}}"}}
-    assert sized(one_step(inputs={"day": time})).is_scheduled == is_scheduled
+    rendered, due = sized(one_step(inputs={"day": time})), "2026-01-01T03:00:00Z"
+    assert rendered.is_scheduled == is_scheduled
+    metadata = {"namespace": "a", "name": "b", "uid": "1", "generation": 1}
+    run = StoredSizedRun({"metadata": metadata | {"annotations": {SCHEDULED_TIME_ANNOTATION: due}}})
+    attempt = Attempt(run, SizedRunStatus(attempt=1, kubeflow={"runId": "1"}))
+    body = run_request(attempt, Submission(parse_spec({"pipeline": {"inline": "x"}}), rendered, None))
+    sent = body["pipeline_spec"]["root"]["dag"]["tasks"]["train"]["inputs"]["parameters"]["day"]
+    assert (body["scheduled_at"], sent) == (
+        due,
+        {"runtimeValue": {"constant": due}} if is_scheduled else time,
+    )

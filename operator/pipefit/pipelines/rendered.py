@@ -12,6 +12,8 @@ from pipefit.sizing.sized_step import SizedStep, UnsizedStep
 
 # Argo's only source of {{workflow.scheduledTime}}.
 _SCHEDULED_TIME = ("metadata", "annotations", "workflows.argoproj.io/scheduled-time")
+# KFP v2's counterpart.
+SCHEDULE_TIME = b"{{$.pipeline_job_schedule_time_utc}}"
 # For a Workflow that pipefit removes itself. Whatever is left unset, Argo's workflowDefaults would fill in.
 NO_TTL = dict.fromkeys(("secondsAfterCompletion", "secondsAfterSuccess", "secondsAfterFailure"), MAX_SECONDS)
 

@@ -4,6 +4,8 @@ import re
 import time
 from collections.abc import Iterator
 
+import orjson
+
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Reason
@@ -13,6 +15,7 @@ from pipefit.backends.kubeflow.run_ids import display_name, reservation
 from pipefit.backends.protocol import Attempt, Submission
 from pipefit.backends.workflows import name_of
 from pipefit.pipelines.argo.read.sites import references_in
+from pipefit.pipelines.rendered import SCHEDULE_TIME
 from pipefit.results.argo.explanations import brief
 
 # Kubeflow answers 500 to most faults of a pipeline. These are found before it creates anything.
@@ -45,10 +48,14 @@ def run_request(attempt: Attempt, submission: Submission) -> Json:
         compiled = {key: workflow.get("metadata", {}).get(key) or {} for key in ("labels", "annotations")}
         return body | {"pipeline_spec": workflow | {"metadata": compiled | {"name": name_of(attempt)}}}
     ir, *platform = rendered.documents
-    return body | {
+    body |= {
         "pipeline_spec": {"pipeline_spec": ir, "platform_spec": platform[0]} if platform else ir,
         "runtime_config": {"parameters": rendered.parameters},
     }
+    if rendered.is_scheduled and "scheduled_at" in body:
+        # KFP 2.17 fills it from scheduled_at only for its own recurring runs.
+        body = orjson.loads(orjson.dumps(body).replace(SCHEDULE_TIME, body["scheduled_at"].encode()))
+    return body
 
 
 def refusal_in(error: KubeflowError) -> Refusal | None:

@@ -16,7 +16,7 @@ from pipefit.pipelines.kubeflow.refusals import fallback_refusals, spec_refusals
 from pipefit.pipelines.kubeflow.resource_fields import Compiled, read_resources, write_resources
 from pipefit.pipelines.kubeflow.schema import check_shape
 from pipefit.pipelines.kubeflow.write_ir import Leaf, assemble, pod_settings_of
-from pipefit.pipelines.rendered import Rendered
+from pipefit.pipelines.rendered import SCHEDULE_TIME, Rendered
 from pipefit.pipelines.typecheck import broken, part
 from pipefit.sizing.compiled_step import CompiledStep, Decision
 from pipefit.sizing.findings import Findings
@@ -27,7 +27,6 @@ from pipefit.sizing.sized_step import SizedStep, UnsizedStep
 
 # KFP's driver does the work of these images itself, such as creating a claim, and starts no pod.
 _STUB_IMAGES = "argostub/"
-_SCHEDULE_TIME = b"{{$.pipeline_job_schedule_time_utc}}"
 _NO_CONTAINER = "KFP does this task's work itself, so it has no container to size"
 # A component can take these over for what it launches, so that they never reach its own pod.
 _PASSED_THROUGH = {
@@ -95,7 +94,7 @@ def render_ir(documents: list[Json], spec: SizedRunSpec, plan: Plan, references:
         through_kubeflow=True,
         unsized=list(unsized.values()),
         default_parameters={name: value for name, value in defaults.items() if value is not None},
-        is_scheduled=_SCHEDULE_TIME in orjson.dumps([ir, parameters]),
+        is_scheduled=SCHEDULE_TIME in orjson.dumps([ir, parameters]),
         usage_key=plan.usage_key,
     )
 
