@@ -1,4 +1,4 @@
-# Four pods with eight GPUs each. See docs/workloads.md.
+# Four pods with eight GPUs each. See docs/how-to/workloads.md.
 apiVersion: pipefit.dev/v1alpha1
 kind: SizedRun
 metadata:

@@ -13,7 +13,7 @@ from pipefit.api.step_status import StepStatus
 from pipefit.api.usage import Hours, RunUsage, UsageTotals
 from tests.harness.programs import ROOT
 
-API_PAGE = (ROOT / "docs/api.md").read_text()
+API_PAGE = (ROOT / "docs/reference/api.md").read_text()
 SECTIONS = {"Spec": SizedRunSpec, "A size": Size, "Status": SizedRunStatus, "A step": StepStatus}
 SECTIONS |= {"Usage": RunUsage, "Hours": Hours}
 KUBERNETES_OWN = (Toleration, Condition)
@@ -37,7 +37,7 @@ def field_paths(model, inherited=()):
 
 
 def test_every_reason_is_on_the_troubleshooting_page():
-    page = (ROOT / "docs/troubleshooting.md").read_text()
+    page = (ROOT / "docs/how-to/troubleshooting.md").read_text()
     assert [reason for reason in Reason if f"`{reason}`" not in page] == []
 
 

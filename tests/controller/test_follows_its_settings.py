@@ -65,6 +65,6 @@ def test_every_setting_is_documented():
 
     from pipefit.cli.commands.operator import command
 
-    manual = (ROOT / "docs/operations.md").read_text()
+    manual = (ROOT / "docs/how-to/operations.md").read_text()
     flags = [f"--{name.replace('_', '-')}" for name in inspect.signature(command).parameters]
     assert [flag for flag in flags if f"`{flag}" not in manual] == []
