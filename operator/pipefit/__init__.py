@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pipefit.api.problems import Refusal as Refusal
     from pipefit.client.client import Client as Client
-    from pipefit.client.comparison import to_dataframe as to_dataframe
     from pipefit.client.errors import ClusterError as ClusterError
     from pipefit.client.errors import ClusterWarning as ClusterWarning
     from pipefit.client.errors import WaitTimeout as WaitTimeout
+    from pipefit.client.reports.comparison import to_dataframe as to_dataframe
     from pipefit.results.stored.run import Run as Run
     from pipefit.results.stored.starters import Schedule as Schedule
     from pipefit.results.stored.starters import Sweep as Sweep
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _MODULES = {"Client": "client.client", "Run": "results.stored.run", "Refusal": "api.problems"}
 _MODULES |= dict.fromkeys(("Step", "UnknownName"), "results.stored.step")
 _MODULES |= dict.fromkeys(("ClusterError", "ClusterWarning", "WaitTimeout"), "client.errors")
-_MODULES |= {"to_dataframe": "client.comparison", "recommend_memory": "sizing.learning.recommending"}
+_MODULES |= {"to_dataframe": "client.reports.comparison", "recommend_memory": "sizing.learning.recommending"}
 _MODULES |= dict.fromkeys(("Schedule", "Sweep", "Template"), "results.stored.starters")
 __all__ = sorted(_MODULES)
 

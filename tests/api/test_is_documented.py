@@ -4,13 +4,13 @@ from typing import get_args
 import pytest
 import yaml
 
-from pipefit.api.parsing import parse_spec
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.reasons import Reason
 from pipefit.api.size import Size, Toleration
 from pipefit.api.spec import SizedRunSpec
-from pipefit.api.status import Condition, SizedRunStatus
-from pipefit.api.step_status import StepStatus
-from pipefit.api.usage import Hours, RunUsage, UsageTotals
+from pipefit.api.status.run import Condition, SizedRunStatus
+from pipefit.api.status.step import StepStatus
+from pipefit.api.status.usage import Hours, RunUsage, UsageTotals
 from tests.harness.programs import ROOT
 
 API_PAGE = (ROOT / "docs/reference/api.md").read_text()

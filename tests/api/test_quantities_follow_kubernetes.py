@@ -5,8 +5,8 @@ import re
 
 import pytest
 
+from pipefit.api.checks.resources import amount_fault
 from pipefit.api.quantity import QuantityError, format_quantity, parse_quantity
-from pipefit.api.resource_checks import amount_fault
 from tests.api.amounts import amount_text
 from tests.harness.kube import ApiError
 

@@ -5,7 +5,7 @@ import random
 import pytest
 import yaml
 
-from pipefit.api.parsing import parse_spec
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.problems import Refusal
 from pipefit.api.spec import MAX_FALLBACK_SIZES, MAX_STEP_KEYS
 from tests.api.amounts import size

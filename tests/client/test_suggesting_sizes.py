@@ -10,8 +10,8 @@ from pipefit import Client, Run, recommend_memory
 from pipefit.api.history import HistoryStatus
 from pipefit.api.names import API_VERSION, history_name
 from pipefit.cli.main import main
-from pipefit.client.manifests import build_manifests
-from pipefit.client.suggestions import suggestions
+from pipefit.client.reports.suggestions import suggestions
+from pipefit.client.submitting.manifests import build_manifests
 from pipefit.kube import kinds
 from pipefit.kube.kind import Kind
 from tests.client.commands import Commands

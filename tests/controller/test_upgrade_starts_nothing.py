@@ -2,10 +2,10 @@
 
 import pytest
 
+from pipefit.api.checks.parsing import parse_profile
 from pipefit.api.definition import definition_hash
-from pipefit.api.parsing import parse_profile
 from pipefit.api.reasons import Phase
-from pipefit.api.status import SizedRunStatus
+from pipefit.api.status.run import SizedRunStatus
 from tests.client.commands import Commands
 from tests.controller.runs import Runs, conditions
 from tests.controller.stored import RELEASES, Restored

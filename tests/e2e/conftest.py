@@ -9,6 +9,7 @@ import uuid
 import pytest
 import yaml
 
+from pipefit import Client
 from tests.e2e import cluster
 from tests.e2e.cluster import GPU, setting
 from tests.e2e.operators import PodOperator, ProcessOperator
@@ -123,3 +124,9 @@ def taxi(kube, namespace, tmp_path):
     """The namespace, with the taxi example's ConfigMap, claim and generated data."""
     with installed(kube, namespace, tmp_path):
         yield namespace
+
+
+@pytest.fixture
+def client(kube, namespace):
+    with Client(namespace, kubeconfig=kube.kubeconfig) as client:
+        yield client

@@ -11,7 +11,6 @@ from tests.e2e.runs import PATIENCE
 from tests.harness.programs import ROOT
 
 FOLDER = ROOT / "examples/taxi"
-PACKAGE = FOLDER / "pipeline.tar.gz"
 # What every run must be given.
 PARAMETERS = {"pvc_name": "taxi-data", "image": IMAGES.python}
 

@@ -3,8 +3,8 @@
 import json
 from contextlib import closing
 
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.names import API_VERSION
-from pipefit.api.parsing import parse_spec
 from pipefit.api.references import References
 from pipefit.client.cluster import Cluster
 from pipefit.client.dry_run import preview

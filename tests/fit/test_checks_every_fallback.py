@@ -1,6 +1,6 @@
 """The fit check and the renderer together, in the loop that the operator and `submit --dry-run` run."""
 
-from pipefit.api.parsing import parse_spec
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.references import Reference
 from pipefit.pipelines.argo.language.fallback import read_fallbacks
 from pipefit.sources.resolver import Resolver

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pipefit.api.parsing import parse_spec
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.references import Reference, References
 from pipefit.pipelines.render import render
 from tests.fit.objects import node, verdict

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pipefit.api.status import SubmittedSize
+from pipefit.api.status.run import SubmittedSize
 from pipefit.results.pod_check import asked_for, difference
 from tests.fit.objects import container, limit_range
 from tests.harness.kube import eventually

@@ -7,7 +7,7 @@ import yaml
 from google.protobuf.json_format import ParseDict
 from kfp.pipeline_spec import pipeline_spec_pb2 as proto
 
-from pipefit.api.parsing import parse_spec
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.problems import Refusal
 from pipefit.api.references import References
 from pipefit.pipelines.render import render

@@ -1,7 +1,7 @@
 import pytest
 
 from pipefit.api.problems import Refusal
-from pipefit.api.status import SizedRunStatus
+from pipefit.api.status.run import SizedRunStatus
 from pipefit.revisions.cached_retry import carry_on_from_cache, uncached_steps
 from tests.ir.sized_ir import one_step, render_text, sized, task
 from tests.recordings.kubeflow import load

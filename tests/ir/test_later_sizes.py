@@ -2,9 +2,9 @@
 
 import pytest
 
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.names import SCHEDULED_TIME_ANNOTATION
-from pipefit.api.parsing import parse_spec
-from pipefit.api.status import SizedRunStatus
+from pipefit.api.status.run import SizedRunStatus
 from pipefit.backends.kubeflow.creation import run_request
 from pipefit.backends.protocol import Attempt, Submission
 from pipefit.lifecycle.run import StoredSizedRun

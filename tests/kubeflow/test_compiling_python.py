@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from pipefit.api.problems import Refusal
-from pipefit.client.compiling import compile_file, compile_function
+from pipefit.client.submitting.compiling import compile_file, compile_function
 
 COMPONENT = """
 from kfp import dsl

@@ -5,8 +5,8 @@ from functools import cache
 import pytest
 import yaml
 
-from pipefit.api.status import SizedRunStatus
-from pipefit.api.step_status import StepStatus
+from pipefit.api.status.run import SizedRunStatus
+from pipefit.api.status.step import StepStatus
 from pipefit.pipelines.argo.language.merging import named
 from pipefit.results.kubeflow.executions import MetadataUnavailable
 from pipefit.results.kubeflow.run import Records, read_run

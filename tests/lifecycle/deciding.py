@@ -6,7 +6,7 @@ from pipefit.api.definition import definition_hash, part_hashes
 from pipefit.api.problems import Problem, Refusal
 from pipefit.api.reasons import Reason
 from pipefit.api.references import NotFound
-from pipefit.api.status import KubeflowStatus
+from pipefit.api.status.run import KubeflowStatus
 from pipefit.api.timestamps import timestamp
 from pipefit.lifecycle.decide import decide
 from pipefit.lifecycle.facts import Facts, Observation, Prepared, Verb, Waiting

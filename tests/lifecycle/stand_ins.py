@@ -9,7 +9,7 @@ import itertools
 import orjson
 
 from pipefit.api.reasons import Reason
-from pipefit.api.status import KubeflowStatus
+from pipefit.api.status.run import KubeflowStatus
 from pipefit.backends.protocol import Backend
 from pipefit.backends.workflows import attempt_in, ownership
 from pipefit.kube.errors import ApiError

@@ -5,7 +5,7 @@ import pytest
 from pipefit.api.definition import definition_hash, part_hashes
 from pipefit.api.problems import Problem, Refusal
 from pipefit.api.reasons import Reason
-from pipefit.api.status import SizedRunStatus
+from pipefit.api.status.run import SizedRunStatus
 from pipefit.lifecycle.events import events_between
 from pipefit.lifecycle.facts import Waiting
 from tests.lifecycle.deciding import (

@@ -4,11 +4,11 @@ import orjson
 import pytest
 
 from pipefit import Run
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.history import MAX_HISTORY_BYTES, HistoryStatus
-from pipefit.api.parsing import parse_spec
 from pipefit.api.quantity import parse_quantity
 from pipefit.api.references import Reference
-from pipefit.client.suggestions import suggestions
+from pipefit.client.reports.suggestions import suggestions
 from pipefit.results.argo.workflow import read_workflow
 from pipefit.results.usage.recording import record_of, with_records
 from pipefit.results.usage.tries import Counters, Try, used_by

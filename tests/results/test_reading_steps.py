@@ -3,7 +3,7 @@
 import pytest
 
 from pipefit.api.quantity import parse_quantity
-from pipefit.api.step_status import StepStatus
+from pipefit.api.status.step import StepStatus
 from pipefit.results.argo.workflow import read_workflow
 from tests.recordings import argo
 from tests.results.readings import node_called, outcome_of, steps_of

@@ -3,7 +3,7 @@
 import copy
 import json
 
-from pipefit.api.parsing import parse_spec
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.references import References
 from pipefit.api.timestamps import seconds_of
 from pipefit.pipelines.render import render

@@ -1,7 +1,7 @@
 """A stand-in for the way Argo's controller makes pods. It judges the sizer, so it shares no code with it.
 
 Like Argo, it fills placeholders in the text and parses afterwards. It knows no expressions.
-tests/e2e/test_hard_pods.py holds it to the pods of the real controller.
+tests/e2e/sizing/test_hard_pods.py holds it to the pods of the real controller.
 """
 
 import json

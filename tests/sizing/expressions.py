@@ -1,4 +1,4 @@
-"""Expressions and their values. tests/e2e/test_hard_pods.py has Argo confirm them."""
+"""Expressions and their values. tests/e2e/sizing/test_hard_pods.py has Argo confirm them."""
 
 VARIABLES = {
     "inputs.parameters.n": "3",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pipefit.api.parsing import parse_spec
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.problems import Refusal
 from pipefit.api.references import Reference, References
 from pipefit.pipelines.render import render

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pipefit.api.status import SubmittedSize
+from pipefit.api.status.run import SubmittedSize
 from pipefit.lifecycle.starting.templates import is_minor_change
 from tests.controller.argo_stand_in import recorded_pipeline
 from tests.controller.runs import conditions, resources_of

@@ -11,7 +11,7 @@ from pipefit.api.timestamps import seconds_of
 from pipefit.lifecycle.facts import Waiting
 from pipefit.lifecycle.starting.children import Checked, Child, Verb
 from pipefit.lifecycle.starting.schedules import decide_schedule, missed_event
-from pipefit.lifecycle.starting.statuses import completed
+from pipefit.lifecycle.starting.statuses import with_conditions
 from tests.starting.objects import schedule
 
 HOUR, DAY = 3600, 86400
@@ -44,7 +44,7 @@ class Clock:
                 )
         if not dies:
             self.events += [message for _, message in missed_event(self.status, plan.status, "s")]
-            self.status = completed(self.status, plan.status, plan.obstacle, 1, self.now)
+            self.status = with_conditions(self.status, plan.status, plan.obstacle, 1, self.now)
             for name in plan.expired:
                 del self.runs[name]
         self.wake_at = self.now + plan.requeue_in

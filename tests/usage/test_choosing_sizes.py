@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from pipefit.api.checks.parsing import parse_spec
+from pipefit.api.checks.resources import is_object_name
 from pipefit.api.names import history_name
-from pipefit.api.parsing import parse_spec
 from pipefit.api.problems import Refusal
-from pipefit.api.resource_checks import is_object_name
 from pipefit.sizing.sized_step import Resources
 from tests.fit.objects import node, verdict
 from tests.sizing.workflows import INPUTS, dag, library, rendered, step, templates, workflow

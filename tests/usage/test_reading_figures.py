@@ -6,7 +6,7 @@ import pytest
 
 from pipefit.api.history import MAX_HISTORY_BYTES, HistoryStatus
 from pipefit.api.quantity import parse_quantity
-from pipefit.api.status import SubmittedSize
+from pipefit.api.status.run import SubmittedSize
 from pipefit.api.timestamps import seconds_of
 from pipefit.results.argo.counters import read_counters, running_seconds
 from pipefit.results.argo.workflow import read_workflow

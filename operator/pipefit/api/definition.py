@@ -7,8 +7,8 @@ the raw spec, not the model: it must work for an invalid spec, and must not move
 import hashlib
 import json
 
-from pipefit.api.model import Json
-from pipefit.api.quantity import amount_of, quantity_text
+from pipefit.api.model import Json, number_as_text
+from pipefit.api.quantity import amount_of
 
 _DEFINING_FIELDS = (
     "pipeline",
@@ -47,11 +47,13 @@ def short_digest(part: object) -> str:
 def _canonical(spec: Json) -> Json:
     fields = {name: spec.get(name) for name in _DEFINING_FIELDS}
     fields["pipeline"] = _source(spec.get("pipeline") or {})
-    fields["parameters"] = {name: _value(value) for name, value in (spec.get("parameters") or {}).items()}
+    fields["parameters"] = {
+        name: number_as_text(value) for name, value in (spec.get("parameters") or {}).items()
+    }
     fields["resources"] = _size(spec.get("resources") or {})
     fields["steps"] = {key: _size(size) for key, size in (spec.get("steps") or {}).items()}
     fields["capture"] = sorted(set(spec.get("capture") or []))
-    fields |= {token: _value(spec.get(token)) or None for token in _TOKENS}
+    fields |= {token: number_as_text(spec.get(token)) or None for token in _TOKENS}
     # An empty `kubeflow` still chooses the backend.
     fields["kubeflow"] = None if spec.get("kubeflow") is None else [spec["kubeflow"]]
     return _present(fields)
@@ -65,11 +67,6 @@ def _source(source: Json) -> Json:
     if reference := source.get("workflowTemplateRef"):
         return source | {"workflowTemplateRef": {name: value for name, value in reference.items() if value}}
     return source
-
-
-def _value(value: object) -> object:
-    """A pipeline cannot tell 10 from "10"."""
-    return quantity_text(value) if isinstance(value, int | float) else value
 
 
 def _amount(value: object) -> object:
@@ -90,5 +87,5 @@ def _size(size: Json) -> Json:
         canonical["oomRetry"] += ["never in place"] * (retry.get("inPlace") is False)
     canonical["fallback"] = [_size(each or {}) for each in size.get("fallback") or ()]
     canonical["byInput"] = [_size(each or {}) for each in size.get("byInput") or ()]
-    canonical["match"] = {name: _value(text) for name, text in (size.get("match") or {}).items()}
+    canonical["match"] = {name: number_as_text(text) for name, text in (size.get("match") or {}).items()}
     return _present(canonical)

@@ -13,12 +13,22 @@ Json = dict[str, Any]
 _UNTYPED = WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})
 
 
-def _as_text(value: object) -> object:
+def mapping(value: object) -> Json:
+    """For JSON whose types nobody has checked. A part of the wrong type is for its owner to refuse."""
+    return value if isinstance(value, dict) else {}
+
+
+def mappings(value: object) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def number_as_text(value: object) -> object:
+    """A pipeline cannot tell 10 from "10". Stored digests of specs depend on this spelling."""
     return quantity_text(value) if isinstance(value, int | float) else value
 
 
 # Untyped in the CRD: int-or-string refuses `0.5`, and a pattern's error would hide the policy's message.
-ScalarText = Annotated[str, BeforeValidator(_as_text), _UNTYPED]
+ScalarText = Annotated[str, BeforeValidator(number_as_text), _UNTYPED]
 AnyJson = Annotated[Any, _UNTYPED]
 Timestamp = Annotated[str, WithJsonSchema({"type": "string", "format": "date-time"})]
 

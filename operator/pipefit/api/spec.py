@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StrictBool, StrictInt
 
 from pipefit.api.model import AnyJson, Model, ScalarText
-from pipefit.api.names import KUEUE_PRIORITY_LABEL, KUEUE_QUEUE_LABEL
-from pipefit.api.resource_checks import DOMAIN_PATTERN
+from pipefit.api.names import DOMAIN_PATTERN, KUEUE_PRIORITY_LABEL, KUEUE_QUEUE_LABEL
 from pipefit.api.size import Size
 
 MAX_STEP_KEYS = 500

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from pipefit.api.model import Json
 from pipefit.api.references import Reference
 from pipefit.api.spec import SizedRunSpec
-from pipefit.api.status import KubeflowStatus, SizedRunStatus
+from pipefit.api.status.run import KubeflowStatus, SizedRunStatus
 from pipefit.lifecycle.facts import Observation, Resolved
 from pipefit.lifecycle.run import StoredSizedRun
 from pipefit.pipelines.rendered import Rendered

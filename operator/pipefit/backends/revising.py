@@ -14,7 +14,7 @@ from cachetools import LRUCache
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
 from pipefit.api.reasons import Reason
-from pipefit.api.status import SubmittedSize
+from pipefit.api.status.run import SubmittedSize
 from pipefit.api.timestamps import timestamp
 from pipefit.backends.workflows import reading_seconds, resolved_of, with_resolved
 from pipefit.kube.errors import ApiError

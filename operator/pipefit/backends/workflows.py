@@ -1,4 +1,4 @@
-"""What pipefit sets on an attempt's Workflow, whichever backend creates it."""
+"""What pipefit sets on an attempt's Workflow and reads back from it, whichever backend creates it."""
 
 from contextlib import suppress
 
@@ -77,7 +77,7 @@ def has_ended(workflow: Json) -> bool:
     return (workflow.get("status") or {}).get("phase") in ("Succeeded", "Failed", "Error")
 
 
-def suspension(suspended: bool) -> Json:
+def suspend_patch(suspended: bool) -> Json:
     """A merge patch."""
     marker = {"annotations": {_SUSPENDED_ANNOTATION: "true" if suspended else None}}
     return {"metadata": marker, "spec": {"suspend": suspended or None}}
@@ -91,11 +91,11 @@ def is_suspended(workflow: Json) -> bool | None:
 
 
 def is_stopped(workflow: Json) -> bool:
-    """By either of the ways that `stopping` has. Kubeflow always takes the deadline."""
+    """By either of the ways that `stop_patch` has. Kubeflow always takes the deadline."""
     return workflow["spec"].get("activeDeadlineSeconds") == 0 or bool(workflow["spec"].get("shutdown"))
 
 
-def stopping(workflow: Json) -> Json:
+def stop_patch(workflow: Json) -> Json:
     """A merge patch that stops it, and lets all of its exit handlers run."""
     status = workflow.get("status") or {}
     if status.get("phase") == "Pending" and not status.get("nodes"):

@@ -65,7 +65,7 @@ class Client(Reader):
         `spec` holds any further fields of a SizedRun. Without a `name` one is made from the pipeline's.
         Raises Refusal, and creates nothing, for a mistake that can be found from here.
         """
-        from pipefit.client import submission
+        from pipefit.client.submitting import submission
 
         require_mappings(labels=labels, spec=spec)
         options = {
@@ -102,8 +102,8 @@ class Client(Reader):
 
         `spec` holds what all of the runs share. The rest is as in `submit`.
         """
-        from pipefit.client import submission
-        from pipefit.client.manifests import made_from
+        from pipefit.client.submitting import submission
+        from pipefit.client.submitting.manifests import made_from
 
         require_mappings(matrix=matrix, sizes=sizes, labels=labels, spec=spec)
         fields = starters.sweep_fields(
@@ -165,7 +165,7 @@ class Client(Reader):
         cache: bool | None = None,
     ) -> Run:
         """Start another attempt from the beginning, with these parameters and sizes over the run's own."""
-        from pipefit.client import submission
+        from pipefit.client.submitting import submission
 
         run = self.get(run)
         given = size_fields(parameters, resources, steps, cpu=cpu, memory=memory, gpu=gpu, profile=profile)
@@ -239,8 +239,8 @@ class Client(Reader):
         return self.get(name) if isinstance(name, str) and "/" not in name else self._fresh(name)
 
     def _apply(self, edit: "Edit") -> Run:
-        from pipefit.client import submission
         from pipefit.client.attempts.carrying_on import plan
+        from pipefit.client.submitting import submission
 
         with submission.as_far_as_readable():
             plan(self.cluster, edit)

@@ -64,10 +64,10 @@ def follow_logs(
     cluster: Cluster, states: Iterable[Run], name: str | None, tail: int | None
 ) -> Iterator[LogLine]:
     """Lines as they are written, also of steps and tries that start later, until the run finishes."""
-    return _Follower(cluster, name, tail).follow(states)
+    return _LogStreamer(cluster, name, tail).follow(states)
 
 
-class _Follower:
+class _LogStreamer:
     """One thread watches the run and one reads each pod. All report to the caller's thread by a queue."""
 
     def __init__(self, cluster: Cluster, name: str | None, tail: int | None) -> None:

@@ -10,14 +10,14 @@ from itertools import chain, takewhile
 from operator import attrgetter
 from typing import TYPE_CHECKING, Self, overload
 
+from pipefit.api.checks.resources import is_object_name
 from pipefit.api.model import Json
-from pipefit.api.resource_checks import is_object_name
 from pipefit.api.starting.runs import OWNER_LABELS
 from pipefit.client import starters
 from pipefit.client.cluster import Cluster
 from pipefit.client.errors import NotFoundError
 from pipefit.client.logs import LogLine, follow_logs, read_logs
-from pipefit.client.usage import By, Usage, add_up
+from pipefit.client.reports.usage import By, Usage, add_up
 from pipefit.client.watching import watch_run
 from pipefit.kube import kinds
 from pipefit.kube.blocking import PAGE_SIZE
@@ -26,7 +26,7 @@ from pipefit.results.stored.run import Run, packed_run
 from pipefit.results.stored.starters import Schedule, Starter, Stored, Sweep, Template
 
 if TYPE_CHECKING:
-    from pipefit.client.suggestions import Suggestions
+    from pipefit.client.reports.suggestions import Suggestions
 
 
 class Reader:
@@ -109,7 +109,7 @@ class Reader:
 
     def suggest(self, run_or_key: Run | Starter | str) -> "Suggestions":
         """Sizes from the SizeHistory of a run's pipeline, or of a usage key. A run of that name wins."""
-        from pipefit.client.suggestions import suggestions_in
+        from pipefit.client.reports.suggestions import suggestions_in
 
         subject: Run | Starter | str = run_or_key
         if not isinstance(subject, str) or is_object_name(subject) or starters.has_kind(subject):

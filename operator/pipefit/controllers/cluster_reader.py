@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable
 
+from pipefit.api.checks.resources import is_object_name
 from pipefit.api.history import UNREADABLE
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
 from pipefit.api.reasons import Reason
 from pipefit.api.references import Reference
-from pipefit.api.resource_checks import is_object_name
 from pipefit.api.spec import Queue
 from pipefit.backends.choice import Backends
 from pipefit.kube import kinds

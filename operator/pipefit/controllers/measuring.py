@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from pipefit.api.starting.template import TemplateStatus
-from pipefit.api.status import SizedRunStatus
+from pipefit.api.status.run import SizedRunStatus
 from pipefit.api.timestamps import seconds_of
 from pipefit.controllers.histories import Histories
 from pipefit.lifecycle.facts import Measured

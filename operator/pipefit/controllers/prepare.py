@@ -7,7 +7,7 @@ from functools import partial
 
 from prometheus_client import Histogram
 
-from pipefit.api.parsing import parse_spec
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Reason
 from pipefit.api.references import NotFound, References

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from pipefit.api.reasons import FINISHED_PHASES, Phase
-from pipefit.api.status import Condition, SizedRunStatus
+from pipefit.api.status.run import Condition, SizedRunStatus
 from pipefit.api.timestamps import timestamp
 from pipefit.lifecycle.run import StoredSizedRun
 
@@ -29,7 +29,7 @@ def with_condition(
     return status.replace(conditions=[*others, _condition(kind, holds, reason, message)])
 
 
-def completed(run: StoredSizedRun, status: SizedRunStatus, now: float) -> SizedRunStatus:
+def with_conditions(run: StoredSizedRun, status: SizedRunStatus, now: float) -> SizedRunStatus:
     """With the four conditions that follow from the phase, and the time at which each one last changed."""
     others = sorted(
         (one for one in status.conditions if one.type not in _FROM_PHASE), key=lambda one: one.type

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pipefit.api.names import KUBEFLOW_FINALIZER
 from pipefit.api.reasons import Cause, Phase, Reason
 from pipefit.api.references import NotFound
-from pipefit.api.status import AttemptSummary, SizedRunStatus
+from pipefit.api.status.run import AttemptSummary, SizedRunStatus
 from pipefit.api.timestamps import seconds_of
 from pipefit.lifecycle import statuses
 from pipefit.lifecycle.conditions import (
@@ -22,12 +22,12 @@ from pipefit.lifecycle.conditions import (
     without_condition,
 )
 from pipefit.lifecycle.edits import (
-    Wish,
+    EditEffect,
     cause_of,
+    effect_of_edit,
     has_pending_edit,
     is_resize,
     last_started,
-    wish_after,
     with_part_hashes,
 )
 from pipefit.lifecycle.facts import (
@@ -54,12 +54,12 @@ _WAIT_FOR_DELETION_SECONDS = 300
 
 
 def decide(run: StoredSizedRun, facts: Facts, now: float) -> Decision:
-    machine = _Machine(run, facts, now)
+    transitions = _Transitions(run, facts, now)
     try:
-        status = machine.finalize() if run.deletion_time else machine.expire(machine.advance())
+        status = transitions.finalize() if run.deletion_time else transitions.expire(transitions.advance())
     except _Unanswered as unanswered:
         return unanswered.decision
-    return Decision(status, None, machine.requeue_in, machine.retry)
+    return Decision(status, None, transitions.requeue_in, transitions.retry)
 
 
 @dataclass
@@ -68,7 +68,7 @@ class _Unanswered(Exception):
 
 
 @dataclass
-class _Machine:
+class _Transitions:
     run: StoredSizedRun
     facts: Facts
     now: float
@@ -99,7 +99,7 @@ class _Machine:
                             return status
                         if restored := statuses.undone(run, status):
                             return restored
-                        if wish_after(run, status) is Wish.NOTHING:
+                        if effect_of_edit(run, status) is EditEffect.NOTHING:
                             return statuses.defined_by(run, status)
                     # In the same write as its end, so that nobody takes the old result for that of the edit.
                     for forgotten in status.history[statuses.HISTORY_LENGTH - 1 :]:
@@ -213,7 +213,9 @@ class _Machine:
     def _note_edit(self, status: SizedRunStatus) -> SizedRunStatus:
         if self.run.cancel or not has_pending_edit(self.run, status):
             return without_condition(status, UPDATE_PENDING)
-        only_if_it_fails = wish_after(self.run, status.replace(phase=Phase.SUCCEEDED)) is Wish.NOTHING
+        only_if_it_fails = (
+            effect_of_edit(self.run, status.replace(phase=Phase.SUCCEEDED)) is EditEffect.NOTHING
+        )
         when = "if this one does not succeed" if only_if_it_fails else "when this one has ended"
         message = f"the run was edited; attempt {status.attempt + 1} starts {when}"
         return with_condition(status, UPDATE_PENDING, True, UPDATE_PENDING, message)
@@ -254,22 +256,7 @@ class _Machine:
     def _measure(self, status: SizedRunStatus) -> SizedRunStatus:
         measured = self._ask(Verb.MEASURE, status)
         assert isinstance(measured, Measured)
-        earlier = (
-            {step.name: step.usage for step in status.previous_results.steps}
-            if status.previous_results
-            else {}
-        )
-        steps = [
-            step.replace(usage=usage)
-            if (
-                usage := earlier.get(step.name)
-                if step.kept_from
-                else measured.by_pod.get(step.pod_name or "")
-            )
-            else step
-            for step in status.steps
-        ]
-        return status.replace(usage=measured.usage, steps=steps)
+        return statuses.with_usage(status, measured)
 
     def _check_pods(self, status: SizedRunStatus) -> SizedRunStatus:
         """The first difference stays for the attempt."""

@@ -5,13 +5,13 @@ from itertools import product
 
 from pipefit.api.definition import definition_hash, part_hashes
 from pipefit.api.reasons import Cause, Phase, Reason
-from pipefit.api.status import AttemptSummary, SizedRunStatus
+from pipefit.api.status.run import AttemptSummary, SizedRunStatus
 from pipefit.lifecycle.run import StoredSizedRun
 
 _TOKENS = ("rerunToken", "retryToken")
 
 
-class Wish(Enum):
+class EditEffect(Enum):
     NOTHING = auto()
     START_OVER = auto()
     CARRY_ON = auto()
@@ -49,27 +49,27 @@ def is_resize(run: StoredSizedRun, attempt: AttemptSummary) -> bool:
     return run.keeps_progress and changed_parts(run, attempt) == {"sizes"}
 
 
-def wish_after(run: StoredSizedRun, ended: AttemptSummary) -> Wish:
+def effect_of_edit(run: StoredSizedRun, ended: AttemptSummary) -> EditEffect:
     changed = changed_parts(run, ended)
     if "rerunToken" in changed:
-        return Wish.START_OVER
+        return EditEffect.START_OVER
     is_retried = "retryToken" in changed
     if ended.phase != Phase.SUCCEEDED:
         # One that was stopped for an edit has no result that could stand.
         if not changed and ended.reason != Reason.REPLACED:
-            return Wish.NOTHING
-        return Wish.CARRY_ON if is_retried or run.keeps_progress else Wish.START_OVER
+            return EditEffect.NOTHING
+        return EditEffect.CARRY_ON if is_retried or run.keeps_progress else EditEffect.START_OVER
     if is_retried and run.spec.get("retryFrom"):
-        return Wish.CARRY_ON
+        return EditEffect.CARRY_ON
     starts_nothing = {"retryToken", "sizes"} if run.keeps_progress or is_retried else set()
-    return Wish.NOTHING if changed <= starts_nothing else Wish.START_OVER
+    return EditEffect.NOTHING if changed <= starts_nothing else EditEffect.START_OVER
 
 
 def cause_of(run: StoredSizedRun, status: SizedRunStatus) -> Cause:
     """Of an attempt that has not started. Until it does, another edit may change that."""
     if not status.history:
         return Cause.CREATED
-    carries_on = wish_after(run, status.history[0]) is Wish.CARRY_ON and last_started(status)
+    carries_on = effect_of_edit(run, status.history[0]) is EditEffect.CARRY_ON and last_started(status)
     return Cause.RETRY if carries_on else Cause.EDIT
 
 

@@ -5,8 +5,8 @@ from itertools import islice
 
 from pipefit.api.problems import quote
 from pipefit.api.reasons import Cause, Phase, Reason
-from pipefit.api.status import SizedRunStatus
-from pipefit.api.step_status import StepStatus
+from pipefit.api.status.run import SizedRunStatus
+from pipefit.api.status.step import StepStatus
 from pipefit.lifecycle.conditions import RESOURCES_AS_REQUESTED, UPDATE_PENDING, find_condition
 from pipefit.lifecycle.run import State, state_of
 

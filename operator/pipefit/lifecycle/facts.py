@@ -8,8 +8,8 @@ from typing import NamedTuple
 from pipefit.api.model import Json, StatusModel
 from pipefit.api.problems import Refusal
 from pipefit.api.reasons import Reason
-from pipefit.api.status import KubeflowStatus, LargestStep, SizedRunStatus, SubmittedSize
-from pipefit.api.usage import RunUsage, StepUsage
+from pipefit.api.status.run import KubeflowStatus, LargestStep, SizedRunStatus, SubmittedSize
+from pipefit.api.status.usage import RunUsage, StepUsage
 from pipefit.results.outcome import Outcome
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from pipefit.api.model import Json
-from pipefit.api.status import LargestStep, SubmittedSize
+from pipefit.api.status.run import LargestStep, SubmittedSize
 from pipefit.lifecycle.facts import Resolved
 from pipefit.results.bounds import clip
 from pipefit.sizing.largest import largest_of, largest_step

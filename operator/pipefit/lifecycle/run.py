@@ -12,7 +12,7 @@ from pipefit.api.definition import definition_hash, part_hashes
 from pipefit.api.model import Json
 from pipefit.api.names import SCHEDULED_TIME_ANNOTATION
 from pipefit.api.reasons import ENDED_PHASES, Cause, Phase
-from pipefit.api.status import AttemptSummary, SizedRunStatus
+from pipefit.api.status.run import AttemptSummary, SizedRunStatus
 from pipefit.api.timestamps import seconds_of
 
 

@@ -3,11 +3,11 @@
 from pipefit.api.model import StatusModel
 from pipefit.api.problems import listing, quote
 from pipefit.api.reasons import ENDED_PHASES, Cause, Phase, Reason
-from pipefit.api.status import AttemptResults, AttemptSummary, SizedRunStatus
-from pipefit.api.step_status import StepStatus
+from pipefit.api.status.run import AttemptResults, AttemptSummary, SizedRunStatus
+from pipefit.api.status.step import StepStatus
 from pipefit.api.timestamps import timestamp
-from pipefit.lifecycle.edits import Wish, has_pending_edit, wish_after
-from pipefit.lifecycle.facts import Observation, Resolved
+from pipefit.lifecycle.edits import EditEffect, effect_of_edit, has_pending_edit
+from pipefit.lifecycle.facts import Measured, Observation, Resolved
 from pipefit.lifecycle.resolved import largest_among
 from pipefit.lifecycle.run import StoredSizedRun
 from pipefit.results.bounds import thin_loops
@@ -40,7 +40,7 @@ def undone(run: StoredSizedRun, status: SizedRunStatus) -> SizedRunStatus | None
     restored = SizedRunStatus(**dict(summary), **dict(results), history=history)
     if not run.is_edited(restored):
         return restored
-    return defined_by(run, restored) if wish_after(run, restored) is Wish.NOTHING else None
+    return defined_by(run, restored) if effect_of_edit(run, restored) is EditEffect.NOTHING else None
 
 
 def not_started(status: SizedRunStatus, phase: Phase, reason: Reason, message: str) -> SizedRunStatus:
@@ -158,3 +158,15 @@ def _why_stopped(run: StoredSizedRun, status: SizedRunStatus) -> tuple[Reason, s
     if has_pending_edit(run, status):
         return Reason.REPLACED, "stopped to make way for the edited run"
     return Reason.CANCELLED, "stopped before it ended; change spec.rerunToken to run again" + onward
+
+
+def with_usage(status: SizedRunStatus, measured: Measured) -> SizedRunStatus:
+    """A step that was kept from an earlier attempt keeps what it used there."""
+    before = status.previous_results.steps if status.previous_results else []
+    earlier = {step.name: step.usage for step in before}
+
+    def with_own(step: StepStatus) -> StepStatus:
+        usage = earlier.get(step.name) if step.kept_from else measured.by_pod.get(step.pod_name or "")
+        return step.replace(usage=usage) if usage else step
+
+    return status.replace(usage=measured.usage, steps=[with_own(step) for step in status.steps])

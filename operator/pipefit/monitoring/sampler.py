@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pipefit.api.resource_checks import is_extended
+from pipefit.api.checks.resources import is_extended
 from pipefit.kube.errors import ApiError
 from pipefit.kube.transport import Kube
 from pipefit.monitoring.metrics_api import Reading, metrics_path, readings_in

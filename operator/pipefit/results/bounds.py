@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import orjson
 
+from pipefit.api.checks.resources import is_extended
 from pipefit.api.model import Json
-from pipefit.api.resource_checks import is_extended
 from pipefit.documents.limits import stored_size
 from pipefit.results.step_names import is_loop_item
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pipefit.api.model import Json
 from pipefit.api.names import KUEUE_MANAGED_LABEL, KUEUE_QUEUE_LABEL
 from pipefit.api.problems import listing
-from pipefit.api.status import SubmittedSize
+from pipefit.api.status.run import SubmittedSize
 from pipefit.pipelines.argo.language.merging import named
 from pipefit.pipelines.typecheck import listed, part
 from pipefit.sizing.compiled_step import SIDES

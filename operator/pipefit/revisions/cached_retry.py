@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pipefit.api.problems import Problem, Refusal, listing, quote
 from pipefit.api.reasons import Phase, Reason
-from pipefit.api.status import AttemptSummary, SizedRunStatus
+from pipefit.api.status.run import AttemptSummary, SizedRunStatus
 from pipefit.pipelines.kubeflow.caching import Tasks, is_exit_task
 from pipefit.pipelines.kubeflow.calls import Call
 from pipefit.pipelines.rendered import Rendered

@@ -20,7 +20,7 @@ from pipefit.pipelines.argo.write.settings.capture import NOT_WRITTEN
 from pipefit.pipelines.argo.write.settings.counters import own_parameters
 from pipefit.pipelines.typecheck import listed, part
 from pipefit.revisions.calls import Call, Pipeline
-from pipefit.sizing.compiled_step import SHARED_MEMORY_PATH
+from pipefit.sizing.compiled_step import is_shared_memory_path
 from pipefit.sizing.rules.gpus import hides_gpus
 
 _WORK = ("container", "script", "containerSet", "resource", "data", "http", "plugin", "suspend", "daemon")
@@ -145,5 +145,5 @@ def _pod_parts(spec: Json, template: Json) -> Json:
 def _is_of_a_size(item: object) -> bool:
     if not isinstance(item, dict):
         return False
-    is_shared_memory = str(item.get("mountPath")).rstrip("/") == SHARED_MEMORY_PATH
+    is_shared_memory = is_shared_memory_path(item.get("mountPath"))
     return is_shared_memory or "$patch" in item or hides_gpus(item)

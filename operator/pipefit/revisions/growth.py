@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from pipefit.api.model import Json
-from pipefit.api.status import SubmittedSize
+from pipefit.api.status.run import SubmittedSize
 from pipefit.results.argo.notes import read_note
 from pipefit.results.argo.templates import Templates
 from pipefit.revisions.revision import Revision

@@ -14,6 +14,7 @@ from pipefit.api.model import Json
 from pipefit.api.problems import quote
 from pipefit.pipelines.argo.read.sites import tasks_of
 from pipefit.pipelines.typecheck import broken, part
+from pipefit.results.argo.nodes import FAILED_PHASES
 from pipefit.results.argo.tree import Place
 from pipefit.revisions.calls import Call, Pipeline
 from pipefit.revisions.definitions import Definitions
@@ -21,7 +22,6 @@ from pipefit.revisions.revision import ENDED, Revision, Tries
 
 _TASK = re.compile(r"([^.(]*)(\([^()]*\))?(\..*)?", re.DOTALL)
 _DEPENDENCY = re.compile(r"(?<![\w.-])[a-zA-Z0-9][\w-]*")
-_FAILED = ("Failed", "Error")
 _CHANGED, REMOVED = "it or its inputs have changed", "it is no longer in the pipeline"
 
 
@@ -67,8 +67,8 @@ class Keeping:
             return False
         if phase in ("Skipped", "Omitted"):
             return True
-        if phase != "Succeeded" and not (excused and phase in _FAILED and not was_stopped(node)):
-            return self._drop(tries, "it failed" if phase in _FAILED else "it had not ended")
+        if phase != "Succeeded" and not (excused and phase in FAILED_PHASES and not was_stopped(node)):
+            return self._drop(tries, "it failed" if phase in FAILED_PHASES else "it had not ended")
         if not is_same or _lacks_result(node, new):
             return self._drop(tries, _CHANGED)
         if self._is_named(place):
@@ -109,7 +109,7 @@ class Keeping:
                     self._drop(tries, f"it follows {quote(cause)}")
             elif is_row:
                 phase = members[name][0][0].node.get("phase") if members[name] else None
-                if cause or not (phase == "Succeeded" or (excused and phase in (None, *_FAILED))):
+                if cause or not (phase == "Succeeded" or (excused and phase in (None, *FAILED_PHASES))):
                     self.phases |= {tries[0].node["id"]: "Running" for tries in members[name]}
                     cause = cause or next(iter(before[name]), name)
             elif not members[name]:

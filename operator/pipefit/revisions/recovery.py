@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 
 from pipefit.api.model import Json
 from pipefit.api.problems import counted
-from pipefit.api.status import SubmittedSize
-from pipefit.api.step_status import StepFallback
+from pipefit.api.status.run import SubmittedSize
+from pipefit.api.status.step import StepFallback
 from pipefit.api.timestamps import seconds_of, timestamp
 from pipefit.pipelines.argo.language.fallback import Fallbacks, read_fallbacks, with_fallbacks
 from pipefit.pipelines.argo.language.floors import without_floors
@@ -21,6 +21,7 @@ from pipefit.pipelines.argo.language.retries import without_pause
 from pipefit.pipelines.typecheck import listed, part
 from pipefit.results.argo.counters import running_seconds
 from pipefit.results.argo.explanations import ROOM, brief
+from pipefit.results.argo.nodes import FAILED_PHASES
 from pipefit.results.argo.notes import GIVEN_UP, LostPod, preemption_of, read_note
 from pipefit.results.argo.steps import killed_for_memory
 from pipefit.results.argo.templates import Templates, spec_of
@@ -79,7 +80,7 @@ class Recovery:
         if read_note(node).kept_from:
             return
         is_current = self._is_current(node, template)
-        if node["phase"] in ("Failed", "Error"):
+        if node["phase"] in FAILED_PHASES:
             if self._is_made_again(node):
                 self._set_back(tries)
                 return

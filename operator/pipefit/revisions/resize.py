@@ -9,7 +9,7 @@ from pipefit.api.model import Json
 from pipefit.api.problems import Problem, Refusal
 from pipefit.api.quantity import amount_of
 from pipefit.api.reasons import Reason
-from pipefit.api.status import SubmittedSize
+from pipefit.api.status.run import SubmittedSize
 from pipefit.pipelines.argo.language.cases import with_first_tries
 from pipefit.pipelines.argo.language.effective import pod_resources
 from pipefit.pipelines.argo.language.fallback import read_fallbacks, with_fallbacks

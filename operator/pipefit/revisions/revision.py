@@ -17,7 +17,7 @@ import orjson
 from pipefit.api.model import Json
 from pipefit.api.names import GROUP
 from pipefit.api.quantity import amount_of, parse_quantity
-from pipefit.api.status import SubmittedSize
+from pipefit.api.status.run import SubmittedSize
 from pipefit.pipelines.argo.language.floors import growth_sizes, with_floors, without_floors
 from pipefit.pipelines.argo.read.sites import with_inline_templates
 from pipefit.pipelines.typecheck import listed, part

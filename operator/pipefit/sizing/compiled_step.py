@@ -9,7 +9,7 @@ from enum import Enum
 from typing import Literal, NamedTuple
 
 from pipefit.api.model import Json
-from pipefit.api.step_status import StepCase
+from pipefit.api.status.step import StepCase
 from pipefit.sizing.patterns import Match, sized_name
 from pipefit.sizing.sized_step import Resources, SizedStep
 
@@ -24,6 +24,10 @@ SHARED_MEMORY_PATH, SHARED_MEMORY_VOLUME = "/dev/shm", "pipefit-shm"
 def is_deferred(text: str) -> bool:
     """Only the running workflow can know the value."""
     return "{{" in text
+
+
+def is_shared_memory_path(path: object) -> bool:
+    return str(path).rstrip("/") == SHARED_MEMORY_PATH
 
 
 def side_of(resources: Resources, side: str) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import re
 
-from pipefit.api.resource_checks import is_extended
+from pipefit.api.checks.resources import is_extended
 
 # A part of a GPU, in the units of the scheduler that shares it out.
 _SHARE = re.compile(

@@ -10,15 +10,15 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import NamedTuple
 
+from pipefit.api.checks.parsing import parse_profile
+from pipefit.api.checks.resources import must_equal_limit
 from pipefit.api.history import StepHistory, read_history
 from pipefit.api.model import Json
 from pipefit.api.names import history_name
-from pipefit.api.parsing import parse_profile
 from pipefit.api.problems import FieldPath, Problem, Refusal, quote, spell_path, suggest
 from pipefit.api.quantity import parse_quantity, quantity_text
 from pipefit.api.reasons import Reason
 from pipefit.api.references import NotFound, Reference, References
-from pipefit.api.resource_checks import must_equal_limit
 from pipefit.api.size import AUTO, FallbackSize, InputCase, ProfileSize, ProfileSpec, Size
 from pipefit.api.spec import MAX_KEY_LENGTH, SizedRunSpec
 from pipefit.sizing.findings import Findings

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pipefit.api.model import Json
-from pipefit.api.status import SubmittedSize
-from pipefit.api.step_status import StepResources
+from pipefit.api.status.run import SubmittedSize
+from pipefit.api.status.step import StepResources
 
 # One of a step's sizes: the step's name, and 0 for its own size or the number of a fallback entry.
 SizeId = tuple[str, int]
 SIZED = "sized"
+# The fields of a pod, beside its containers and its placement, by which the API server admits it.
+ADMISSION_FIELDS = ("resources", "priorityClassName", "activeDeadlineSeconds", "serviceAccountName")
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from pipefit.client.compiling import compile_function
+from pipefit.client.submitting.compiling import compile_function
 from tests.e2e.cluster import IMAGES
 
 

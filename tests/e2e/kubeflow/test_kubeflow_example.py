@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from pipefit.backends.kubeflow.api import V2
-from pipefit.client.compiling import compile_file
+from pipefit.client.submitting.compiling import compile_file
 from tests.e2e.kubeflow.installs import METADATA_ADDRESS
 from tests.e2e.runs import steps
 from tests.harness.programs import ROOT

@@ -8,9 +8,9 @@ import uuid
 
 import pytest
 
-from pipefit.api.parsing import parse_spec
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.references import References
-from pipefit.api.status import SizedRunStatus
+from pipefit.api.status.run import SizedRunStatus
 from pipefit.backends.kubeflow.api import V2, KubeflowError
 from pipefit.backends.kubeflow.creation import refusal_in, run_request
 from pipefit.backends.protocol import Attempt, Submission

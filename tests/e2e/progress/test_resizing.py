@@ -1,8 +1,8 @@
 """updatePolicy: KeepProgress."""
 
 from tests.e2e.pipelines import HOLD, dag, workflow
+from tests.e2e.progress.attempts import kept
 from tests.e2e.progress.shapes import WORK, call, library, working
-from tests.e2e.progress.story import kept
 from tests.e2e.runs import conditions, resources, steps
 from tests.fit.runs import condition, event
 

@@ -1,7 +1,7 @@
 import pytest
 
+from tests.e2e.progress.attempts import results
 from tests.e2e.progress.shapes import SHAPES, STEP_LABEL
-from tests.e2e.progress.story import results
 from tests.e2e.runs import conditions
 
 

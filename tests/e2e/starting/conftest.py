@@ -1,13 +1,6 @@
 import pytest
 
-from pipefit import Client
 from tests.client.commands import Commands
-
-
-@pytest.fixture
-def client(kube, namespace):
-    with Client(namespace, kubeconfig=kube.kubeconfig) as client:
-        yield client
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.e2e.progress.story import Story
+from tests.e2e.progress.attempts import Story
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ import yaml
 from tests.e2e.pipelines import HOLD, arguments, dag, inputs, step, task, workflow
 from tests.e2e.runs import conditions, resources
 from tests.e2e.usage.pipelines import UNTIL_RELEASED, holding, mebibytes
+from tests.loops.loops import memory
 
 SHARD = "{{inputs.parameters.shard}}"
 # Each item is the number of mebibytes that it takes, after a letter.
@@ -24,10 +25,6 @@ def loop(items, each, **fields):
     lister["script"] = lister.pop("container") | {"command": ["sh"], "source": source}
     fan_out = task("each", after=["list"], shard="{{item}}") | {"withParam": "{{tasks.list.outputs.result}}"}
     return workflow(dag("main", task("list"), fan_out), lister, each | {"inputs": inputs("shard")}, **fields)
-
-
-def memory(amount):
-    return {"memory": amount, "limits": {"memory": amount}}
 
 
 def case(shard, **size):

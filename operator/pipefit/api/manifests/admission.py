@@ -7,13 +7,10 @@ Only what Kubernetes 1.30 has is used.
 
 import json
 
-from pipefit.api import quantity, resource_checks
-from pipefit.api.manifests import admission_of_starters as starting
-from pipefit.api.model import Json
-from pipefit.api.names import DEFAULT_GPU_RESOURCE, GROUP, VERSION
-from pipefit.api.parsing import SOURCE_FIELDS
-from pipefit.api.size import AUTO, MAX_CASES, MAX_FALLBACK_ENTRIES
-from pipefit.api.size_checks import (
+from pipefit.api import quantity
+from pipefit.api.checks import resources as resource_checks
+from pipefit.api.checks.parsing import SOURCE_FIELDS
+from pipefit.api.checks.sizes import (
     AUTOMATIC_FIELDS,
     NO_RUN_WIDE_CASES,
     NO_RUN_WIDE_REPLICAS,
@@ -21,6 +18,10 @@ from pipefit.api.size_checks import (
     TOO_MANY_CASES,
     TOO_MANY_FALLBACKS,
 )
+from pipefit.api.manifests import admission_of_starters as starting
+from pipefit.api.model import Json
+from pipefit.api.names import DEFAULT_GPU_RESOURCE, GROUP, VERSION
+from pipefit.api.size import AUTO, MAX_CASES, MAX_FALLBACK_ENTRIES
 from pipefit.api.spec import MAX_FALLBACK_SIZES
 
 _NAME = f"sizes.{GROUP}"

@@ -14,7 +14,7 @@ from pipefit.api.spec import SizedRunSpec
 from pipefit.api.starting.schedule import ScheduleSpec, ScheduleStatus
 from pipefit.api.starting.sweep import SweepSpec, SweepStatus
 from pipefit.api.starting.template import RUN_FIELDS, TemplateOptions, TemplateStatus
-from pipefit.api.status import SizedRunStatus
+from pipefit.api.status.run import SizedRunStatus
 
 # Defaults are dropped on purpose: the API server would write them into every stored spec.
 _DROPPED = frozenset({"title", "default", "$defs", "$ref", "anyOf", "propertyNames"})

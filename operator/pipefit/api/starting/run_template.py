@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from pydantic import Field
 
+from pipefit.api.checks.parsing import ModelT, parse_spec, validate, without_nulls
+from pipefit.api.checks.sizes import label_fault
 from pipefit.api.model import Json, Model
 from pipefit.api.names import GROUP
-from pipefit.api.parsing import ModelT, parse_spec, validate, without_nulls
 from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Reason
-from pipefit.api.size_checks import label_fault
 from pipefit.api.spec import SizedRunSpec
 
 RUN_SPEC = ("spec", "template", "spec")
@@ -45,13 +45,7 @@ def parse_with_template(model: type[ModelT], raw: object, *problems: Problem) ->
             found += map(in_template, refusal.problems)
             template["spec"] = {"pipeline": {}}
         raw = raw | {"template": template}
-    try:
-        parsed = validate(model, raw)
-    except Refusal as refusal:
-        raise Refusal(*refusal.problems, *found) from None
-    if found:
-        raise Refusal(*found)
-    return parsed
+    return validate(model, raw, *found)
 
 
 def run_spec(raw: Json) -> Json:

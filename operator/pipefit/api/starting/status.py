@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from pipefit.api.model import StatusModel
-from pipefit.api.status import Condition
+from pipefit.api.status.run import Condition
 
 
 class StarterStatus(StatusModel):

@@ -9,10 +9,10 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, StrictBool, StrictInt
 
+from pipefit.api.checks.parsing import parse_spec, without_nulls
 from pipefit.api.definition import definition_hash, short_digest
 from pipefit.api.edits import edited
 from pipefit.api.model import AnyJson, Json, Model, StatusModel, Timestamp
-from pipefit.api.parsing import parse_spec, without_nulls
 from pipefit.api.problems import Problem, Refusal, spell_path
 from pipefit.api.reasons import Reason
 from pipefit.api.size import Size

@@ -5,17 +5,17 @@ from typing import Literal
 
 from pydantic import Field
 
+from pipefit.api.checks.parsing import parse_spec, validate
 from pipefit.api.model import Json, Model, StatusModel, Timestamp
 from pipefit.api.names import TEMPLATE_LABEL
-from pipefit.api.parsing import parse_spec, validate
 from pipefit.api.problems import FieldPath, Problem, Refusal, quote
 from pipefit.api.reasons import Reason
 from pipefit.api.references import Reference
 from pipefit.api.size import Size
 from pipefit.api.spec import SizedRunSpec
 from pipefit.api.starting.status import StarterStatus
-from pipefit.api.status import LargestStep, SubmittedSize
-from pipefit.api.usage import RunUsage
+from pipefit.api.status.run import LargestStep, SubmittedSize
+from pipefit.api.status.usage import RunUsage
 
 NEEDS_RUN = "it needs a SizedRun, since Argo runs a template without pipefit; remove it, or start SizedRuns"
 RUN_FIELDS = (

@@ -22,8 +22,8 @@ from pipefit.backends.workflows import (
     is_stopped,
     name_of,
     reading_seconds,
-    stopping,
-    suspension,
+    stop_patch,
+    suspend_patch,
     with_resolved,
 )
 from pipefit.kube.errors import ApiError
@@ -87,10 +87,10 @@ class ArgoBackend(Backend):
         workflow = await self._finder.current(attempt)
         # A failure that came first is no cancellation.
         if workflow and not has_ended(workflow):
-            await self._patch(attempt, stopping(workflow))
+            await self._patch(attempt, stop_patch(workflow))
 
     async def set_suspended(self, attempt: Attempt, suspended: bool) -> None:
-        await self._patch(attempt, suspension(suspended))
+        await self._patch(attempt, suspend_patch(suspended))
 
     async def resize(self, attempt: Attempt, submission: Submission) -> Observation | None:
         if submission.resolved.pipeline_digest != attempt.status.pipeline_digest:

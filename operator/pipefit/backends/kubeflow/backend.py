@@ -14,7 +14,7 @@ from pipefit.api.model import Json
 from pipefit.api.problems import quote
 from pipefit.api.reasons import Cause, Reason
 from pipefit.api.references import Reference
-from pipefit.api.status import KubeflowStatus
+from pipefit.api.status.run import KubeflowStatus
 from pipefit.api.timestamps import seconds_of, timestamp
 from pipefit.backends.following import Follower, QueueWaits
 from pipefit.backends.kubeflow import creation

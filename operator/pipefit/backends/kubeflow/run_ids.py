@@ -10,7 +10,7 @@ import re
 import uuid
 
 from pipefit.api.model import Json
-from pipefit.api.status import KubeflowStatus
+from pipefit.api.status.run import KubeflowStatus
 from pipefit.backends.protocol import Attempt
 
 RUN_ID_LABEL = "pipeline/runid"

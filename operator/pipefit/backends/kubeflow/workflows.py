@@ -18,7 +18,7 @@ from pipefit.backends.workflows import (
     attempt_in,
     is_stopped,
     ownership,
-    suspension,
+    suspend_patch,
     with_resolved,
 )
 from pipefit.kube.errors import ApiError
@@ -67,14 +67,14 @@ class Workflows:
     async def set_suspended(self, attempt: Attempt, suspended: bool) -> None:
         key = Key(attempt.run.namespace, attempt.status.workflow_name or "")
         try:
-            await self._kube.merge(WORKFLOW.path(*key), suspension(suspended))
+            await self._kube.merge(WORKFLOW.path(*key), suspend_patch(suspended))
         finally:
             # The next look must see this change, whether or not the watch has reported it.
             self._watched.invalidate(key)
 
     async def hold(self, workflow: Json) -> None:
         if not workflow.get("spec", {}).get("suspend"):
-            await self._kube.merge(WORKFLOW.path(*key_of(workflow)), suspension(True))
+            await self._kube.merge(WORKFLOW.path(*key_of(workflow)), suspend_patch(True))
 
     async def _read_and_claim(self, attempt: Attempt) -> Json | None:
         found = await self.of_run(attempt.run.namespace, id_of(attempt))

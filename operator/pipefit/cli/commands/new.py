@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import Annotated, Literal
 
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.model import Json
-from pipefit.api.parsing import parse_spec
 from pipefit.api.problems import Refusal
 from pipefit.api.references import NotFound, Reference, References
 from pipefit.cli.manifests.files import read_pipeline
@@ -16,7 +16,14 @@ from pipefit.cli.options.matrix import Matrix
 from pipefit.cli.options.sizes import Account, Entrypoint, PipelineFile, Queue, Sizes
 from pipefit.cli.terminal import Failure, print_documents, warn
 from pipefit.client.cron_workflows import schedules_of, workflow_of
-from pipefit.client.manifests import APPLY_BYTES, build_manifests, made_from, name_from, samples, stem_of
+from pipefit.client.submitting.manifests import (
+    APPLY_BYTES,
+    build_manifests,
+    made_from,
+    name_from,
+    samples,
+    stem_of,
+)
 from pipefit.documents.limits import stored_size
 from pipefit.documents.package import read_package
 from pipefit.documents.yaml_text import dump_yaml

@@ -12,8 +12,8 @@ from pipefit.cli.options import cluster
 from pipefit.cli.options.flags import flag
 from pipefit.cli.output.cells import as_text, print_csv, print_json
 from pipefit.cli.terminal import Failure, note, print_table, printable, warn
-from pipefit.client.comparison import compare
 from pipefit.client.errors import NotFoundError
+from pipefit.client.reports.comparison import compare
 from pipefit.results.bounds import clip
 from pipefit.results.stored.cells import find_cells, unknown_key
 from pipefit.results.stored.ranking import ranked, value_of

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Annotated
 
+from pipefit.api.model import mapping
 from pipefit.cli.manifests.dry_run import preview_manifest, report, run_among
 from pipefit.cli.options import cluster
 from pipefit.cli.options.flags import flag
@@ -10,9 +11,8 @@ from pipefit.cli.options.sizes import Sizes, executor_from
 from pipefit.cli.options.submitting import Settings, Source
 from pipefit.cli.output.progress import tell_verdict, wait_for_result
 from pipefit.cli.terminal import Failure
-from pipefit.client import submission
+from pipefit.client.submitting import submission
 from pipefit.documents.package import read_package
-from pipefit.sizing.fit.facts import mapping
 
 _DRY_RUN_HELP = "Create nothing: say whether it would start and fit. Also takes a SizedRun."
 _EXECUTOR_HELP = "For --dry-run: the operator's setting of this name."

@@ -11,7 +11,7 @@ from pipefit.cli.options import cluster
 from pipefit.cli.options.completion import complete_run
 from pipefit.cli.options.flags import flag
 from pipefit.cli.terminal import Failure, print_documents, print_table, warn
-from pipefit.client.suggestions import RESOURCES, SuggestedSize
+from pipefit.client.reports.suggestions import RESOURCES, SuggestedSize
 
 _NAME_HELP = (
     "The name of a run, a template or a schedule, or else a usage key, as `kubectl get szh` lists them."

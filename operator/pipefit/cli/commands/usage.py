@@ -8,7 +8,7 @@ from pipefit.cli.options import cluster
 from pipefit.cli.options.flags import flag
 from pipefit.cli.output.cells import print_csv
 from pipefit.cli.terminal import note, print_documents
-from pipefit.client.usage import NAMED_BY, By, UsageRow
+from pipefit.client.reports.usage import NAMED_BY, By, UsageRow
 
 Output = Literal["table", "json", "csv", "html"]
 

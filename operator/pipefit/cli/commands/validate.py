@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pipefit.api.parsing import parse_profile, parse_spec
+from pipefit.api.checks.parsing import parse_profile, parse_spec
 from pipefit.api.problems import Refusal, counted
 from pipefit.api.starting.run_template import in_template
 from pipefit.api.starting.runs import OWNER_LABELS

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
-from pipefit.api.model import Json
-from pipefit.api.parsing import parse_spec
+from pipefit.api.checks.parsing import parse_spec
+from pipefit.api.model import Json, mapping, mappings
 from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Reason
 from pipefit.api.references import NotFound, Reference
@@ -22,7 +22,6 @@ from pipefit.cli.manifests.partial import certain_problems, usable_spec
 from pipefit.pipelines.render import render
 from pipefit.pipelines.rendered import Rendered
 from pipefit.pipelines.sources import reference_of
-from pipefit.sizing.fit.facts import mapping, mappings
 
 
 @dataclass

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from typing import get_args
 
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.edits import edited
-from pipefit.api.model import Json
-from pipefit.api.parsing import parse_spec
+from pipefit.api.model import Json, mapping
 from pipefit.api.problems import Refusal
 from pipefit.api.references import Reference, ReferenceKind, References
 from pipefit.cli.output.size_changes import HEADER, change_rows
 from pipefit.cli.terminal import Failure, note, print_table, warn
 from pipefit.client.cluster import Cluster
 from pipefit.client.dry_run import Preview, preview
-from pipefit.sizing.fit.facts import mapping
 
 
 def run_among(documents: Sequence[Json]) -> Json | None:

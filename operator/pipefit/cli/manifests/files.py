@@ -26,7 +26,7 @@ def read_file(argument: str) -> bytes:
 def read_pipeline(argument: str) -> bytes:
     """A compiled package. `pipeline.py` and `pipeline.py:function` are compiled first."""
     if re.search(r"\.py(:[\w-]+)?$", argument):
-        from pipefit.client.compiling import compile_file
+        from pipefit.client.submitting.compiling import compile_file
 
         return compile_file(argument)
     if Path(argument).is_dir():

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from pipefit.api.model import mapping
 from pipefit.api.names import API_VERSION, GROUP, LABEL_LENGTH
 from pipefit.api.problems import FieldPath, quote, spell_path, suggest
 from pipefit.api.quantity import quantity_text
@@ -10,8 +11,7 @@ from pipefit.api.size import Size
 from pipefit.api.spec import SizedRunSpec
 from pipefit.api.starting.runs import KINDS
 from pipefit.cli.manifests.bundle import Finding, Manifest
-from pipefit.client.manifests import is_name
-from pipefit.sizing.fit.facts import mapping
+from pipefit.client.submitting.manifests import is_name
 
 _KINDS = ("SizedRun", "SizeProfile", "SizeHistory", *KINDS)
 _FIELDS = ("apiVersion", "kind", "metadata", "spec", "status")

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.model import Json
-from pipefit.api.parsing import parse_spec
 from pipefit.api.problems import Problem, Refusal
 from pipefit.api.reasons import Reason
 from pipefit.api.references import Reference, References

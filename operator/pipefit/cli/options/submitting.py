@@ -10,8 +10,8 @@ from pipefit.api.model import Json
 from pipefit.cli.manifests.files import STDIN, read_pipeline
 from pipefit.cli.options.flags import flag
 from pipefit.cli.options.sizes import PIPELINE_HELP, Account, Entrypoint, Queue, named_values
-from pipefit.client import submission
-from pipefit.client.manifests import stem_of
+from pipefit.client.submitting import submission
+from pipefit.client.submitting.manifests import stem_of
 
 _FROM_HELP = "In place of a file: workflowtemplate/NAME, clusterworkflowtemplate/, cronwf/, szt/ or szs/."
 

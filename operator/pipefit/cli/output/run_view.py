@@ -14,7 +14,7 @@ from rich.text import Text
 
 from pipefit.api.problems import counted, listing
 from pipefit.api.quantity import amount_of
-from pipefit.api.usage import Basis
+from pipefit.api.status.usage import Basis
 from pipefit.cli.output.cells import as_text
 from pipefit.cli.output.step_tree import ASCII_GUIDES, UNICODE_GUIDES, Row, tree_rows
 from pipefit.cli.output.usage_text import MARKS_LEGEND, marked

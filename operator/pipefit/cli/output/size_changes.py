@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from pipefit.api.model import mapping, mappings
 from pipefit.api.problems import counted
 from pipefit.pipelines.rendered import Rendered
 from pipefit.sizing.compiled_step import SIDES, side_of
-from pipefit.sizing.fit.facts import mapping, mappings
 from pipefit.sizing.sized_step import Resources, SizedStep, with_cases
 
 HEADER = ("STEP", "SETTING", "COMPILED", "NEW", "DECIDED BY")

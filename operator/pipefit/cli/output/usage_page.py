@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, tostring
 
 from pipefit.cli.output import usage_text as words
 from pipefit.cli.terminal import printable
-from pipefit.client.usage import HourSums, Usage, UsageRow
+from pipefit.client.reports.usage import HourSums, Usage, UsageRow
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _CLASSES = ("used", "wasted", "unmeasured")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pipefit.api.problems import counted
-from pipefit.api.usage import Basis
+from pipefit.api.status.usage import Basis
 
 if TYPE_CHECKING:
-    from pipefit.client.usage import HourSums, Usage, UsageRow
+    from pipefit.client.reports.usage import HourSums, Usage, UsageRow
 
 UNITS = {"cpu": "CPU-hours", "memory": "GiB-hours", "gpu": "GPU-hours"}
 PARTS = ("used", "wasted", "not measured")

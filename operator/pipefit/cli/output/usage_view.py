@@ -11,7 +11,7 @@ from rich.text import Text
 from pipefit.cli.output import usage_text as words
 from pipefit.cli.output.run_view import console_on, print_trimmed
 from pipefit.cli.terminal import print_table, printable
-from pipefit.client.usage import HourSums, Usage, UsageRow
+from pipefit.client.reports.usage import HourSums, Usage, UsageRow
 
 _FIGURES = ("RESOURCE", "ASKED", "USED", "WASTED", "WASTE")
 _MOST_ROWS = 15

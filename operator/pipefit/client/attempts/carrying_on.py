@@ -15,13 +15,13 @@ from pipefit.api.edits import edited, sets_resource
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Cause, Phase, Reason
-from pipefit.api.status import AttemptSummary, SizedRunStatus
-from pipefit.client import submission
+from pipefit.api.status.run import AttemptSummary, SizedRunStatus
 from pipefit.client.attempts.workflows import find_workflow
 from pipefit.client.cluster import Cluster
 from pipefit.client.edits import new_token, size_fields
 from pipefit.client.errors import ClusterWarning, ForbiddenError, NotFoundError
-from pipefit.lifecycle.edits import Wish, changed_parts, last_started, wish_after, with_part_hashes
+from pipefit.client.submitting import submission
+from pipefit.lifecycle.edits import EditEffect, changed_parts, effect_of_edit, last_started, with_part_hashes
 from pipefit.lifecycle.run import State, StoredSizedRun, state_of
 from pipefit.lifecycle.statuses import next_attempt
 from pipefit.pipelines.rendered import Rendered
@@ -72,7 +72,7 @@ def retry_edit(
     if pipeline is not None:
         config_map, mended = submission.prepare(submission.read_source(pipeline)[0], run.name, spec, None)
         spec = mended["spec"]
-    wish, before = _wish(run, spec)
+    effect, before = _wish(run, spec)
     if run.phase == Phase.REJECTED and not before:
         raise _refusal(f"run {run.name} has not started; correct it with `pipefit rerun`. It is {run.state}")
     if before and before.phase == Phase.SUCCEEDED and "retryFrom" not in spec:
@@ -80,7 +80,7 @@ def retry_edit(
             f"attempt {before.attempt} of run {run.name} has succeeded; name the steps to run again with "
             "--from (retry_from in Python), or run from the beginning with `pipefit rerun`"
         )
-    if before and wish is Wish.START_OVER:
+    if before and effect is EditEffect.START_OVER:
         raise _would_start_over(run)
     return Edit(run, spec, before, config_map)
 
@@ -102,16 +102,16 @@ def resize_edit(run: Run, sizes: Json) -> Edit:
             f"run {run.name} was started by an earlier release, so this edit would be taken for one of its "
             "pipeline; first set spec.updatePolicy to KeepProgress with no other edit, and then resize it"
         )
-    wish, before = _wish(run, spec)
-    if before and wish is Wish.START_OVER and run.completion_time:
+    effect, before = _wish(run, spec)
+    if before and effect is EditEffect.START_OVER and run.completion_time:
         raise _would_start_over(run)
-    return Edit(run, spec, before if wish is Wish.CARRY_ON else None)
+    return Edit(run, spec, before if effect is EditEffect.CARRY_ON else None)
 
 
 def plan(cluster: Cluster, edit: Edit) -> RetryPlan:
     """Raises Refusal as the operator would, and ClusterError or NotFound for what cannot be read."""
     run, before = edit.run, edit.before
-    rendered, digest = submission.size(cluster, edit.spec, edit.config_map, run.namespace)
+    rendered, digest = submission.render_and_warn(cluster, edit.spec, edit.config_map, run.namespace)
     kept, dropped = dict[str, int](), dict[str, str]()
     if before and (before.kubeflow or rendered.through_kubeflow):
         kept, dropped = _from_cache(edit, before, rendered, digest)
@@ -167,13 +167,13 @@ def _under_own_keys(run: Run, given: Json) -> Json:
     return changes
 
 
-def _wish(run: Run, spec: Json) -> tuple[Wish, AttemptSummary | None]:
+def _wish(run: Run, spec: Json) -> tuple[EditEffect, AttemptSummary | None]:
     """What this spec would ask of an attempt that has ended, and the attempt that has the work to keep."""
     stored = StoredSizedRun(run.manifest | {"spec": spec})
     status = _coming(stored)
     if state_of(status) is not State.UNSUBMITTED or not status.history:
-        return Wish.NOTHING, None
-    return wish_after(stored, status.history[0]), last_started(status)
+        return EditEffect.NOTHING, None
+    return effect_of_edit(stored, status.history[0]), last_started(status)
 
 
 def _coming(stored: StoredSizedRun) -> SizedRunStatus:

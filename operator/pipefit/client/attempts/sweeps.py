@@ -6,9 +6,9 @@ from pipefit.api.edits import edited
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, Refusal
 from pipefit.api.reasons import Reason
-from pipefit.client import submission
 from pipefit.client.cluster import Cluster
 from pipefit.client.edits import new_token, size_fields
+from pipefit.client.submitting import submission
 from pipefit.results.stored.starters import Sweep
 
 

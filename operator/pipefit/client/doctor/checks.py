@@ -20,7 +20,7 @@ from pipefit.api.model import Json
 from pipefit.api.names import API_VERSION
 from pipefit.api.problems import listing, quote
 from pipefit.client.cluster import Cluster
-from pipefit.client.doctor.looking import Finding, Look, Program, Verdict
+from pipefit.client.doctor.inspection import Deployment, Finding, Inspector, Verdict
 from pipefit.client.errors import ClusterError, ForbiddenError
 from pipefit.kube import kinds
 
@@ -36,8 +36,8 @@ _USUAL_ACCOUNTS = ("default", "pipeline-runner")
 def examine(cluster: Cluster, accounts: Sequence[str] = ()) -> Iterator[tuple[str, Finding]]:
     """For runs in the cluster's default namespace. `accounts` are those of their steps."""
     cluster.get("/version")  # Without a cluster there is one error, and no table of unknowns.
-    look = Look(cluster)
-    checks: dict[str, Callable[[Look], Iterator[Finding]]] = {
+    inspector = Inspector(cluster)
+    checks: dict[str, Callable[[Inspector], Iterator[Finding]]] = {
         "CRDs": _definitions,
         "admission policy": _policy,
         "operator": _operator,
@@ -51,7 +51,7 @@ def examine(cluster: Cluster, accounts: Sequence[str] = ()) -> Iterator[tuple[st
     }
     for name, check in checks.items():
         try:
-            yield from ((name, finding) for finding in check(look))
+            yield from ((name, finding) for finding in check(inspector))
         except ForbiddenError as error:
             needed = re.search(r'cannot (\w+) resource "(\S+)"', str(error))
             why = (
@@ -64,8 +64,8 @@ def examine(cluster: Cluster, accounts: Sequence[str] = ()) -> Iterator[tuple[st
             yield name, Finding(UNKNOWN, str(error))
 
 
-def _definitions(look: Look) -> Iterator[Finding]:
-    faults = missing_definitions(served := look.served(SCHEMA_PATH) or {})
+def _definitions(inspector: Inspector) -> Iterator[Finding]:
+    faults = missing_definitions(served := inspector.served(SCHEMA_PATH) or {})
     if not served:
         yield Finding(BROKEN, "pipefit is not installed; run `kubectl apply -k deploy`, or install the chart")
     elif faults:
@@ -74,7 +74,7 @@ def _definitions(look: Look) -> Iterator[Finding]:
         yield Finding(OK, "they have every field of this release")
 
 
-def _policy(look: Look) -> Iterator[Finding]:
+def _policy(inspector: Inspector) -> Iterator[Finding]:
     spec = {"pipeline": {"inline": ""}, "resources": {"memory": "32GB"}}
     run = {
         "apiVersion": API_VERSION,
@@ -83,7 +83,7 @@ def _policy(look: Look) -> Iterator[Finding]:
         "spec": spec,
     }
     try:
-        look.cluster.request("POST", look.cluster.path("SizedRun"), run, {"dryRun": "All"})
+        inspector.cluster.request("POST", inspector.cluster.path("SizedRun"), run, {"dryRun": "All"})
     except ClusterError as error:
         if "ValidatingAdmissionPolicy" not in str(error):
             raise
@@ -94,24 +94,26 @@ def _policy(look: Look) -> Iterator[Finding]:
         )
 
 
-def _operator(look: Look) -> Iterator[Finding]:
-    if not look.operators:
+def _operator(inspector: Inspector) -> Iterator[Finding]:
+    if not inspector.operators:
         yield Finding(BROKEN, "it has no Deployment; install it, unless it runs outside the cluster")
-    elif not (operator := look.operator):
+    elif not (operator := inspector.operator):
         yield Finding(
-            BROKEN, f"{look.operators[0].title} does not serve {look.namespace}; add that to its namespaces"
+            BROKEN,
+            f"{inspector.operators[0].title} does not serve {inspector.namespace}; "
+            "add that to its namespaces",
         )
     elif not operator.ready:
         logs = f"kubectl logs -n {operator.title.replace('/', ' deploy/')}"
         yield Finding(BROKEN, f"no pod of {operator.title} is ready; see its Events, and `{logs}`")
     else:
-        yield Finding(OK, f"{operator.title} is ready, and serves {look.namespace}")
+        yield Finding(OK, f"{operator.title} is ready, and serves {inspector.namespace}")
 
 
-def _operator_rights(look: Look) -> Iterator[Finding]:
-    if operator := look.operator:
+def _operator_rights(inspector: Inspector) -> Iterator[Finding]:
+    if operator := inspector.operator:
         lacking = missing_rights(
-            one for one in rights() if not look.may(operator.namespace, operator.account, one)
+            one for one in rights() if not inspector.may(operator.namespace, operator.account, one)
         )
         for feature, words in lacking.items():
             yield Finding(BROKEN if feature == ESSENTIAL else LIMITED, f"for {feature}, let it {words}")
@@ -119,13 +121,13 @@ def _operator_rights(look: Look) -> Iterator[Finding]:
             yield Finding(OK, "it has all that it can use")
 
 
-def _argo(look: Look) -> Iterator[Finding]:
-    served = look.served(f"/apis/{kinds.WORKFLOW.group}/{kinds.WORKFLOW.version}") or {}
+def _argo(inspector: Inspector) -> Iterator[Finding]:
+    served = inspector.served(f"/apis/{kinds.WORKFLOW.group}/{kinds.WORKFLOW.version}") or {}
     if not any(one["name"] == kinds.WORKFLOW.plural for one in served.get("resources", ())):
         yield Finding(BROKEN, "there is no Workflow CRD; install Argo Workflows, or Kubeflow Pipelines")
         return
     # As Argo's manifests and its chart label it.
-    controllers = look.programs(
+    controllers = inspector.deployments(
         *((key, "workflow-controller") for key in ("app", "app.kubernetes.io/component"))
     )
     if not controllers:
@@ -133,24 +135,27 @@ def _argo(look: Look) -> Iterator[Finding]:
             BROKEN, "its CRDs are there, but no Deployment of its controller; no Workflow will start"
         )
         return
-    wanted = _instance_of(look.operator)
-    found = [(one, _settings_of(look, one)) for one in controllers]
+    wanted = _instance_of(inspector.operator)
+    found = [(one, _settings_of(inspector, one)) for one in controllers]
     chosen = [
         pair
         for pair in found
-        if pair[1].get("instanceID", "") == wanted and _watches(pair[0], look.namespace)
+        if pair[1].get("instanceID", "") == wanted and _watches(pair[0], inspector.namespace)
     ]
     if not chosen:
         instances = listing(
             [f"{one.title} ({quote(settings.get('instanceID', ''))})" for one, settings in found]
         )
-        fault = f"no controller with the instance id {quote(wanted)} watches {look.namespace}, of {instances}"
+        fault = (
+            f"no controller with the instance id {quote(wanted)} watches {inspector.namespace}, "
+            f"of {instances}"
+        )
         yield Finding(BROKEN, f"{fault}; set the operator's --instance-id, or the controller's namespace")
     for controller, settings in chosen[:1]:
         yield from _controller(controller, settings)
 
 
-def _controller(controller: Program, settings: Json) -> Iterator[Finding]:
+def _controller(controller: Deployment, settings: Json) -> Iterator[Finding]:
     if not controller.ready:
         yield Finding(BROKEN, f"no pod of {controller.title} is ready; no Workflow will start")
     elif not (number := re.match(r"v?(\d+)\.(\d+)\.", controller.tag)):
@@ -167,9 +172,9 @@ def _controller(controller: Program, settings: Json) -> Iterator[Finding]:
         yield Finding(LIMITED, f"its {mode[0]} mode refuses a run that changes a size; use a SizedTemplate")
 
 
-def _settings_of(look: Look, controller: Program) -> Json:
+def _settings_of(inspector: Inspector, controller: Deployment) -> Json:
     name = next(iter(controller.flag("--configmap")), "workflow-controller-configmap")
-    data: Json = (look.served(kinds.CONFIG_MAP.path(controller.namespace, name)) or {}).get("data") or {}
+    data: Json = (inspector.served(kinds.CONFIG_MAP.path(controller.namespace, name)) or {}).get("data") or {}
     # They are either keys of the ConfigMap, or all in one.
     with suppress(yaml.YAMLError):
         if isinstance(whole := yaml.safe_load(data.get("config", "")), dict):
@@ -177,25 +182,27 @@ def _settings_of(look: Look, controller: Program) -> Json:
     return data
 
 
-def _instance_of(operator: Program | None) -> str:
+def _instance_of(operator: Deployment | None) -> str:
     return next(iter(operator.flag("--instance-id", "PIPEFIT_INSTANCE_ID") if operator else ()), "")
 
 
-def _watches(controller: Program, namespace: str) -> bool:
+def _watches(controller: Deployment, namespace: str) -> bool:
     managed = controller.flag("--managed-namespace") or [controller.namespace]
     return not controller.has("--namespaced") or namespace in managed
 
 
-def _step_accounts(look: Look, accounts: Sequence[str]) -> Iterator[Finding]:
+def _step_accounts(inspector: Inspector, accounts: Sequence[str]) -> Iterator[Finding]:
     for account in accounts or _USUAL_ACCOUNTS:
-        if not look.served(look.cluster.path("ServiceAccount", account)):
+        if not inspector.served(inspector.cluster.path("ServiceAccount", account)):
             if accounts or account == "default":
-                yield Finding(BROKEN, f"there is no ServiceAccount {account} in {look.namespace}; create it")
+                yield Finding(
+                    BROKEN, f"there is no ServiceAccount {account} in {inspector.namespace}; create it"
+                )
             continue
         needed = (
             Right(kinds.TASK_RESULT.group, kinds.TASK_RESULT.plural, verb) for verb in ("create", "patch")
         )
-        if all(look.may(look.namespace, account, right) for right in needed):
+        if all(inspector.may(inspector.namespace, account, right) for right in needed):
             yield Finding(OK, f"{account} may report a step's results")
         else:
             fault = (
@@ -205,10 +212,10 @@ def _step_accounts(look: Look, accounts: Sequence[str]) -> Iterator[Finding]:
             yield Finding(BROKEN if accounts else LIMITED, fault)
 
 
-def _metrics(look: Look) -> Iterator[Finding]:
+def _metrics(inspector: Inspector) -> Iterator[Finding]:
     without = "so a step is measured only as it ends, none grows in place, and KFP v2's are not measured"
     try:
-        if look.served("/apis/metrics.k8s.io/v1beta1"):
+        if inspector.served("/apis/metrics.k8s.io/v1beta1"):
             yield Finding(OK, "running steps are sampled")
         else:
             yield Finding(LIMITED, f"there is no metrics API, {without}; install metrics-server")
@@ -218,8 +225,8 @@ def _metrics(look: Look) -> Iterator[Finding]:
         yield Finding(LIMITED, f"the metrics API does not answer, {without}; look at metrics-server")
 
 
-def _resizing(look: Look) -> Iterator[Finding]:
-    if any(one["name"] == "pods/resize" for one in look.cluster.get("/api/v1")["resources"]):
+def _resizing(inspector: Inspector) -> Iterator[Finding]:
+    if any(one["name"] == "pods/resize" for one in inspector.cluster.get("/api/v1")["resources"]):
         yield Finding(OK, "the cluster can raise a running step's memory")
     else:
         yield Finding(
@@ -227,18 +234,22 @@ def _resizing(look: Look) -> Iterator[Finding]:
         )
 
 
-def _kueue(look: Look) -> Iterator[Finding]:
-    if not look.served(f"/apis/{kinds.LOCAL_QUEUE.group}/{kinds.LOCAL_QUEUE.version}"):
+def _kueue(inspector: Inspector) -> Iterator[Finding]:
+    if not inspector.served(f"/apis/{kinds.LOCAL_QUEUE.group}/{kinds.LOCAL_QUEUE.version}"):
         yield Finding(LIMITED, "spec.queue needs Kueue 0.16 or newer")
-    elif queues := [one["metadata"]["name"] for one in look.cluster.items(look.cluster.path("LocalQueue"))]:
+    elif queues := [
+        one["metadata"]["name"] for one in inspector.cluster.items(inspector.cluster.path("LocalQueue"))
+    ]:
         yield Finding(OK, f"runs can use the queue {listing(queues)}")
     else:
-        yield Finding(LIMITED, f"it is installed, but {look.namespace} has no LocalQueue; create one")
+        yield Finding(LIMITED, f"it is installed, but {inspector.namespace} has no LocalQueue; create one")
 
 
-def _kubeflow(look: Look) -> Iterator[Finding]:
-    endpoint = look.operator and look.operator.flag("--kubeflow-endpoint", "PIPEFIT_KUBEFLOW_ENDPOINT")
-    server = next(iter(look.programs(("app", "ml-pipeline"))), None)
+def _kubeflow(inspector: Inspector) -> Iterator[Finding]:
+    endpoint = inspector.operator and inspector.operator.flag(
+        "--kubeflow-endpoint", "PIPEFIT_KUBEFLOW_ENDPOINT"
+    )
+    server = next(iter(inspector.deployments(("app", "ml-pipeline"))), None)
     if server and not endpoint:
         address = f"http://ml-pipeline.{server.namespace}:8888"
         yield Finding(

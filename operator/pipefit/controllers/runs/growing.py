@@ -11,7 +11,7 @@ from pipefit.api.model import Json
 from pipefit.api.names import KUEUE_MANAGED_LABEL
 from pipefit.api.problems import quote
 from pipefit.api.quantity import amount_of, format_quantity
-from pipefit.api.status import SizedRunStatus
+from pipefit.api.status.run import SizedRunStatus
 from pipefit.kube.errors import ApiError
 from pipefit.kube.kinds import POD
 from pipefit.kube.transport import Kube

@@ -1,7 +1,7 @@
 """Whether real Pods got what the run asked for. Pods are read one by one, never watched."""
 
 from pipefit.api.reasons import Phase
-from pipefit.api.status import SizedRunStatus
+from pipefit.api.status.run import SizedRunStatus
 from pipefit.kube.errors import ApiError
 from pipefit.kube.kinds import POD
 from pipefit.kube.transport import Kube

@@ -9,7 +9,7 @@ from prometheus_client import Histogram
 from pipefit.api.names import KUBEFLOW_FINALIZER
 from pipefit.api.problems import Refusal
 from pipefit.api.reasons import Cause, Phase, Reason
-from pipefit.api.status import SizedRunStatus
+from pipefit.api.status.run import SizedRunStatus
 from pipefit.backends.choice import Backends
 from pipefit.backends.protocol import Attempt, Submission
 from pipefit.controllers.measuring import Measuring

@@ -7,11 +7,11 @@ from prometheus_client import Counter
 
 from pipefit.api.model import Json
 from pipefit.api.reasons import Phase
-from pipefit.api.status import SizedRunStatus
-from pipefit.api.step_status import StepStatus
-from pipefit.api.usage import HOURS
+from pipefit.api.status.run import SizedRunStatus
+from pipefit.api.status.step import StepStatus
+from pipefit.api.status.usage import HOURS
 from pipefit.kube.errors import ApiError
-from pipefit.lifecycle.conditions import completed
+from pipefit.lifecycle.conditions import with_conditions
 from pipefit.lifecycle.events import NORMAL_REASONS, events_between
 from pipefit.lifecycle.run import State, StoredSizedRun, state_of
 from pipefit.results.bounds import STEPS_BUDGET, bound_steps
@@ -31,7 +31,7 @@ _SHRINKING_BUDGETS = (STEPS_BUDGET, 32_000, 0, None)
 
 async def save_status(request: Request, run: StoredSizedRun, status: SizedRunStatus) -> StoredSizedRun:
     """The run as it is stored afterwards."""
-    before, status = run.status, completed(run, status, time.time())
+    before, status = run.status, with_conditions(run, status, time.time())
     for budget in _SHRINKING_BUDGETS:
         if (stored := _stored(status)) == request.body.get("status"):
             return run

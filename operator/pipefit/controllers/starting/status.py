@@ -9,7 +9,7 @@ from pipefit.kube.errors import ApiError
 from pipefit.kube.kind import Kind
 from pipefit.lifecycle.facts import Obstacle, Waiting
 from pipefit.lifecycle.starting.children import Status
-from pipefit.lifecycle.starting.statuses import NORMAL_REASONS, completed, events_between
+from pipefit.lifecycle.starting.statuses import NORMAL_REASONS, events_between, with_conditions
 from pipefit.results.argo.explanations import brief
 from pipefit.runtime.request import Request
 
@@ -21,7 +21,7 @@ async def save_status(
     obstacle: Obstacle | None,
     events: Iterable[tuple[str, str]] = (),
 ) -> None:
-    status = completed(before, status, obstacle, request.body["metadata"]["generation"], time.time())
+    status = with_conditions(before, status, obstacle, request.body["metadata"]["generation"], time.time())
     if (stored := status.manifest()) != request.body.get("status"):
         await request.write_status(stored)
         for reason, message in (*events, *events_between(before, status)):

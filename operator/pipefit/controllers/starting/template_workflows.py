@@ -16,6 +16,7 @@ from pipefit.api.starting.template import MeasuredWorkflow, TemplateStatus
 from pipefit.api.timestamps import seconds_of
 from pipefit.backends.amendments import amend
 from pipefit.backends.reading import WorkflowReader
+from pipefit.backends.workflows import has_ended
 from pipefit.controllers.measuring import Measuring
 from pipefit.kube.errors import ApiError
 from pipefit.kube.kinds import WORKFLOW
@@ -35,8 +36,7 @@ class Progress(NamedTuple):
 
 def workflow_cache() -> ObjectCache[Progress]:
     def progress(workflow: Json) -> Progress:
-        has_ended = (workflow.get("status") or {}).get("phase") in ("Succeeded", "Failed", "Error")
-        return Progress(has_ended, workflow["metadata"]["labels"].get(UNMEASURED_LABEL) == "true")
+        return Progress(has_ended(workflow), workflow["metadata"]["labels"].get(UNMEASURED_LABEL) == "true")
 
     return ObjectCache(
         WORKFLOW,

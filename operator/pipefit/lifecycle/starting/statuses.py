@@ -18,7 +18,7 @@ NORMAL_REASONS = frozenset(
 )
 
 
-def completed(
+def with_conditions(
     before: Status, status: Status, obstacle: Obstacle | None, generation: int, now: float
 ) -> Status:
     """A sweep ends, and has a run's conditions. The others are Ready for as long as nothing is in the way."""

@@ -6,7 +6,7 @@ import orjson
 
 from pipefit.api.quantity import amount_of
 from pipefit.api.starting.template import MeasuredWorkflow, TemplateStatus
-from pipefit.api.status import SubmittedSize
+from pipefit.api.status.run import SubmittedSize
 from pipefit.documents.limits import stored_size
 
 # A change matters if it is beyond both this share and this amount.

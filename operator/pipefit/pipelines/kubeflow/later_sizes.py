@@ -10,8 +10,8 @@ import orjson
 
 from pipefit.api.model import Json, StatusModel
 from pipefit.api.names import GROUP
-from pipefit.api.status import SubmittedSize
-from pipefit.api.step_status import StepFallback
+from pipefit.api.status.run import SubmittedSize
+from pipefit.api.status.step import StepFallback
 from pipefit.pipelines.kubeflow.write_ir import SETTINGS_PATH, pod_settings_of
 from pipefit.pipelines.typecheck import broken, part, replaced
 from pipefit.sizing.compiled_step import SIDES, Decision, is_deferred, side_of

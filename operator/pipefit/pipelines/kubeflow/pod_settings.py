@@ -6,7 +6,12 @@ from pipefit.api.model import Json
 from pipefit.api.spec import Queue
 from pipefit.pipelines.kubeflow.calls import Call, Known
 from pipefit.pipelines.typecheck import listed, part, replaced
-from pipefit.sizing.compiled_step import SHARED_MEMORY_PATH, SHARED_MEMORY_VOLUME, Decision
+from pipefit.sizing.compiled_step import (
+    SHARED_MEMORY_PATH,
+    SHARED_MEMORY_VOLUME,
+    Decision,
+    is_shared_memory_path,
+)
 
 
 def obstacles(settings: Json, decision: Decision, call: Call) -> Iterator[tuple[str, str]]:
@@ -101,4 +106,4 @@ def _claims(settings: Json, call: Call) -> Iterator[str]:
 
 
 def _is_shared_memory(mount: Json) -> bool:
-    return str(mount.get("mountPath")).rstrip("/") == SHARED_MEMORY_PATH
+    return is_shared_memory_path(mount.get("mountPath"))

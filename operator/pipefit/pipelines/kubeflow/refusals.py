@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import orjson
 
+from pipefit.api.checks.resources import amount_fault
 from pipefit.api.model import Json
 from pipefit.api.names import DEFAULT_GPU_RESOURCE
 from pipefit.api.problems import Problem, quote
 from pipefit.api.reasons import Reason
-from pipefit.api.resource_checks import amount_fault
 from pipefit.api.spec import SizedRunSpec
 from pipefit.pipelines.kubeflow.calls import Call
 from pipefit.pipelines.kubeflow.pod_settings import obstacles

@@ -12,11 +12,11 @@ from fractions import Fraction
 
 from pydantic.alias_generators import to_camel
 
+from pipefit.api.checks.resources import is_extended
 from pipefit.api.model import Json
 from pipefit.api.names import DEFAULT_GPU_RESOURCE
 from pipefit.api.problems import quote
 from pipefit.api.quantity import format_quantity, parse_quantity, quantity_text
-from pipefit.api.resource_checks import is_extended
 from pipefit.pipelines.kubeflow.calls import Call, Known, Later
 from pipefit.sizing.compiled_step import is_deferred, side_of
 from pipefit.sizing.parameters import parameter_text

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from pipefit.api.checks.resources import must_equal_limit, quantity_fault
 from pipefit.api.names import GROUP, KUEUE_GROUP
 from pipefit.api.problems import FieldPath, listing, quote
-from pipefit.api.resource_checks import must_equal_limit, quantity_fault
 from pipefit.documents.limits import Unreadable
 from pipefit.pipelines.workloads import jobs, ray, spark, training
 from pipefit.pipelines.workloads.manifest import BadValue, Manifest
@@ -55,7 +55,7 @@ class Workload:
         manifest = self.manifest
         manifest.number(*GANG_SIZE)
         for role in self.roles:
-            processes = (follower.path for follower in role.followers if follower.spell is int)
+            processes = (dependent.path for dependent in role.dependents if dependent.spell is int)
             counts = (path for path in processes if manifest.value(*path) not in _PROCESS_WORDS)
             for path in (*role.numbers, *role.bounds, *counts):
                 if not is_setting(path):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pipefit.api.problems import FieldPath
 from pipefit.documents.limits import Unreadable
 from pipefit.pipelines.workloads.manifest import Manifest
-from pipefit.pipelines.workloads.role import Follower, Role, in_groups_of, name_at
+from pipefit.pipelines.workloads.role import DependentField, Role, in_groups_of, name_at
 
 _CLUSTER = ("spec", "rayClusterSpec")
 # KubeRay takes these from the container unless the group states them.
@@ -34,7 +34,9 @@ def ray_job(manifest: Manifest) -> Iterator[Role]:
         raise Unreadable("it has no rayClusterSpec, so it runs on a cluster that exists already")
     head = (*_CLUSTER, "headGroupSpec")
     # KubeRay takes a pod's first container for Ray's, whatever its name.
-    yield Role(manifest, "head", (*head, "template"), works=False, preferred=None, followers=_followers(head))
+    yield Role(
+        manifest, "head", (*head, "template"), works=False, preferred=None, dependents=_dependents(head)
+    )
     for group in manifest.items(*_CLUSTER, "workerGroupSpecs"):
         yield _Workers(
             manifest,
@@ -42,15 +44,15 @@ def ray_job(manifest: Manifest) -> Iterator[Role]:
             (*group, "template"),
             (*group, "replicas"),
             preferred=None,
-            followers=_followers(group),
+            dependents=_dependents(group),
             least=((*group, "minReplicas"),),
             most=((*group, "maxReplicas"),),
         )
 
 
-def _followers(group: FieldPath) -> tuple[Follower, ...]:
+def _dependents(group: FieldPath) -> tuple[DependentField, ...]:
     return tuple(
-        Follower((*group, *path), resource, str, may_be_zero=True)
+        DependentField((*group, *path), resource, str, may_be_zero=True)
         for resource, flag, name in _STATED
         for path in (("rayStartParams", flag), ("resources", name))
     )

@@ -16,13 +16,12 @@ from pipefit.pipelines.workloads.manifest import Manifest
 from pipefit.sizing.compiled_step import SIDES, Decision, side_of
 from pipefit.sizing.devices import is_gpu_or_share
 from pipefit.sizing.rules.gpus import is_zero
-from pipefit.sizing.sized_step import Resources
+from pipefit.sizing.sized_step import ADMISSION_FIELDS, Resources
 
 DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
 PLACEMENT = (("nodeSelector",), ("tolerations",), ("affinity", "nodeAffinity"))
 
-_ADMITTED_BY = ("resources", "priorityClassName", "activeDeadlineSeconds", "serviceAccountName")
-_OF_THE_POD = ("nodeSelector", "tolerations", "affinity", "volumes", *_ADMITTED_BY)
+_OF_THE_POD = ("nodeSelector", "tolerations", "affinity", "volumes", *ADMISSION_FIELDS)
 
 
 class Unsuited(Exception):
@@ -33,7 +32,7 @@ class Unsuited(Exception):
         self.key = key
 
 
-class Follower(NamedTuple):
+class DependentField(NamedTuple):
     """A field that repeats an amount of the role's pods, such as the number of processes in each."""
 
     path: FieldPath
@@ -58,7 +57,7 @@ class Role:
     works: bool = True
     # What its kind calls the container to size. None where that is the first, whatever its name.
     preferred: str | None = "main"
-    followers: tuple[Follower, ...] = ()
+    dependents: tuple[DependentField, ...] = ()
     # The bounds of an elastic number of pods.
     least: tuple[FieldPath, ...] = ()
     most: tuple[FieldPath, ...] = ()
@@ -117,7 +116,7 @@ class Role:
 
     def is_of_size(self, path: FieldPath) -> bool:
         """Beyond the fields of any pod, such as `resources`."""
-        return path in (self.replicas, *self.bounds, *(follower.path for follower in self.followers))
+        return path in (self.replicas, *self.bounds, *(dependent.path for dependent in self.dependents))
 
     def doubts(self, decision: Decision) -> Iterator[str]:
         """Warnings, from the manifest as it is before any edit."""

@@ -16,7 +16,7 @@ from pipefit.api.quantity import amount_of, format_quantity, parse_quantity
 from pipefit.pipelines.workloads.manifest import BadValue, Manifest
 from pipefit.pipelines.workloads.role import (
     PLACEMENT,
-    Follower,
+    DependentField,
     Role,
     Unsuited,
     device_of,
@@ -234,9 +234,9 @@ def _quantity(mebibytes: int) -> str:
 
 def spark_application(manifest: Manifest) -> Iterator[Role]:
     def role(name: str) -> Role:
-        gpus = Follower(_gpu_setting(name, "amount"), spell=str)
+        gpus = DependentField(_gpu_setting(name, "amount"), spell=str)
         return _SparkRole(
-            manifest, name, ("spec", name), followers=(gpus,), numbers=(("spec", name, "cores"),)
+            manifest, name, ("spec", name), dependents=(gpus,), numbers=(("spec", name, "cores"),)
         )
 
     def dynamic(name: str) -> tuple[FieldPath, ...]:

@@ -8,7 +8,7 @@ from pipefit.api.names import GROUP
 from pipefit.api.problems import FieldPath
 from pipefit.documents.limits import Unreadable
 from pipefit.pipelines.workloads.manifest import Manifest
-from pipefit.pipelines.workloads.role import Follower, Role, Unsuited, device_of
+from pipefit.pipelines.workloads.role import DependentField, Role, Unsuited, device_of
 from pipefit.sizing.compiled_step import Decision
 from pipefit.sizing.sized_step import Resources
 
@@ -32,12 +32,12 @@ def _replica_specs(manifest: Manifest, field: str, container: str) -> Iterator[R
 def pytorch_job(manifest: Manifest) -> Iterator[Role]:
     elastic = ("spec", "elasticPolicy")
     processes = (
-        Follower(("spec", "nprocPerNode"), spell=str, if_unequal="auto"),
-        Follower((*elastic, "nProcPerNode")),
+        DependentField(("spec", "nprocPerNode"), spell=str, if_unequal="auto"),
+        DependentField((*elastic, "nProcPerNode")),
     )
     least, most = ((*elastic, "minReplicas"),), ((*elastic, "maxReplicas"),)
     for role in _replica_specs(manifest, "pytorchReplicaSpecs", "pytorch"):
-        yield replace(role, followers=processes, least=least, most=most)
+        yield replace(role, dependents=processes, least=least, most=most)
 
 
 def tf_job(manifest: Manifest) -> Iterator[Role]:
@@ -46,9 +46,9 @@ def tf_job(manifest: Manifest) -> Iterator[Role]:
 
 def mpi_job(manifest: Manifest) -> Iterator[Role]:
     launcher_works = manifest.value("spec", "runLauncherAsWorker") == "true"
-    slots = Follower(("spec", "slotsPerWorker"), default=1)
+    slots = DependentField(("spec", "slotsPerWorker"), default=1)
     for role in _replica_specs(manifest, "mpiReplicaSpecs", "mpi"):
-        yield replace(role, works=True, followers=(slots,)) if role.works or launcher_works else role
+        yield replace(role, works=True, dependents=(slots,)) if role.works or launcher_works else role
 
 
 class _Nodes(Role):
@@ -108,5 +108,5 @@ def train_job(manifest: Manifest) -> Iterator[Role]:
     patches = manifest.items(*_PATCHES)
     own = (path for path in patches if manifest.get(*path, "manager") == PATCH_MANAGER)
     template = (*next(own, (*_PATCHES, len(patches))), *_JOBS, 0, "template", "spec", "template")
-    processes = Follower((*_TRAINER, "numProcPerNode"))
-    yield _Nodes(manifest, _NODE, template, (*_TRAINER, "numNodes"), followers=(processes,))
+    processes = DependentField((*_TRAINER, "numProcPerNode"))
+    yield _Nodes(manifest, _NODE, template, (*_TRAINER, "numNodes"), dependents=(processes,))

@@ -9,8 +9,14 @@ from pipefit.api.names import ROLE_LABEL
 from pipefit.api.problems import FieldPath, Problem, quote, spell_path
 from pipefit.api.reasons import Reason
 from pipefit.pipelines.workloads.kinds import GANG_SIZE, Workload
-from pipefit.pipelines.workloads.role import Follower, Role, Unsuited, whole
-from pipefit.sizing.compiled_step import SHARED_MEMORY_PATH, SHARED_MEMORY_VOLUME, Decision, is_deferred
+from pipefit.pipelines.workloads.role import DependentField, Role, Unsuited, whole
+from pipefit.sizing.compiled_step import (
+    SHARED_MEMORY_PATH,
+    SHARED_MEMORY_VOLUME,
+    Decision,
+    is_deferred,
+    is_shared_memory_path,
+)
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.largest import headline
 from pipefit.sizing.rules.gpus import HIDING_VARIABLE, hides_gpus
@@ -52,7 +58,7 @@ def write_workload(
         _write_gpu_visibility(role, decision.hide_gpus)
         _write_shared_memory(role, decision.shared_memory)
         _write_placement(role, decision)
-    changes = _write_followers(roles, name, findings)
+    changes = _write_dependents(roles, name, findings)
     after = {role.name: role.count() for role in workload.roles}
     _write_gang_size(workload, before, after, name, findings)
     for flag in _stale_flags(roles, before, after):
@@ -121,7 +127,7 @@ def _write_shared_memory(role: Role, size: str | None) -> None:
         if manifest.get(*path, "emptyDir", "medium") == "Memory"
     }
     for path in manifest.items(*mounts):
-        if str(manifest.value(*path, "mountPath")).rstrip("/") == SHARED_MEMORY_PATH:
+        if is_shared_memory_path(manifest.value(*path, "mountPath")):
             if held := in_memory.get(manifest.get(*path, "name")):
                 manifest.set((*held, "emptyDir", "sizeLimit"), size)
                 return
@@ -157,56 +163,60 @@ def _amounts(decision: Decision, resource: str) -> tuple[int | None, int | None]
     return amount(decision.step.resources), amount(decision.resources)
 
 
-def _write_followers(
+def _write_dependents(
     roles: list[tuple[Role, Decision]], step: str, findings: Findings
 ) -> dict[str, list[_Change]]:
-    sharing: dict[Follower, list[tuple[Role, Decision]]] = {}
+    sharing: dict[DependentField, list[tuple[Role, Decision]]] = {}
     for role, decision in roles:
-        for follower in role.followers:
-            sharing.setdefault(follower, []).append((role, decision))
+        for dependent in role.dependents:
+            sharing.setdefault(dependent, []).append((role, decision))
     changes: dict[str, list[_Change]] = {}
-    for follower, members in sharing.items():
-        if any(before != after for before, after in (_amounts(one, follower.resource) for _, one in members)):
-            for change in _follow(follower, members, step, findings):
+    for dependent, members in sharing.items():
+        if any(
+            before != after for before, after in (_amounts(one, dependent.resource) for _, one in members)
+        ):
+            for change in _follow(dependent, members, step, findings):
                 changes.setdefault(members[-1][0].name, []).append(change)
-            _warn_of_processes_without_gpus(follower, members, findings)
+            _warn_of_processes_without_gpus(dependent, members, findings)
     return changes
 
 
 def _follow(
-    follower: Follower, members: list[tuple[Role, Decision]], step: str, findings: Findings
+    dependent: DependentField, members: list[tuple[Role, Decision]], step: str, findings: Findings
 ) -> Iterator[_Change]:
     """One that did not repeat the amount was set apart on purpose, and stays."""
-    manifest, field = members[0][0].manifest, _field(follower.path)
-    pairs = [_amounts(decision, follower.resource) for _, decision in members]
-    written = manifest.value(*follower.path) or (follower.default and str(follower.default))
-    amounts = {after for _, after in pairs if after is not None and (after or follower.may_be_zero)}
+    manifest, field = members[0][0].manifest, _field(dependent.path)
+    pairs = [_amounts(decision, dependent.resource) for _, decision in members]
+    written = manifest.value(*dependent.path) or (dependent.default and str(dependent.default))
+    amounts = {after for _, after in pairs if after is not None and (after or dependent.may_be_zero)}
     if not (written and amounts):
         return
     if (held := whole(written)) is None and not is_deferred(written):
         return  # Such as "auto".
     had = {before for before, _ in pairs}
-    if held is not None and held not in had and had != {None} and (had != {0} or follower.resource != "gpu"):
+    if held is not None and held not in had and had != {None} and (had != {0} or dependent.resource != "gpu"):
         if held:
             findings.warn(
-                f"its {field} stays {written}, since it did not equal the compiled {follower.resource}", step
+                f"its {field} stays {written}, since it did not equal the compiled {dependent.resource}", step
             )
         return
-    value = follower.if_unequal if len(amounts) > 1 and follower.if_unequal else follower.spell(min(amounts))
-    if len(amounts) > 1 and not follower.if_unequal:
-        findings.warn(f"its roles share {field} and differ in {follower.resource}, so that is {value}", step)
-    manifest.set(follower.path, value)
-    yield field, str(written), str(value), f"follows {follower.resource}"
+    value = (
+        dependent.if_unequal if len(amounts) > 1 and dependent.if_unequal else dependent.spell(min(amounts))
+    )
+    if len(amounts) > 1 and not dependent.if_unequal:
+        findings.warn(f"its roles share {field} and differ in {dependent.resource}, so that is {value}", step)
+    manifest.set(dependent.path, value)
+    yield field, str(written), str(value), f"follows {dependent.resource}"
 
 
 def _warn_of_processes_without_gpus(
-    follower: Follower, members: list[tuple[Role, Decision]], findings: Findings
+    dependent: DependentField, members: list[tuple[Role, Decision]], findings: Findings
 ) -> None:
-    written = members[0][0].manifest.value(*follower.path)
-    if follower.may_be_zero or written in (None, "0", "1", "auto", "cpu"):
+    written = members[0][0].manifest.value(*dependent.path)
+    if dependent.may_be_zero or written in (None, "0", "1", "auto", "cpu"):
         return
-    for decision in (one for _, one in members if _amounts(one, follower.resource)[1] == 0):
-        text = f"it has no GPUs, but its {_field(follower.path)} is {written}"
+    for decision in (one for _, one in members if _amounts(one, dependent.resource)[1] == 0):
+        text = f"it has no GPUs, but its {_field(dependent.path)} is {written}"
         findings.warn(f"{text}; give it GPUs, or change that in the manifest", decision.step.name)
 
 

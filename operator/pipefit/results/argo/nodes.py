@@ -13,6 +13,7 @@ from pipefit.api.model import Json
 
 # Argo's nodes shrink about twentyfold, and must then fit into 1 MiB.
 MAX_NODES_BYTES = 64 * 2**20
+FAILED_PHASES = ("Failed", "Error")
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from pipefit.api.model import Json, StatusModel
 from pipefit.pipelines.argo.language.retries import PREEMPTION_SIGNS
+from pipefit.results.argo.nodes import FAILED_PHASES
 from pipefit.results.usage.tries import PodSize
 
 NOTE = "pipefit-note"
@@ -51,7 +52,7 @@ def write_note(node: Json, **changes: object) -> None:
 def preemption_of(node: Json) -> str | None:
     """Why a failed node's pod was taken away, as far as that is known."""
     message: str = node.get("message", "")
-    if node.get("phase") not in ("Failed", "Error"):
+    if node.get("phase") not in FAILED_PHASES:
         return None
     return read_note(node).preempted or (message if message.startswith(PREEMPTION_SIGNS) else None)
 

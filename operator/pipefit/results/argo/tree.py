@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from pipefit.api.model import Json
+from pipefit.results.argo.nodes import FAILED_PHASES
 from pipefit.results.step_names import join_name, natural_order
 
 # Between two wide loops every item follows every item, which would be quadratic.
@@ -104,7 +105,7 @@ def _stands_for_its_steps(node: Json) -> bool:
     return node.get("type") in ("DAG", "Steps", "Retry") and bool(
         is_memoized(node)
         or (node.get("synchronizationStatus") or {}).get("waiting")
-        or node.get("phase") in ("Failed", "Error")
+        or node.get("phase") in FAILED_PHASES
     )
 
 

@@ -9,6 +9,7 @@ import math
 import re
 
 from pipefit.api.model import Json
+from pipefit.pipelines.argo.read.inputs import KUBEFLOW_ARGUMENTS
 from pipefit.pipelines.argo.write.settings.capture import METRICS, NOT_WRITTEN
 from pipefit.pipelines.argo.write.settings.counters import COUNTERS
 from pipefit.results.argo.notes import NOTE
@@ -27,7 +28,7 @@ def read_inputs(node: Json, annotations: Json, workflow_variables: dict[str, str
     inputs = parameter_values((node.get("inputs") or {}).get("parameters"))
     inputs.pop(NOTE, None)
     # Constants are compiled into the command line, so only this annotation has them as values.
-    arguments = _json_object(annotations.get("pipelines.kubeflow.org/arguments.parameters"))
+    arguments = _json_object(annotations.get(KUBEFLOW_ARGUMENTS))
     if arguments and node.get("type") == "Pod":
         known = workflow_variables | input_variables(node)
         for name, text in arguments.items():

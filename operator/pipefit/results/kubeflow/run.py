@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
 from pipefit.api.reasons import Cause, Phase, Reason
-from pipefit.api.status import SizedRunStatus
+from pipefit.api.status.run import SizedRunStatus
 from pipefit.results.argo.nodes import read_nodes
 from pipefit.results.argo.steps import PodLookup
 from pipefit.results.argo.tree import Place, find_steps

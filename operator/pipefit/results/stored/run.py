@@ -10,7 +10,7 @@ import orjson
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
 from pipefit.api.reasons import FINISHED_PHASES, Phase
-from pipefit.api.usage import RunUsage
+from pipefit.api.status.usage import RunUsage
 from pipefit.results.step_names import without_items
 from pipefit.results.stored.grown_sizes import grown_sizes
 from pipefit.results.stored.step import Step, UnknownName, choices, elapsed, parse_time

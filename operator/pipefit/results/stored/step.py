@@ -7,8 +7,8 @@ from typing import Any, Generic, TypeVar
 
 from pipefit.api.model import Json
 from pipefit.api.problems import quote, suggest
-from pipefit.api.step_status import StepFallback, StepResources
-from pipefit.api.usage import StepUsage
+from pipefit.api.status.step import StepFallback, StepResources
+from pipefit.api.status.usage import StepUsage
 from pipefit.results.step_names import split_name, with_indexes_only, without_items
 from pipefit.sizing.largest import headline
 from pipefit.sizing.sized_step import Resources

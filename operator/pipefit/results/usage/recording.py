@@ -9,8 +9,8 @@ import orjson
 
 from pipefit.api.history import MAX_HISTORY_BYTES, HistoryStatus, ItemHistory, Measurement, StepHistory
 from pipefit.api.quantity import amount_of
+from pipefit.api.status.usage import Basis
 from pipefit.api.timestamps import timestamp
-from pipefit.api.usage import Basis
 from pipefit.documents.limits import stored_size
 from pipefit.results.step_names import without_items
 from pipefit.results.usage.items import MOST_ITEM_MEASUREMENTS, with_items

@@ -8,8 +8,8 @@ from typing import Any
 
 from pipefit.api.problems import quote
 from pipefit.api.quantity import parse_quantity
-from pipefit.api.status import SubmittedSize
-from pipefit.api.usage import HOURS, WEIGHTS, Hours, RunUsage, StepTotals
+from pipefit.api.status.run import SubmittedSize
+from pipefit.api.status.usage import HOURS, WEIGHTS, Hours, RunUsage, StepTotals
 from pipefit.results.step_names import without_items
 from pipefit.results.usage.tries import Used, mebibytes
 from pipefit.sizing.largest import headline

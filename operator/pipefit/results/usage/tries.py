@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from pipefit.api.model import Json, StatusModel
 from pipefit.api.quantity import amount_of, format_quantity, parse_quantity
-from pipefit.api.step_status import StepFallback
-from pipefit.api.usage import Basis, StepUsage
+from pipefit.api.status.step import StepFallback
+from pipefit.api.status.usage import Basis, StepUsage
 from pipefit.sizing.learning.recommending import ABOVE_SAMPLES
 
 TryState = Literal["Running", "Succeeded", "Failed", "Killed"]

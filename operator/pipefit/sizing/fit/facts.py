@@ -8,10 +8,10 @@ import json
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
-from pipefit.api.model import Json
+from pipefit.api.checks.resources import amount_fault, is_object_name, name_fault
+from pipefit.api.model import Json, mapping, mappings
 from pipefit.api.problems import quote
 from pipefit.api.quantity import quantity_text
-from pipefit.api.resource_checks import amount_fault, is_object_name, name_fault
 from pipefit.sizing.sized_step import SizedStep
 
 # Each name costs a request, and a pipeline can name any number of them.
@@ -63,15 +63,6 @@ def account_names(pod: Json) -> Iterator[str]:
     # Kubernetes keeps "default" in every namespace, so most runs need no look-up at all.
     if isinstance(name := pod.get("serviceAccountName"), str) and name != "default":
         yield name
-
-
-def mapping(value: object) -> Json:
-    """A pod comes from a user's pipeline, and a part of the wrong type is for Argo to refuse."""
-    return value if isinstance(value, dict) else {}
-
-
-def mappings(value: object) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def parse_executor_resources(text: str | None) -> Json | None:

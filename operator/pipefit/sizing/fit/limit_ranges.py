@@ -7,10 +7,10 @@ from `default` or `min`.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
+from pipefit.api.checks.resources import must_equal_limit
 from pipefit.api.model import Json
 from pipefit.api.problems import listing
 from pipefit.api.reasons import Reason
-from pipefit.api.resource_checks import must_equal_limit
 from pipefit.sizing.compiled_step import SIDES, Side
 from pipefit.sizing.fit.amounts import Amount, read_bounds, spell, spell_with_name
 from pipefit.sizing.fit.findings import SETTING, Finding

@@ -10,9 +10,9 @@ from typing import ClassVar
 
 from cachetools import LRUCache
 
+from pipefit.api.checks.resources import is_extended
 from pipefit.api.model import Json
 from pipefit.api.problems import listing, suggest
-from pipefit.api.resource_checks import is_extended
 from pipefit.sizing.fit.amounts import read_amount, spell, spell_with_name
 from pipefit.sizing.fit.findings import SETTING, Finding, plain
 from pipefit.sizing.fit.placement import Placement, read_placement

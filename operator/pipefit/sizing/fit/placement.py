@@ -5,9 +5,8 @@ A rule that holds a placeholder is taken to allow every node, since only the run
 
 from dataclasses import dataclass
 
-from pipefit.api.model import Json
+from pipefit.api.model import Json, mapping, mappings
 from pipefit.api.quantity import quantity_text
-from pipefit.sizing.fit.facts import mapping, mappings
 
 _CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
 # These come and go with a node's health or its start, and say nothing about what it is for.

@@ -8,11 +8,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pipefit.api.model import Json
+from pipefit.api.model import Json, mapping, mappings
 from pipefit.api.problems import listing
 from pipefit.sizing.compiled_step import SIDES, Side
 from pipefit.sizing.fit.amounts import UNKNOWN, Amount, read_amount, spell
-from pipefit.sizing.fit.facts import mapping, mappings
 from pipefit.sizing.fit.findings import plain
 from pipefit.sizing.sized_step import SIZED, SizedStep
 

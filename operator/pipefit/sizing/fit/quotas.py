@@ -6,13 +6,12 @@ The bound is `spec.hard`, not its copy in the status, so that a raised quota cou
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from pipefit.api.model import Json
+from pipefit.api.checks.resources import is_extended
+from pipefit.api.model import Json, mapping, mappings
 from pipefit.api.problems import listing
 from pipefit.api.reasons import Reason
-from pipefit.api.resource_checks import is_extended
 from pipefit.sizing.compiled_step import SIDES, Side
 from pipefit.sizing.fit.amounts import Amount, read_bounds, spell, spell_with_name
-from pipefit.sizing.fit.facts import mapping, mappings
 from pipefit.sizing.fit.findings import SETTING, Finding
 from pipefit.sizing.fit.placement import matches
 from pipefit.sizing.fit.pods import Pod

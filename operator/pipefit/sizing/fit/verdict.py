@@ -9,12 +9,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
-from pipefit.api.model import Json
+from pipefit.api.model import Json, mapping, mappings
 from pipefit.api.problems import Problem, counted, listing
 from pipefit.api.quantity import amount_of, format_quantity
 from pipefit.sizing.compiled_step import SIDES
 from pipefit.sizing.fit import limit_ranges, quotas
-from pipefit.sizing.fit.facts import ClusterFacts, account_names, claim_names, mapping, mappings, needed_names
+from pipefit.sizing.fit.facts import ClusterFacts, account_names, claim_names, needed_names
 from pipefit.sizing.fit.findings import Finding, word
 from pipefit.sizing.fit.nodes import NodeSearch
 from pipefit.sizing.fit.pods import Pod, build_pod, own_container

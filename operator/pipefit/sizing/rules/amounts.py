@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
+from pipefit.api.checks.resources import amount_fault, must_equal_limit, name_fault, slip
 from pipefit.api.problems import FieldPath, Problem, quote, spell_path
 from pipefit.api.quantity import amount_of
 from pipefit.api.reasons import Reason
-from pipefit.api.resource_checks import amount_fault, must_equal_limit, name_fault, slip
 from pipefit.sizing.compiled_step import SIDES, CompiledStep, is_deferred, side_of
 from pipefit.sizing.devices import is_gpu, is_gpu_or_share
 from pipefit.sizing.findings import Findings

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pipefit.api.history import StepHistory
 from pipefit.api.problems import FieldPath, Problem, listing, quote, spell_path, suggest
 from pipefit.api.reasons import Reason
-from pipefit.api.step_status import StepCase
+from pipefit.api.status.step import StepCase
 from pipefit.sizing.compiled_step import SIDES, CompiledStep, Decision, Inputs, is_deferred, side_of
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.learning.items import Group, group_items

@@ -13,10 +13,10 @@ from functools import lru_cache
 
 import orjson
 
+from pipefit.api.checks.resources import EXTENDED_NAME_PATTERN, STANDARD_NAME_PATTERN
 from pipefit.api.model import Json
 from pipefit.api.names import GROUP
-from pipefit.api.resource_checks import EXTENDED_NAME_PATTERN, STANDARD_NAME_PATTERN
-from pipefit.api.step_status import StepCase
+from pipefit.api.status.step import StepCase
 from pipefit.pipelines.argo.language.retries import FEWER, GROWING
 from pipefit.pipelines.typecheck import part, replaced
 from pipefit.sizing.patterns import Match, matches, regex_of

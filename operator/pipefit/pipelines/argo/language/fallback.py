@@ -10,8 +10,8 @@ import orjson
 
 from pipefit.api.model import Json, StatusModel
 from pipefit.api.names import GROUP
-from pipefit.api.status import SubmittedSize
-from pipefit.api.step_status import StepFallback
+from pipefit.api.status.run import SubmittedSize
+from pipefit.api.status.step import StepFallback
 from pipefit.pipelines.typecheck import part, replaced
 
 ANNOTATION = f"{GROUP}/fallback"

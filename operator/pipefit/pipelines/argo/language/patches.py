@@ -22,6 +22,7 @@ from pipefit.documents.scalars import as_kubernetes_reads
 from pipefit.documents.yaml_text import load_yaml
 from pipefit.pipelines.argo.language.cases import is_chosen_amount, patch_for
 from pipefit.pipelines.argo.language.placeholders import Lookup, Traced, Value, joined, resolve, split
+from pipefit.sizing.compiled_step import SIDES
 
 MAX_PATCH_LENGTH = 2**18
 
@@ -29,15 +30,14 @@ MAX_PATCH_LENGTH = 2**18
 _SYNTAX = re.compile(r"""["'\\{}\[\],#\x00-\x1f\x7f-\x9f\u2028\u2029]|:(\s|$)|^\s*([-?](\s|$)|[&*!|>`@%])""")
 # Argo's own names and counters. They hold no syntax.
 _HARMLESS = re.compile(r"\s*(workflow\.(name|namespace|uid)|pod\.name|retries)\s*")
-_AMOUNTS = ("requests", "limits")
 # What stands in for a placeholder. No pipeline spells it by chance, and none can know it.
 _WORD_PREFIX = f"pf{os.urandom(6).hex()}x"
 WORD = re.compile(f"({_WORD_PREFIX}[0-9]+w)")
 
 _AMOUNT: Any = (str, int, float)
-_CONTAINER = {
+_CONTAINER: Json = {
     "name": (str,),
-    "resources": {side: {"*": _AMOUNT} for side in _AMOUNTS},
+    "resources": {side: {"*": _AMOUNT} for side in SIDES},
     "env": [{}],
     "volumeMounts": [{}],
 }
@@ -171,7 +171,7 @@ class _Reader:
             return node
         if isinstance(node, dict):
             return {
-                self._text(key, is_amount): self._unmask(item, is_amount or key in (*_AMOUNTS, "sizeLimit"))
+                self._text(key, is_amount): self._unmask(item, is_amount or key in (*SIDES, "sizeLimit"))
                 for key, item in node.items()
             }
         if isinstance(node, list):
@@ -217,10 +217,10 @@ class _Reader:
             return node
         if isinstance(node, Traced) and node.is_deferred:
             self._patch.has_holes = True
-            if where in _AMOUNTS:
+            if where in SIDES:
                 self._patch.open_sides[where] = str(node)
             elif where == "resources":
-                self._patch.open_sides |= {side: f"{node}.{side}" for side in _AMOUNTS}
+                self._patch.open_sides |= {side: f"{node}.{side}" for side in SIDES}
             elif where in ("", *_SHAPE):
                 self._patch.masked = None
         elif isinstance(node, Traced) and node.parameter:

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 from pipefit.api.quantity import quantity_text
 from pipefit.pipelines.argo.language.expressions import evaluate
 
+INPUT_PREFIX = "inputs.parameters."
+
 # Arguments that double at each level would otherwise fill the memory.
 _MAX_TRACED_LENGTH = 2**16
 # No quantity or name is longer, so a value that is cut is refused just the same.

@@ -7,11 +7,11 @@ fail for the whole namespace. So each is made concrete, or moved into a patch, o
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from pipefit.api.checks.resources import amount_fault, quantity_fault
 from pipefit.api.model import Json
 from pipefit.api.problems import FieldPath, Problem, quote, spell_path
 from pipefit.api.quantity import amount_of
 from pipefit.api.reasons import Reason
-from pipefit.api.resource_checks import amount_fault, quantity_fault
 from pipefit.pipelines.argo.language.placeholders import Lookup, Traced, fill
 from pipefit.pipelines.typecheck import replaced, value_at
 from pipefit.sizing.compiled_step import SIDES, is_deferred

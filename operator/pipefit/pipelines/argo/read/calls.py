@@ -15,7 +15,15 @@ from pipefit.api.model import Json
 from pipefit.api.names import GROUP
 from pipefit.api.problems import quote
 from pipefit.pipelines.argo.language.merging import named, type_of, with_defaults
-from pipefit.pipelines.argo.language.placeholders import UNKNOWN, Lookup, Origin, Value, origins_of, trace
+from pipefit.pipelines.argo.language.placeholders import (
+    INPUT_PREFIX,
+    UNKNOWN,
+    Lookup,
+    Origin,
+    Value,
+    origins_of,
+    trace,
+)
 from pipefit.pipelines.argo.read.libraries import Libraries, Library
 from pipefit.pipelines.argo.read.sites import Site, sites_of, sites_of_workflow
 from pipefit.pipelines.typecheck import broken, listed, part
@@ -30,7 +38,6 @@ MAX_EXPANDED_BYTES = 16 * 2**20
 # On a template that had to be given another name.
 ORIGINAL_NAME = f"{GROUP}/template"
 
-_INPUT = "inputs.parameters."
 PLACEMENT = ("nodeSelector", "tolerations", "affinity")
 _REACHING_EVERY_STEP = (*PLACEMENT, "podSpecPatch", "templateDefaults", "volumes", "retryStrategy")
 DISPLAY_NAMES = ("pipelines.kubeflow.org/task_display_name", "workflows.argoproj.io/display-name")
@@ -93,9 +100,11 @@ class Call:
         if self.caller is None or self.site is None or name.startswith("workflow."):
             return self.workflow_lookup(name)
         # Argo fills an inline template as part of its caller, before it fills it as a template.
-        if self.is_inline and (not name.startswith(_INPUT) or self.caller.sees(name.removeprefix(_INPUT))):
+        if self.is_inline and (
+            not name.startswith(INPUT_PREFIX) or self.caller.sees(name.removeprefix(INPUT_PREFIX))
+        ):
             return self.caller.lookup_at(self.site)(name)
-        return self._input(name.removeprefix(_INPUT)) if name.startswith(_INPUT) else UNKNOWN
+        return self._input(name.removeprefix(INPUT_PREFIX)) if name.startswith(INPUT_PREFIX) else UNKNOWN
 
     def lookup_at(self, site: Site) -> Lookup:
         return lambda name: self._item(site, name) if name.partition(".")[0] == "item" else self.lookup(name)
@@ -138,9 +147,9 @@ class Call:
         wanted = name
         self.meter.spend(0, 1 + caller.depth)
         while (text := str(argument_of(site, wanted).get("value")).replace(" ", "")).startswith(
-            "{{" + _INPUT
+            "{{" + INPUT_PREFIX
         ):
-            wanted = text.removeprefix("{{" + _INPUT).removesuffix("}}")
+            wanted = text.removeprefix("{{" + INPUT_PREFIX).removesuffix("}}")
             if caller is self or caller.reentries or caller.caller is None or caller.site is None:
                 return caller is self and wanted == name
             site, caller = caller.site, caller.caller
@@ -240,7 +249,7 @@ class CallTree:
                 f"step {quote(call.name)} has over {MAX_CONTAINERS} containers; split it", call.template_name
             )
         call.meter.spend(members or 1, len(self.texts[id(template)]) + len(self._shared_text))
-        if call.is_inline and _INPUT in self._shared_text:
+        if call.is_inline and INPUT_PREFIX in self._shared_text:
             self._check_shadowing(call, caller, site)
         self.calls.append(call)
         caller.callees.append((site, call))
@@ -251,12 +260,13 @@ class CallTree:
         for declared in listed(part(call.merged, "inputs"), "parameters"):
             name = declared.get("name") or ""
             is_handed_on = (
-                str(argument_of(site, name).get("value")).replace(" ", "") == "{{" + _INPUT + name + "}}"
+                str(argument_of(site, name).get("value")).replace(" ", "")
+                == "{{" + INPUT_PREFIX + name + "}}"
             )
             if (
                 caller.sees(name)
                 and not is_handed_on
-                and re.search(rf"{re.escape(_INPUT + name)}(?![\w-])", self._shared_text)
+                and re.search(rf"{re.escape(INPUT_PREFIX + name)}(?![\w-])", self._shared_text)
             ):
                 message = (
                     f"step {quote(call.name)} and its caller both have an input {quote(name)}; rename one"

@@ -9,15 +9,14 @@ from itertools import islice
 import orjson
 
 from pipefit.api.model import Json
-from pipefit.pipelines.argo.language.placeholders import Lookup, Value, trace
+from pipefit.pipelines.argo.language.placeholders import INPUT_PREFIX, Lookup, Value, trace
 from pipefit.pipelines.argo.read.calls import Call, argument_of
 from pipefit.pipelines.argo.read.sites import Site
 from pipefit.pipelines.typecheck import listed, part
 from pipefit.sizing.parameters import parameter_text
 
-_INPUT = "inputs.parameters."
-_KUBEFLOW_ARGUMENTS = "pipelines.kubeflow.org/arguments.parameters"
-_HANDED_ON = re.compile(rf"{{{{ *{re.escape(_INPUT)}([\w-]+) *}}}}")
+KUBEFLOW_ARGUMENTS = "pipelines.kubeflow.org/arguments.parameters"
+_HANDED_ON = re.compile(rf"{{{{ *{re.escape(INPUT_PREFIX)}([\w-]+) *}}}}")
 _LOOPS = ("withItems", "withParam", "withSequence")
 # Argo has its own ways to spell fractions, lists and mappings, and may keep the escapes of JSON in a text.
 _AS_WRITTEN = re.compile(r'[^"\\\x00-\x1f\x7f-\U0010ffff]*')
@@ -28,7 +27,7 @@ def input_names(template: Json) -> dict[str, str]:
     """Argo's name for each name that a case may use. KFP v1's compiler renames those that the author gave."""
     declared = (str(one.get("name")) for one in listed(part(template, "inputs"), "parameters"))
     names = {name: name for name in declared if re.fullmatch(r"[\w-]+", name, re.ASCII)}
-    renamed = _renamed(str(part(template, "metadata", "annotations").get(_KUBEFLOW_ARGUMENTS)))
+    renamed = _renamed(str(part(template, "metadata", "annotations").get(KUBEFLOW_ARGUMENTS)))
     return names | {given: name for given, name in renamed if name in names}
 
 
@@ -57,7 +56,7 @@ def input_values(call: Call, names: Sequence[str]) -> list[dict[str, str]]:
     lookups = list(islice(_lookups(call), _MOST_CALLS + 1))
     if len(lookups) > _MOST_CALLS:
         return [{}]
-    values = ({name: lookup(_INPUT + own[name]).text for name in names} for lookup in lookups)
+    values = ({name: lookup(INPUT_PREFIX + own[name]).text for name in names} for lookup in lookups)
     return [{name: text for name, text in one.items() if text is not None} for one in values]
 
 
@@ -80,7 +79,9 @@ def _inside(call: Call, site: Site, outer: Lookup, item: dict[str, str]) -> Look
 
     def lookup(name: str) -> Value:
         if name not in known:
-            given = argument_of(site, name.removeprefix(_INPUT)) if name.startswith(_INPUT) else {}
+            given = (
+                argument_of(site, name.removeprefix(INPUT_PREFIX)) if name.startswith(INPUT_PREFIX) else {}
+            )
             written = given.get("value")
             known[name] = call.lookup(name) if written is None else trace(parameter_text(written), at_site)
             call.meter.spend(0, len(known[name].text or "") + len(str(written)))

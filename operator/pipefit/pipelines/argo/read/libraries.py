@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from pipefit.api.checks.resources import is_object_name
 from pipefit.api.model import Json
 from pipefit.api.problems import FieldPath, listing, quote, suggest
 from pipefit.api.references import Reference, References
-from pipefit.api.resource_checks import is_object_name
 from pipefit.pipelines.argo.language.merging import lay_over, named
 from pipefit.pipelines.argo.language.quantities import untyped_quantities
 from pipefit.pipelines.argo.read.kinds import LIBRARIES, RUNNABLE, kind_fault, with_kind

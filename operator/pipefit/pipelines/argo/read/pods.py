@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from pipefit.api.model import Json
+from pipefit.api.model import Json, mappings
 from pipefit.api.problems import Problem, quote, suggest
 from pipefit.api.reasons import Reason
 from pipefit.pipelines.argo.language.effective import MAIN, main_containers, resources_of
@@ -16,9 +16,8 @@ from pipefit.pipelines.argo.read.calls import PLACEMENT, Call
 from pipefit.pipelines.argo.read.inputs import input_values, is_inline_in_a_loop, own_inputs
 from pipefit.pipelines.typecheck import listed, part, value_at
 from pipefit.sizing.compiled_step import SIDES, CompiledStep, Inputs, Part, is_deferred
-from pipefit.sizing.fit.facts import mappings
 from pipefit.sizing.rules.gpus import hides_gpus
-from pipefit.sizing.sized_step import SIZED
+from pipefit.sizing.sized_step import ADMISSION_FIELDS, SIZED
 
 _UNCOUNTED_TRIES = "oomRetry cannot count the tries of an inline template in a loop; make it a named one"
 
@@ -28,8 +27,7 @@ POD_TYPES = ("container", "script", "containerSet", "resource", "data")
 # Argo 4.1 can run `supervisor` in place of the other two.
 _ARGO_CONTAINERS = {"containers": ("wait", "supervisor"), "initContainers": ("init",)}
 _ARGO_PLUGIN_PREFIX = "artifact-plugin-"
-_ADMITTED_BY = ("resources", "priorityClassName", "activeDeadlineSeconds", "serviceAccountName")
-_REPORTED = (*PLACEMENT, *_ADMITTED_BY, "volumes")
+_REPORTED = (*PLACEMENT, *ADMISSION_FIELDS, "volumes")
 _REPORTED_OF_CONTAINERS = ("name", "resources", "restartPolicy", SIZED)
 
 

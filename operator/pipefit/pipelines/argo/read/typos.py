@@ -1,20 +1,18 @@
 """Slips in a hand-written pipeline's resources and inputs that would otherwise pass for "nothing to do"."""
 
-from pipefit.api.model import Json
+from pipefit.api.model import Json, mapping, mappings
 from pipefit.api.problems import Problem, quote, suggest
 from pipefit.api.reasons import Reason
 from pipefit.pipelines.argo.language.effective import main_containers
 from pipefit.pipelines.argo.language.merging import type_of
-from pipefit.pipelines.argo.language.placeholders import split
+from pipefit.pipelines.argo.language.placeholders import INPUT_PREFIX, split
 from pipefit.pipelines.argo.language.quantities import untyped_quantities
 from pipefit.pipelines.argo.read.calls import CallTree
 from pipefit.pipelines.argo.read.pods import Pod
 from pipefit.pipelines.typecheck import listed, part
 from pipefit.sizing.compiled_step import SIDES, is_deferred
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.fit.facts import mapping, mappings
 
-_INPUT = "inputs.parameters."
 _RESOURCE_FIELDS = (*SIDES, "claims")
 _AMOUNTS = frozenset({*SIDES, "cpu", "memory", "gpu", "resource"})
 _OF_POD = frozenset({"nodeSelector", "tolerations", "affinity", "podSpecPatch"})
@@ -24,9 +22,9 @@ _STORES = ("s3", "gcs", "oss", "azure", "hdfs", "git", "http", "artifactory", "r
 def check_typos(pod: Pod, sized: Json, findings: Findings) -> None:
     """Inputs are looked for in the `sized` PodSpec, so a value that the run has replaced no longer counts."""
     call = pod.call
-    for quantity in untyped_quantities(sized) if _INPUT in repr(sized) else ():
+    for quantity in untyped_quantities(sized) if INPUT_PREFIX in repr(sized) else ():
         for tag in map(str.strip, split(str(quantity.value))[1::2]):
-            if tag.startswith(_INPUT) and not call.sees(name := tag.removeprefix(_INPUT)):
+            if tag.startswith(INPUT_PREFIX) and not call.sees(name := tag.removeprefix(INPUT_PREFIX)):
                 declared = [p.get("name") or "" for p in listed(part(call.merged, "inputs"), "parameters")]
                 message = (
                     f"template {quote(call.template_name)} takes {quote(quantity.path[-1])} from the input "

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from pipefit.api.model import Json
+from pipefit.api.model import Json, mapping
 from pipefit.pipelines.argo.language.merging import type_of
 from pipefit.pipelines.argo.read.calls import Call, CallTree
-from pipefit.sizing.fit.facts import mapping
 from pipefit.sizing.sized_step import UnsizedStep
 
 _SIZABLE = ("container", "script", "containerSet", "dag", "steps")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pipefit.api.model import Json
+from pipefit.api.model import Json, mapping
 from pipefit.documents.limits import Unreadable
 from pipefit.pipelines.argo.language.patches import WORD, mask
 from pipefit.pipelines.argo.language.placeholders import Lookup, fill
@@ -11,7 +11,6 @@ from pipefit.pipelines.argo.read.pods import placeholders_of
 from pipefit.pipelines.workloads.kinds import Workload, read_workload
 from pipefit.pipelines.workloads.manifest import Manifest
 from pipefit.sizing.compiled_step import CompiledStep, Part, is_deferred
-from pipefit.sizing.fit.facts import mapping
 
 
 class Launch:

@@ -15,8 +15,8 @@ from pipefit.pipelines.argo.read.pods import POD_TYPES, Pod, read_pod, report_po
 from pipefit.pipelines.argo.read.typos import check_typos
 from pipefit.pipelines.argo.read.unsized import unsizable_names, unsized_steps
 from pipefit.pipelines.argo.write.pod.editor import TemplateEditor
-from pipefit.pipelines.argo.write.pod.helpers import write_helpers
 from pipefit.pipelines.argo.write.pod.interruptions import as_authored, write_fallbacks, write_pause
+from pipefit.pipelines.argo.write.pod.other_containers import write_helpers
 from pipefit.pipelines.argo.write.pod.pod_level import write_pod_level
 from pipefit.pipelines.argo.write.pod.pod_settings import write_pod_settings
 from pipefit.pipelines.argo.write.pod.resource_fields import write_resources

@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from pipefit.api.model import Json
 from pipefit.api.reasons import Reason
-from pipefit.api.step_status import StepFallback
+from pipefit.api.status.step import StepFallback
 from pipefit.pipelines.argo.language.cases import without_cases
 from pipefit.pipelines.argo.language.fallback import (
     ANNOTATION,

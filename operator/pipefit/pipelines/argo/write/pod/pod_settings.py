@@ -8,7 +8,12 @@ from pipefit.pipelines.argo.read.calls import PLACEMENT
 from pipefit.pipelines.argo.read.pods import inherited
 from pipefit.pipelines.argo.write.pod.editor import TemplateEditor
 from pipefit.pipelines.typecheck import listed, part
-from pipefit.sizing.compiled_step import SHARED_MEMORY_PATH, SHARED_MEMORY_VOLUME, Decision
+from pipefit.sizing.compiled_step import (
+    SHARED_MEMORY_PATH,
+    SHARED_MEMORY_VOLUME,
+    Decision,
+    is_shared_memory_path,
+)
 from pipefit.sizing.rules.gpus import HIDING_VARIABLE, hides_gpus
 
 
@@ -66,7 +71,7 @@ def _write_shared_memory(editor: TemplateEditor, name: str, size: str, new_volum
 
 
 def _is_at_shared_memory(mount: Json) -> bool:
-    return str(mount.get("mountPath")).rstrip("/") == SHARED_MEMORY_PATH
+    return is_shared_memory_path(mount.get("mountPath"))
 
 
 def _is_only_shared_memory(pod: Json, held: Json) -> bool:

@@ -9,12 +9,11 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
-from pipefit.api.model import Json
+from pipefit.api.model import Json, mapping, mappings
 from pipefit.api.problems import Problem, Refusal, quote, suggest
 from pipefit.api.reasons import Reason
 from pipefit.pipelines.argo.read.sites import with_inline_templates
 from pipefit.pipelines.typecheck import listed, part
-from pipefit.sizing.fit.facts import mapping, mappings
 
 METRICS = "mlpipeline-metrics"
 # The value of a captured file that the step did not write. An empty file is a value like any other.

@@ -3,18 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from pipefit.api.names import DEFAULT_GPU_RESOURCE
-from pipefit.api.problems import FieldPath, Problem, quote, spell_path
-from pipefit.api.quantity import parse_quantity
-from pipefit.api.reasons import Reason
-from pipefit.api.resource_checks import (
-    DOMAIN_PATTERN,
-    LABEL_PATTERN,
+from pipefit.api.checks.resources import (
     is_extended,
     must_equal_limit,
     name_fault,
     quantity_fault,
 )
+from pipefit.api.names import DEFAULT_GPU_RESOURCE, DOMAIN_PATTERN, LABEL_PATTERN
+from pipefit.api.problems import FieldPath, Problem, quote, spell_path
+from pipefit.api.quantity import parse_quantity
+from pipefit.api.reasons import Reason
 from pipefit.api.size import AUTO, MAX_PATTERN_LENGTH, ProfileSize, Size
 from pipefit.api.spec import MAX_FALLBACK_SIZES
 

@@ -6,7 +6,15 @@ from pipefit.backends.amendments import amendments
 from pipefit.lifecycle.resolved import resolve
 from pipefit.pipelines.argo.language.retries import without_pause
 from pipefit.pipelines.argo.read.accounts import service_accounts
-from tests.sizing.test_growing_after_a_kill import BUG, EVICTION, EXECUTOR_KILL, GROWING, KILL, LOST, tries
+from tests.sizing.retries.test_growing_after_a_kill import (
+    BUG,
+    EVICTION,
+    EXECUTOR_KILL,
+    GROWING,
+    KILL,
+    LOST,
+    tries,
+)
 from tests.sizing.workflows import container, refusal, rendered, sized, step, templates, workflow
 
 FIXED = {"memory": "64Mi", "limits": {"memory": "64Mi"}}

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from pipefit.api.model import Json
 from pipefit.api.quantity import amount_of
-from pipefit.api.usage import HOURS, WEIGHTS, Hours, RunUsage, StepTotals, UsageTotals
+from pipefit.api.status.usage import HOURS, WEIGHTS, Hours, RunUsage, StepTotals, UsageTotals
 from pipefit.results.stored.run import Run
 from pipefit.results.stored.step import parse_time
 

@@ -12,12 +12,12 @@ import json
 import re
 import time
 
+from pipefit.api.checks.parsing import parse_spec
+from pipefit.api.checks.resources import is_object_name
 from pipefit.api.model import Json
 from pipefit.api.names import API_VERSION, LABEL_LENGTH
-from pipefit.api.parsing import parse_spec
 from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Reason
-from pipefit.api.resource_checks import is_object_name
 from pipefit.api.starting.runs import KINDS, Sample, sample_of, samples_of
 from pipefit.api.starting.schedule import parse_schedule
 from pipefit.api.starting.sweep import parse_sweep

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from pipefit.api.model import StatusModel, Timestamp
-from pipefit.api.usage import StepUsage
+from pipefit.api.status.usage import StepUsage
 
 
 class StepResources(StatusModel):

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from pipefit.api.step_status import StepFallback
+from pipefit.api.status.step import StepFallback
 from pipefit.pipelines.argo.language.fallback import ANNOTATION, read_fallbacks, with_fallbacks
 from pipefit.pipelines.argo.language.retries import without_pause
 from pipefit.pipelines.argo.read.sites import with_inline_templates

@@ -7,7 +7,7 @@ import json
 
 import pytest
 
-from pipefit.api.parsing import parse_spec
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.references import NotFound, Reference, References, Unfetched
 from pipefit.pipelines.argo.write.settings.metadata import is_foreign_key
 from pipefit.pipelines.render import render

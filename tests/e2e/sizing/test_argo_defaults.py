@@ -8,7 +8,7 @@ import json
 
 from tests.e2e.pipelines import HOLD, dag, step, task, workflow
 from tests.e2e.runs import conditions, container, resources, steps
-from tests.e2e.test_oom_retry import growing, needing
+from tests.e2e.sizing.test_oom_retry import growing, needing
 
 
 def submit_under(defaults, kube, namespace, runs, *templates, **spec):

@@ -3,7 +3,7 @@
 import pytest
 
 from pipefit import Run, to_dataframe
-from pipefit.client.comparison import compare
+from pipefit.client.reports.comparison import compare
 
 
 def scan(number, key="rows"):

@@ -6,7 +6,6 @@ import textwrap
 import pytest
 import yaml
 
-from pipefit import Client
 from tests.client.commands import Commands
 from tests.e2e.pipelines import HOLD, dag, step, task, workflow
 from tests.e2e.runs import PATIENCE, resources
@@ -17,12 +16,6 @@ from tests.results.pipelines import hungry, kfp1_outputs, reporting
 @pytest.fixture
 def pipefit(capsys, kube, namespace):
     return Commands(capsys, kube.kubeconfig, namespace)
-
-
-@pytest.fixture
-def client(kube, namespace):
-    with Client(namespace, kubeconfig=kube.kubeconfig) as client:
-        yield client
 
 
 @pytest.fixture

@@ -2,13 +2,10 @@
 
 import re
 
-from pipefit.api.names import DEFAULT_GPU_RESOURCE
+from pipefit.api.names import DEFAULT_GPU_RESOURCE, DOMAIN_PATTERN, LABEL_PATTERN
 from pipefit.api.problems import quote
 from pipefit.api.quantity import QuantityError, counts_bytes, parse_quantity, quantity_text, split_quantity
 
-_DNS_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
-LABEL_PATTERN = r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
-DOMAIN_PATTERN = rf"{_DNS_LABEL}(?:[.]{_DNS_LABEL})*"
 EXTENDED_NAME_PATTERN = f"{DOMAIN_PATTERN}/{LABEL_PATTERN}"
 STANDARD_NAME_PATTERN = r"cpu|memory|ephemeral-storage|hugepages-[1-9][0-9]{0,5}[KMG]i"
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args, get_origin
 
 from pydantic import ValidationError
 
+from pipefit.api.checks.sizes import TOO_MANY_CASES, TOO_MANY_FALLBACKS, check_size
 from pipefit.api.model import Model
 from pipefit.api.problems import FieldPath, Problem, Refusal, quote, suggest
 from pipefit.api.quantity import quantity_text
 from pipefit.api.reasons import Reason
 from pipefit.api.size import FallbackSize, InputCase, ProfileSpec, Size
-from pipefit.api.size_checks import TOO_MANY_CASES, TOO_MANY_FALLBACKS, check_size
 from pipefit.api.spec import MAX_FALLBACK_SIZES, SizedRunSpec
 
 if TYPE_CHECKING:
@@ -38,14 +38,9 @@ _EXPECTED = {
 def parse_spec(raw: object) -> SizedRunSpec:
     """The spec of a SizedRun."""
     raw = without_nulls(raw)
-    problems = [*_source_problems(raw), *_size_problems(raw), *_parameter_problems(raw)]
-    try:
-        spec = validate(SizedRunSpec, raw)
-    except Refusal as refusal:
-        raise Refusal(*refusal.problems, *problems) from None
-    if problems:
-        raise Refusal(*problems)
-    return spec
+    return validate(
+        SizedRunSpec, raw, *_source_problems(raw), *_size_problems(raw), *_parameter_problems(raw)
+    )
 
 
 def parse_profile(raw: object) -> ProfileSpec:
@@ -129,11 +124,15 @@ def _readable_part(size: Mapping[object, object]) -> Size:
         return Size.model_validate(kept)
 
 
-def validate(model: type[ModelT], raw: object) -> ModelT:
+def validate(model: type[ModelT], raw: object, *problems: Problem) -> ModelT:
+    """Raises one Refusal for the model's own problems and those that the caller has found."""
     try:
-        return model.model_validate(raw, by_name=False, by_alias=True)
+        parsed = model.model_validate(raw, by_name=False, by_alias=True)
     except ValidationError as error:
-        raise Refusal(*(_problem(model, details) for details in error.errors())) from None
+        raise Refusal(*(_problem(model, details) for details in error.errors()), *problems) from None
+    if problems:
+        raise Refusal(*problems)
+    return parsed
 
 
 def _problem(model: type[Model], details: "ErrorDetails") -> Problem:

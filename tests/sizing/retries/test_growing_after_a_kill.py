@@ -1,4 +1,4 @@
-"""oomRetry. These tests play Argo's retry loop; tests/e2e/test_oom_retry.py has real kills."""
+"""oomRetry. These tests play Argo's retry loop; tests/e2e/sizing/test_oom_retry.py has real kills."""
 
 import pytest
 

@@ -13,11 +13,11 @@ from rich.console import Console
 
 from pipefit import Client, Run, to_dataframe
 from pipefit.cli.output.run_view import print_trimmed, view
-from pipefit.client.comparison import compare
-from pipefit.client.usage import HourSums, IdleGpu, add_up
+from pipefit.client.reports.comparison import compare
+from pipefit.client.reports.usage import HourSums, IdleGpu, add_up
 from tests.client.commands import Commands
 from tests.client.measured import manifest, store, totals, usage
-from tests.client.test_showing_runs import drawn
+from tests.client.reading.test_showing_runs import drawn
 
 MARKUP = '=<script>alert(1)</script><img src="x">[bold]\x1b[31m'
 TRAIN = totals(

@@ -10,7 +10,7 @@ from pipefit.api.model import Json
 from pipefit.api.quantity import amount_of
 from pipefit.api.reasons import Cause
 from pipefit.client.errors import TooWide
-from pipefit.client.usage import row_of_attempt
+from pipefit.client.reports.usage import row_of_attempt
 from pipefit.results.stored.cells import all_values, find_cells, results_of, unknown_key
 from pipefit.results.stored.run import Run
 from pipefit.results.stored.step import Step

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from pipefit import Client, ClusterError, ClusterWarning, Refusal
-from pipefit.client.manifests import build_manifests
+from pipefit.client.submitting.manifests import build_manifests
 from tests.fit.objects import admit_quota, quota
 from tests.harness.kube import eventually
 from tests.harness.proxy import Proxy

@@ -6,8 +6,8 @@ from pipefit import Client, ClusterError, Run, to_dataframe
 from pipefit.cli.output.run_view import step_remarks
 from pipefit.client.attempts.earlier import attempt_of
 from pipefit.client.logs import follow_logs
-from tests.client.test_reading_logs import StandInKubelet
-from tests.client.test_retrying_and_resizing import started
+from tests.client.changing.test_retrying_and_resizing import started
+from tests.client.reading.test_reading_logs import StandInKubelet
 from tests.results.readings import run_of
 
 NOT_KEPT = "a retry did not keep it, so its pod of attempt 1 is gone"

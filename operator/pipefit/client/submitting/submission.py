@@ -12,18 +12,18 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.edits import edited
 from pipefit.api.model import Json
 from pipefit.api.names import API_VERSION
-from pipefit.api.parsing import parse_spec
 from pipefit.api.problems import Problem, Refusal
 from pipefit.api.reasons import Reason
 from pipefit.api.references import NotFound, Reference, References
 from pipefit.client.cluster import Cluster
 from pipefit.client.dry_run import Preview, preview, render_in
 from pipefit.client.errors import ClusterError, ClusterWarning, ConflictError, NotFoundError, UnreachableError
-from pipefit.client.manifests import build_manifests, name_from, samples, stem_of
 from pipefit.client.starters import source_of
+from pipefit.client.submitting.manifests import build_manifests, name_from, samples, stem_of
 from pipefit.pipelines.rendered import Rendered
 
 # Without vowels, as Kubernetes does it, so that no name spells a word.
@@ -44,7 +44,7 @@ def read_source(pipeline: object) -> tuple[bytes | Json, str]:
         names = (source.get("name") for source in pipeline.values() if isinstance(source, Mapping))
         inline = str(pipeline.get("inline") or "").encode(errors="replace")
         return dict(pipeline), stem_of(inline) if inline else name_from(str(next(names, "")))
-    from pipefit.client.compiling import compile_file, compile_function
+    from pipefit.client.submitting.compiling import compile_file, compile_function
 
     if not isinstance(pipeline, str | os.PathLike):
         return compile_function(pipeline), name_from(str(getattr(pipeline, "name", "pipeline")))
@@ -120,7 +120,7 @@ def as_json(spec: Mapping[str, object]) -> Json:
 def check(cluster: Cluster, spec: Json, config_map: Json | None = None, namespace: str | None = None) -> None:
     """Raise what the operator would reject the run for. What cannot be read from here is left to it."""
     with as_far_as_readable():
-        size(cluster, spec, config_map, namespace)
+        render_and_warn(cluster, spec, config_map, namespace)
 
 
 def check_object(cluster: Cluster, manifest: Json, config_map: Json | None = None) -> None:
@@ -132,7 +132,7 @@ def check_object(cluster: Cluster, manifest: Json, config_map: Json | None = Non
             raise Refusal(*map(locate, refusal.problems)) from None
 
 
-def size(
+def render_and_warn(
     cluster: Cluster, spec: Json, config_map: Json | None, namespace: str | None
 ) -> tuple[Rendered, str]:
     """As `render_in`, and passes its warnings on."""

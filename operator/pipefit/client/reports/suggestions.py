@@ -11,16 +11,16 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.edits import edited, sets_resource
 from pipefit.api.history import HistoryStatus, StepHistory, read_history
 from pipefit.api.model import Json
 from pipefit.api.names import API_VERSION, history_name
-from pipefit.api.parsing import parse_spec
 from pipefit.api.problems import Refusal, listing, quote
 from pipefit.api.quantity import amount_of, parse_quantity
 from pipefit.api.references import NotFound, References
 from pipefit.api.starting.runs import OWNER_LABELS
-from pipefit.api.status import SubmittedSize
+from pipefit.api.status.run import SubmittedSize
 from pipefit.client.cluster import Cluster
 from pipefit.client.dry_run import render_in
 from pipefit.client.errors import ClusterError, NotFoundError

@@ -31,7 +31,7 @@ class Finding(NamedTuple):
     detail: str
 
 
-class Program:
+class Deployment:
     """The first container of a Deployment."""
 
     def __init__(self, deployment: Json) -> None:
@@ -60,7 +60,7 @@ class Program:
         ]
 
 
-class Look:
+class Inspector:
     def __init__(self, cluster: Cluster) -> None:
         self.cluster, self.namespace = cluster, cluster.namespace
 
@@ -72,7 +72,7 @@ class Look:
                 raise
             return None
 
-    def programs(self, *labels: tuple[str, str]) -> list[Program]:
+    def deployments(self, *labels: tuple[str, str]) -> list[Deployment]:
         """Those whose pods have one of these labels. Argo's manifests put none on the Deployment itself."""
         seen, refusal = self._programs
         found = [one for one in seen if one.labels.items() & labels]
@@ -81,22 +81,22 @@ class Look:
         return found
 
     @cached_property
-    def _programs(self) -> tuple[list[Program], ForbiddenError | None]:
+    def _programs(self) -> tuple[list[Deployment], ForbiddenError | None]:
         try:
-            return list(map(Program, self.cluster.items(_DEPLOYMENT.path()))), None
+            return list(map(Deployment, self.cluster.items(_DEPLOYMENT.path()))), None
         except ForbiddenError as refusal:
-            seen: list[Program] = []
+            seen: list[Deployment] = []
             for namespace in dict.fromkeys((*_USUAL_NAMESPACES, self.namespace)):
                 with suppress(ForbiddenError):
-                    seen += map(Program, self.cluster.items(_DEPLOYMENT.path(namespace)))
+                    seen += map(Deployment, self.cluster.items(_DEPLOYMENT.path(namespace)))
             return seen, refusal
 
     @property
-    def operators(self) -> list[Program]:
-        return self.programs(("app.kubernetes.io/name", "pipefit"))
+    def operators(self) -> list[Deployment]:
+        return self.deployments(("app.kubernetes.io/name", "pipefit"))
 
     @property
-    def operator(self) -> Program | None:
+    def operator(self) -> Deployment | None:
         """The one that serves this namespace."""
         for one in self.operators:
             served = " ".join(one.flag("--namespace -n", "PIPEFIT_NAMESPACE")).replace(",", " ").split()

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from pipefit.api.parsing import parse_spec
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.problems import Refusal
 from pipefit.api.references import References, Unfetched
 from pipefit.pipelines.render import render

@@ -8,7 +8,7 @@ import pytest
 
 from pipefit import Client, Run
 from pipefit.api.names import API_VERSION
-from pipefit.client.comparison import compare
+from pipefit.client.reports.comparison import compare
 from pipefit.kube import blocking
 
 STEPS = 500

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from pipefit.api.model import AnyJson, StatusModel, Timestamp
-from pipefit.api.step_status import StepResources, StepStatus
-from pipefit.api.usage import RunUsage
+from pipefit.api.status.step import StepResources, StepStatus
+from pipefit.api.status.usage import RunUsage
 
 
 class Condition(StatusModel):

@@ -1,0 +1,1 @@
+"""Turning a spec into its model, with every problem that can be found without the pipeline."""

@@ -1,0 +1,1 @@
+"""Making and submitting the manifests for a compiled pipeline or a function."""
