@@ -42,7 +42,7 @@ generate: install  ## write the CRDs, the admission policy, the chart's copies a
 	rm -f deploy/helm/pipefit/generated/*.yaml
 	cp crds/size*.yaml deploy/admission-policy.yaml deploy/helm/pipefit/generated/
 
-e2e: install  ## run pods on a cluster with Argo that you name (see docs/how-to/install.md)
+e2e: install  ## run pods on a cluster with Argo that you name (see docs/explanation/testing.md)
 	$(BIN)/pytest tests/e2e --ignore=tests/e2e/installing $(E2E_FLAGS)
 	$(BIN)/pytest tests/e2e/installing
 

@@ -118,7 +118,8 @@ def test_it_uses_every_right_that_it_has_and_needs_no_other(bare_control_plane, 
                 {"spec": {"measure": False} if name == "sized" else {"suspend": True}},
             )
 
-        rights = granted(manifests)
+        # Kubernetes lets every account ask what it may do, as the operator does at its start.
+        rights = granted(manifests) | {("authorization.k8s.io", "selfsubjectaccessreviews", "create")}
         eventually(lambda: used(proxy) == rights, describe=lambda: used(proxy) ^ rights)
         assert proxy.seen(".*", "", 403) == []
         runs.kube.delete("SizedRun", "sampled", runs.namespace)

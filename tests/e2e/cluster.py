@@ -44,7 +44,7 @@ def connect():
         raise NoCluster(
             "PIPEFIT_E2E_KUBECONFIG is not set. These tests install pipefit and run pods, so they never "
             "use your current context: set it to the kubeconfig of a throwaway cluster with Argo "
-            "(see docs/how-to/install.md)"
+            "(see docs/explanation/testing.md)"
         )
     if not Path(named).is_file():
         raise NoCluster(f"PIPEFIT_E2E_KUBECONFIG: there is no file {named}")

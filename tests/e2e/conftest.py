@@ -1,4 +1,4 @@
-"""Real Argo and real pods, on the cluster that PIPEFIT_E2E_KUBECONFIG names: see docs/how-to/install.md.
+"""Real Argo and real pods, on the cluster that PIPEFIT_E2E_KUBECONFIG names: see docs/explanation/testing.md.
 
 Each of pytest's workers has one namespace, which is emptied after every test.
 """

@@ -1,4 +1,4 @@
-"""The real Kubeflow Pipelines, beside the real Argo. docs/how-to/kubeflow.md lists the settings."""
+"""The real Kubeflow Pipelines, beside the real Argo. docs/explanation/testing.md lists the settings."""
 
 import fcntl
 import subprocess
