@@ -1,4 +1,4 @@
-"""Records the real Kubeflow Pipelines, with the settings of tests/e2e/kubeflow (see docs/explanation/testing.md).
+"""Records the real Kubeflow Pipelines, with the settings that docs/explanation/testing.md lists.
 
 python -m tests.recordings.kubeflow.record [exchanges | SCENARIO]...
 """
