@@ -11,11 +11,11 @@ PIPEFIT = Path(sys.executable).with_name("pipefit")
 
 
 def test_help_lists_every_command_and_the_manual_describes_it(pipefit):
-    listed, manual = pipefit("--help").out, (ROOT / "docs/how-to/command-line.md").read_text()
+    listed, manual = pipefit("--help").out, (ROOT / "docs/reference/commands.md").read_text()
     for name in COMMANDS:
         assert f"  {name} " in listed
         assert pipefit(name, "-h").out.startswith(f"Usage: pipefit {name}")
-        assert f"`{name}" in manual
+        assert f"\n## {name}\n" in manual
 
 
 def test_a_wrong_command_line_exits_with_2(pipefit):
