@@ -15,8 +15,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.model import Json
-from pipefit.api.parsing import parse_spec
 from pipefit.api.references import References
 from pipefit.cli.terminal import print_table
 from pipefit.documents.yaml_text import dump_yaml

@@ -210,9 +210,9 @@ spec:
                     maximum: 100000
                     minimum: 1
                     type: integer
-                    description: The number of pods of a role of the step's workload.
+                    description: The number of pods of a role of the step's workload. Only under spec.steps.
                   byInput:
-                    description: Sizes for the calls of the step, such as loop items, whose inputs match. Each is laid over this one, and the first match wins.
+                    description: Sizes for the calls of the step, such as loop items, whose inputs match. Each is laid over this one, and the first match wins. Only under spec.steps.
                     items:
                       properties:
                         cpu:
@@ -472,9 +472,9 @@ spec:
                       maximum: 100000
                       minimum: 1
                       type: integer
-                      description: The number of pods of a role of the step's workload.
+                      description: The number of pods of a role of the step's workload. Only under spec.steps.
                     byInput:
-                      description: Sizes for the calls of the step, such as loop items, whose inputs match. Each is laid over this one, and the first match wins.
+                      description: Sizes for the calls of the step, such as loop items, whose inputs match. Each is laid over this one, and the first match wins. Only under spec.steps.
                       items:
                         properties:
                           cpu:
@@ -660,7 +660,7 @@ spec:
                 maximum: 2147483647
                 minimum: 1
                 type: integer
-                description: How long an attempt may take, time spent waiting included.
+                description: How long an attempt may take once Argo has started it, time spent waiting included.
               rerunToken:
                 description: 'Refused: it needs a SizedRun.'
                 x-kubernetes-preserve-unknown-fields: true
@@ -801,12 +801,12 @@ spec:
                         requests:
                           additionalProperties:
                             type: string
-                          description: The main container's requests.
+                          description: The container's requests.
                           type: object
                         limits:
                           additionalProperties:
                             type: string
-                          description: The main container's limits.
+                          description: The container's limits.
                           type: object
                       type: object
                       description: The size of their first try.
@@ -879,7 +879,7 @@ spec:
                               description: The use times the duration, over the measured tries.
                             wasted:
                               type: number
-                              description: What measured tries requested and did not use, and all that killed tries requested.
+                              description: What measured tries requested and did not use, and all that was requested by tries that ran out of memory.
                           type: object
                           description: Core-hours. The use is the mean.
                         memoryGiBHours:
@@ -892,9 +892,9 @@ spec:
                               description: The use times the duration, over the measured tries.
                             wasted:
                               type: number
-                              description: What measured tries requested and did not use, and all that killed tries requested.
+                              description: What measured tries requested and did not use, and all that was requested by tries that ran out of memory.
                           type: object
-                          description: GiB-hours. The use is the peak.
+                          description: GiB-hours. The use is the peak, less the page cache where samples tell the two apart.
                         gpuHours:
                           properties:
                             requested:
@@ -905,7 +905,7 @@ spec:
                               description: The use times the duration, over the measured tries.
                             wasted:
                               type: number
-                              description: What measured tries requested and did not use, and all that killed tries requested.
+                              description: What measured tries requested and did not use, and all that was requested by tries that ran out of memory.
                           type: object
                           description: GPU-hours. The use is the mean utilisation.
                         cost:
@@ -934,7 +934,7 @@ spec:
                                     description: The use times the duration, over the measured tries.
                                   wasted:
                                     type: number
-                                    description: What measured tries requested and did not use, and all that killed tries requested.
+                                    description: What measured tries requested and did not use, and all that was requested by tries that ran out of memory.
                                 type: object
                                 description: Core-hours. The use is the mean.
                               memoryGiBHours:
@@ -947,9 +947,9 @@ spec:
                                     description: The use times the duration, over the measured tries.
                                   wasted:
                                     type: number
-                                    description: What measured tries requested and did not use, and all that killed tries requested.
+                                    description: What measured tries requested and did not use, and all that was requested by tries that ran out of memory.
                                 type: object
-                                description: GiB-hours. The use is the peak.
+                                description: GiB-hours. The use is the peak, less the page cache where samples tell the two apart.
                               gpuHours:
                                 properties:
                                   requested:
@@ -960,7 +960,7 @@ spec:
                                     description: The use times the duration, over the measured tries.
                                   wasted:
                                     type: number
-                                    description: What measured tries requested and did not use, and all that killed tries requested.
+                                    description: What measured tries requested and did not use, and all that was requested by tries that ran out of memory.
                                 type: object
                                 description: GPU-hours. The use is the mean utilisation.
                               cost:

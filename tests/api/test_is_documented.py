@@ -27,7 +27,7 @@ MODELS = {
     "sizedrunsweep": {"spec": SweepSpec, "status": SweepStatus},
 }
 ROW = re.compile(r"(?m)^\| `([^`]+)` \| \S.* \|$")
-BORROWED = re.compile(r"It has the fields of `([^`]+)`(?: in a \[\w+\]\((\w+)\.md\))?")
+BORROWED = re.compile(r"has the fields of `([^`]+)`(?: in a \[\w+\]\((\w+)\.md\))?")
 
 
 def page(name):

@@ -115,13 +115,13 @@ class Size(FallbackSize):
         None,
         ge=1,
         le=100_000,
-        description="The number of pods of a role of the step's workload.",
+        description="The number of pods of a role of the step's workload. Only under spec.steps.",
     )
     by_input: list[InputCase] = Field(
         default_factory=list,
         max_length=MAX_CASES,
         description="Sizes for the calls of the step, such as loop items, whose inputs match. Each is laid "
-        "over this one, and the first match wins.",
+        "over this one, and the first match wins. Only under spec.steps.",
     )
     fallback: list[FallbackSize] = Field(
         default_factory=list,

@@ -91,7 +91,10 @@ class SizedRunSpec(Model):
         default_factory=list, description="Names of small output files to show as values in status.steps."
     )
     active_deadline_seconds: StrictInt | None = Field(
-        None, ge=1, le=MAX_SECONDS, description="How long an attempt may take, time spent waiting included."
+        None,
+        ge=1,
+        le=MAX_SECONDS,
+        description="How long an attempt may take once Argo has started it, time spent waiting included.",
     )
     rerun_token: ScalarText | None = Field(
         None, description="Change it to run again with nothing else changed."

@@ -209,9 +209,9 @@ spec:
                     maximum: 100000
                     minimum: 1
                     type: integer
-                    description: The number of pods of a role of the step's workload.
+                    description: The number of pods of a role of the step's workload. Only under spec.steps.
                   byInput:
-                    description: Sizes for the calls of the step, such as loop items, whose inputs match. Each is laid over this one, and the first match wins.
+                    description: Sizes for the calls of the step, such as loop items, whose inputs match. Each is laid over this one, and the first match wins. Only under spec.steps.
                     items:
                       properties:
                         cpu:
@@ -471,9 +471,9 @@ spec:
                       maximum: 100000
                       minimum: 1
                       type: integer
-                      description: The number of pods of a role of the step's workload.
+                      description: The number of pods of a role of the step's workload. Only under spec.steps.
                     byInput:
-                      description: Sizes for the calls of the step, such as loop items, whose inputs match. Each is laid over this one, and the first match wins.
+                      description: Sizes for the calls of the step, such as loop items, whose inputs match. Each is laid over this one, and the first match wins. Only under spec.steps.
                       items:
                         properties:
                           cpu:
@@ -666,7 +666,7 @@ spec:
                 maximum: 2147483647
                 minimum: 1
                 type: integer
-                description: How long an attempt may take, time spent waiting included.
+                description: How long an attempt may take once Argo has started it, time spent waiting included.
               rerunToken:
                 x-kubernetes-preserve-unknown-fields: true
                 description: Change it to run again with nothing else changed.
@@ -821,12 +821,12 @@ spec:
                         requests:
                           additionalProperties:
                             type: string
-                          description: The main container's requests.
+                          description: The container's requests.
                           type: object
                         limits:
                           additionalProperties:
                             type: string
-                          description: The main container's limits.
+                          description: The container's limits.
                           type: object
                       type: object
                       description: The size of their first try.
@@ -877,7 +877,7 @@ spec:
                         description: The use times the duration, over the measured tries.
                       wasted:
                         type: number
-                        description: What measured tries requested and did not use, and all that killed tries requested.
+                        description: What measured tries requested and did not use, and all that was requested by tries that ran out of memory.
                     type: object
                     description: Core-hours. The use is the mean.
                   memoryGiBHours:
@@ -890,9 +890,9 @@ spec:
                         description: The use times the duration, over the measured tries.
                       wasted:
                         type: number
-                        description: What measured tries requested and did not use, and all that killed tries requested.
+                        description: What measured tries requested and did not use, and all that was requested by tries that ran out of memory.
                     type: object
-                    description: GiB-hours. The use is the peak.
+                    description: GiB-hours. The use is the peak, less the page cache where samples tell the two apart.
                   gpuHours:
                     properties:
                       requested:
@@ -903,7 +903,7 @@ spec:
                         description: The use times the duration, over the measured tries.
                       wasted:
                         type: number
-                        description: What measured tries requested and did not use, and all that killed tries requested.
+                        description: What measured tries requested and did not use, and all that was requested by tries that ran out of memory.
                     type: object
                     description: GPU-hours. The use is the mean utilisation.
                   cost:
@@ -932,7 +932,7 @@ spec:
                               description: The use times the duration, over the measured tries.
                             wasted:
                               type: number
-                              description: What measured tries requested and did not use, and all that killed tries requested.
+                              description: What measured tries requested and did not use, and all that was requested by tries that ran out of memory.
                           type: object
                           description: Core-hours. The use is the mean.
                         memoryGiBHours:
@@ -945,9 +945,9 @@ spec:
                               description: The use times the duration, over the measured tries.
                             wasted:
                               type: number
-                              description: What measured tries requested and did not use, and all that killed tries requested.
+                              description: What measured tries requested and did not use, and all that was requested by tries that ran out of memory.
                           type: object
-                          description: GiB-hours. The use is the peak.
+                          description: GiB-hours. The use is the peak, less the page cache where samples tell the two apart.
                         gpuHours:
                           properties:
                             requested:
@@ -958,7 +958,7 @@ spec:
                               description: The use times the duration, over the measured tries.
                             wasted:
                               type: number
-                              description: What measured tries requested and did not use, and all that killed tries requested.
+                              description: What measured tries requested and did not use, and all that was requested by tries that ran out of memory.
                           type: object
                           description: GPU-hours. The use is the mean utilisation.
                         cost:
@@ -1085,12 +1085,12 @@ spec:
                         requests:
                           additionalProperties:
                             type: string
-                          description: The main container's requests.
+                          description: The container's requests.
                           type: object
                         limits:
                           additionalProperties:
                             type: string
-                          description: The main container's limits.
+                          description: The container's limits.
                           type: object
                       type: object
                       description: The size of the step's latest try.
@@ -1106,12 +1106,12 @@ spec:
                               requests:
                                 additionalProperties:
                                   type: string
-                                description: The main container's requests.
+                                description: The container's requests.
                                 type: object
                               limits:
                                 additionalProperties:
                                   type: string
-                                description: The main container's limits.
+                                description: The container's limits.
                                 type: object
                             type: object
                             description: Its size. For a role, that of each pod.
@@ -1161,7 +1161,7 @@ spec:
                           type: string
                           description: 'Of the two GPU figures: Sampled.'
                       type: object
-                      description: What that try used.
+                      description: What its latest try used.
                     tries:
                       type: integer
                       description: How often it was started. Unset means at most once.
@@ -1362,12 +1362,12 @@ spec:
                             requests:
                               additionalProperties:
                                 type: string
-                              description: The main container's requests.
+                              description: The container's requests.
                               type: object
                             limits:
                               additionalProperties:
                                 type: string
-                              description: The main container's limits.
+                              description: The container's limits.
                               type: object
                           type: object
                           description: The size of their first try.
@@ -1418,7 +1418,7 @@ spec:
                             description: The use times the duration, over the measured tries.
                           wasted:
                             type: number
-                            description: What measured tries requested and did not use, and all that killed tries requested.
+                            description: What measured tries requested and did not use, and all that was requested by tries that ran out of memory.
                         type: object
                         description: Core-hours. The use is the mean.
                       memoryGiBHours:
@@ -1431,9 +1431,9 @@ spec:
                             description: The use times the duration, over the measured tries.
                           wasted:
                             type: number
-                            description: What measured tries requested and did not use, and all that killed tries requested.
+                            description: What measured tries requested and did not use, and all that was requested by tries that ran out of memory.
                         type: object
-                        description: GiB-hours. The use is the peak.
+                        description: GiB-hours. The use is the peak, less the page cache where samples tell the two apart.
                       gpuHours:
                         properties:
                           requested:
@@ -1444,7 +1444,7 @@ spec:
                             description: The use times the duration, over the measured tries.
                           wasted:
                             type: number
-                            description: What measured tries requested and did not use, and all that killed tries requested.
+                            description: What measured tries requested and did not use, and all that was requested by tries that ran out of memory.
                         type: object
                         description: GPU-hours. The use is the mean utilisation.
                       cost:
@@ -1473,7 +1473,7 @@ spec:
                                   description: The use times the duration, over the measured tries.
                                 wasted:
                                   type: number
-                                  description: What measured tries requested and did not use, and all that killed tries requested.
+                                  description: What measured tries requested and did not use, and all that was requested by tries that ran out of memory.
                               type: object
                               description: Core-hours. The use is the mean.
                             memoryGiBHours:
@@ -1486,9 +1486,9 @@ spec:
                                   description: The use times the duration, over the measured tries.
                                 wasted:
                                   type: number
-                                  description: What measured tries requested and did not use, and all that killed tries requested.
+                                  description: What measured tries requested and did not use, and all that was requested by tries that ran out of memory.
                               type: object
-                              description: GiB-hours. The use is the peak.
+                              description: GiB-hours. The use is the peak, less the page cache where samples tell the two apart.
                             gpuHours:
                               properties:
                                 requested:
@@ -1499,7 +1499,7 @@ spec:
                                   description: The use times the duration, over the measured tries.
                                 wasted:
                                   type: number
-                                  description: What measured tries requested and did not use, and all that killed tries requested.
+                                  description: What measured tries requested and did not use, and all that was requested by tries that ran out of memory.
                               type: object
                               description: GPU-hours. The use is the mean utilisation.
                             cost:
@@ -1623,12 +1623,12 @@ spec:
                             requests:
                               additionalProperties:
                                 type: string
-                              description: The main container's requests.
+                              description: The container's requests.
                               type: object
                             limits:
                               additionalProperties:
                                 type: string
-                              description: The main container's limits.
+                              description: The container's limits.
                               type: object
                           type: object
                           description: The size of the step's latest try.
@@ -1644,12 +1644,12 @@ spec:
                                   requests:
                                     additionalProperties:
                                       type: string
-                                    description: The main container's requests.
+                                    description: The container's requests.
                                     type: object
                                   limits:
                                     additionalProperties:
                                       type: string
-                                    description: The main container's limits.
+                                    description: The container's limits.
                                     type: object
                                 type: object
                                 description: Its size. For a role, that of each pod.
@@ -1699,7 +1699,7 @@ spec:
                               type: string
                               description: 'Of the two GPU figures: Sampled.'
                           type: object
-                          description: What that try used.
+                          description: What its latest try used.
                         tries:
                           type: integer
                           description: How often it was started. Unset means at most once.

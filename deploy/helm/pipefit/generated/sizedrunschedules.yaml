@@ -286,9 +286,9 @@ spec:
                             maximum: 100000
                             minimum: 1
                             type: integer
-                            description: The number of pods of a role of the step's workload.
+                            description: The number of pods of a role of the step's workload. Only under spec.steps.
                           byInput:
-                            description: Sizes for the calls of the step, such as loop items, whose inputs match. Each is laid over this one, and the first match wins.
+                            description: Sizes for the calls of the step, such as loop items, whose inputs match. Each is laid over this one, and the first match wins. Only under spec.steps.
                             items:
                               properties:
                                 cpu:
@@ -548,9 +548,9 @@ spec:
                               maximum: 100000
                               minimum: 1
                               type: integer
-                              description: The number of pods of a role of the step's workload.
+                              description: The number of pods of a role of the step's workload. Only under spec.steps.
                             byInput:
-                              description: Sizes for the calls of the step, such as loop items, whose inputs match. Each is laid over this one, and the first match wins.
+                              description: Sizes for the calls of the step, such as loop items, whose inputs match. Each is laid over this one, and the first match wins. Only under spec.steps.
                               items:
                                 properties:
                                   cpu:
@@ -743,7 +743,7 @@ spec:
                         maximum: 2147483647
                         minimum: 1
                         type: integer
-                        description: How long an attempt may take, time spent waiting included.
+                        description: How long an attempt may take once Argo has started it, time spent waiting included.
                       rerunToken:
                         x-kubernetes-preserve-unknown-fields: true
                         description: Change it to run again with nothing else changed.

@@ -7,8 +7,8 @@ from pipefit.api.status.usage import StepUsage
 
 
 class StepResources(StatusModel):
-    requests: dict[str, str] = Field(default_factory=dict, description="The main container's requests.")
-    limits: dict[str, str] = Field(default_factory=dict, description="The main container's limits.")
+    requests: dict[str, str] = Field(default_factory=dict, description="The container's requests.")
+    limits: dict[str, str] = Field(default_factory=dict, description="The container's limits.")
 
 
 class StepFallback(StatusModel):
@@ -52,7 +52,7 @@ class StepStatus(StatusModel):
         default_factory=list,
         description="Its other containers that the run sizes, or the roles of the workload that it sizes.",
     )
-    usage: StepUsage | None = Field(None, description="What that try used.")
+    usage: StepUsage | None = Field(None, description="What its latest try used.")
     tries: int | None = Field(None, description="How often it was started. Unset means at most once.")
     oom_kills: list[str] = Field(
         default_factory=list, description="The memory limits at which its tries were killed, in order."

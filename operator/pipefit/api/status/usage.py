@@ -42,14 +42,17 @@ class Hours(StatusModel):
     used: float | None = Field(None, description="The use times the duration, over the measured tries.")
     wasted: float | None = Field(
         None,
-        description="What measured tries requested and did not use, and all that killed tries requested.",
+        description="What measured tries requested and did not use, and all that was requested by "
+        "tries that ran out of memory.",
     )
 
 
 class UsageTotals(StatusModel):
     cpu_hours: Hours | None = Field(None, description="Core-hours. The use is the mean.")
     memory_gib_hours: Hours | None = Field(
-        None, alias="memoryGiBHours", description="GiB-hours. The use is the peak."
+        None,
+        alias="memoryGiBHours",
+        description="GiB-hours. The use is the peak, less the page cache where samples tell the two apart.",
     )
     gpu_hours: Hours | None = Field(None, description="GPU-hours. The use is the mean utilisation.")
     cost: float | None = Field(None, description="The price of what was requested, where there are prices.")

@@ -22,7 +22,10 @@ _UNCHECKED = "If the cluster has it, add a copy to these files to have the rest 
 
 
 def command(
-    files: Files, strict: Annotated[bool, flag("--strict", None, "Fail on warnings too.")] = False
+    files: Files,
+    strict: Annotated[
+        bool, flag("--strict", None, "Fail on warnings too, and if there is nothing to check.")
+    ] = False,
 ) -> None:
     """Report every problem in manifests, as FILE:LINE: error: MESSAGE. It needs no cluster.
 

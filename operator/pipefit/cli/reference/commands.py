@@ -1,5 +1,6 @@
 """A page of the commands, from what `--help` shows."""
 
+import re
 from collections.abc import Iterator
 from inspect import cleandoc
 from typing import Any
@@ -43,5 +44,6 @@ def _rows(command: Any) -> Iterator[tuple[str, str]]:
     for one in command.params:
         if not (logs_in and one.name in _LOGIN):
             usage, meaning = one.get_help_record(typer.Context(command))
+            usage = re.sub(r" <(list\[)?str\]?>$", "", usage)
             # A bar would end the table's cell, also between backticks.
             yield f"`{usage.replace('|', ', ')}`", plain(meaning)

@@ -45,9 +45,9 @@ def _rows(schema: Json, path: str, kind: str, listed: _Listed) -> Iterator[tuple
         )
         if is_shared := len(fields) >= _FEWEST_SHARED and repr(fields) in listed:
             page, first = listed[repr(fields)]
-            meaning += (
-                f" It has the fields of `{first}`{f' in a [{page}]({page.lower()}.md)' * (page != kind)}."
-            )
+            subject = "It" if inner is field else "Each entry"
+            meaning += f" {subject} has the fields of `{first}`"
+            meaning += "." if page == kind else f" in a [{page}]({page.lower()}.md)."
         yield f"`{path.partition('.')[2]}{'.' * ('.' in path)}{name}`", _type(field), meaning
         if fields and not is_shared:
             yield from _rows(inner, inner_path, kind, listed)
