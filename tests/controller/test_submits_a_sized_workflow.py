@@ -126,5 +126,6 @@ def test_the_readmes_run_is_submitted(runs):
     run = yaml.safe_load(readme.split("```yaml\n")[1].split("```")[0])
     apply(runs, yaml.safe_load((ROOT / "examples/auto/pipeline.yaml").read_text()), run)
     status = runs.wait("Submitted", name=run["metadata"]["name"])
-    assert status["largestStep"] == {"cpu": "500m", "memory": "1Gi"}
-    assert [size["auto"] for size in status["sizes"]] == [{"cpu": 0, "memory": 0}]
+    assert status["largestStep"] == {"cpu": "16", "memory": "32G", "gpu": "1"}
+    auto = {step: size.get("auto") for size in status["sizes"] for step in size["steps"]}
+    assert auto == {"train": None} | dict.fromkeys(("load", "featurise"), {"cpu": 0, "memory": 0})
