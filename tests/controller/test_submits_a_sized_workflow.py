@@ -128,4 +128,4 @@ def test_the_readmes_run_is_submitted(runs):
     status = runs.wait("Submitted", name=run["metadata"]["name"])
     assert status["largestStep"] == {"cpu": "16", "memory": "32G", "gpu": "1"}
     auto = {step: size.get("auto") for size in status["sizes"] for step in size["steps"]}
-    assert auto == {"train": None} | dict.fromkeys(("load", "featurise"), {"cpu": 0, "memory": 0})
+    assert auto == {"train": None, "load": {"cpu": 0, "memory": 0}, "featurise": {"cpu": 0, "memory": 0}}
