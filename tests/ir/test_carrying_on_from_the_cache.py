@@ -102,3 +102,15 @@ def test_an_importer_runs_again_and_only_one_that_reimports_costs_work():
 def test_a_v1_run_is_refused_by_name():
     with pytest.raises(Refusal, match="it is a KFP v1 run"):
         retry(render_text(load("v1").spec["pipeline"]["inline"], kubeflow={}))
+
+
+@pytest.mark.parametrize("steps", [{"load": "Failed"}, {}], ids=["failed", "not-reached"])
+@pytest.mark.parametrize("uncached", [["load"], ["load", "loop/fit", "report"]])
+def test_what_was_to_run_uncached_and_has_not_stays_uncached(steps, uncached):
+    found = retry(sized(pipeline()), uncached=uncached, steps=steps | {"other": "Succeeded"})
+    assert (uncached_steps(found.rendered), found.kept) == (["load", "loop/fit", "report"], {"other": 1})
+
+
+def test_a_finished_item_of_a_loop_that_stays_uncached_is_not_repeated_unasked():
+    with pytest.raises(Refusal, match='would repeat step "loop/fit"'):
+        retry(sized(pipeline()), uncached=["loop/fit", "report"])

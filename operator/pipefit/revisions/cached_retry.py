@@ -25,7 +25,7 @@ _MOST_NAMES = 50
 
 
 class CachedRetry(NamedTuple):
-    # With caching off for what retryFrom reaches.
+    # With caching off for what retryFrom reaches, and what the attempt before had yet to run uncached.
     rendered: Rendered
     # By step of the attempt before: the attempt that ran each one that is kept, and why each other one runs.
     kept: dict[str, int]
@@ -58,14 +58,16 @@ def carry_on_from_cache(
     calls = {call.name: call for call in tasks.leaves}
     kept, dropped, repeated = dict[str, int](), dict[str, str](), dict[str, str]()
 
+    uncached = before.kubeflow.uncached_steps
+    was_off = {call for call in tasks.leaves if {call.name, EVERY_STEP}.intersection(uncached or ())}
+
     def why_repeated(call: Call, attempt: int) -> str | None:
-        assert before.kubeflow
-        if (uncached := before.kubeflow.uncached_steps) is None:
+        if uncached is None:
             return f"attempt {attempt} did not record whether it is cached"
         if attempt < status.history[-1].attempt:
             return f"attempt {attempt} has left status.history, and with that the cache"
-        was_off = call.name in uncached or EVERY_STEP in uncached
-        return tasks.why_uncached(call) or (f"its caching was off in attempt {attempt}" if was_off else None)
+        why = f"its caching was off in attempt {attempt}" if call in was_off else None
+        return tasks.why_uncached(call) or why
 
     for step in results.steps if results else ():
         attempt, call = step.kept_from or before.attempt, calls.get(without_items(step.name))
@@ -85,7 +87,10 @@ def carry_on_from_cache(
         repeated |= {call.name: why for call in unseen if (why := why_repeated(call, before.attempt))}
     if repeated:
         raise _would_repeat(repeated)
-    return CachedRetry(tasks.without_cache(again) if again else rendered, kept, dropped)
+    # The cache would answer for these with the older results that they were to replace.
+    owed = (was_off | tasks.following(was_off)) - {calls[without_items(name)] for name in kept}
+    anew = owed | again.keys()
+    return CachedRetry(tasks.without_cache(anew) if anew else rendered, kept, dropped)
 
 
 def _named(tasks: Tasks, keys: Sequence[str]) -> set[Call]:
