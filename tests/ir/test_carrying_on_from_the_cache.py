@@ -2,6 +2,7 @@ import pytest
 
 from pipefit.api.problems import Refusal
 from pipefit.api.status.run import SizedRunStatus
+from pipefit.results.kubeflow.run import Records, read_run
 from pipefit.revisions.cached_retry import carry_on_from_cache, uncached_steps
 from tests.ir.sized_ir import one_step, render_text, sized, task
 from tests.recordings.kubeflow import load
@@ -23,9 +24,14 @@ def pipeline(**load_fields):
     return ir
 
 
-def retry(rendered, retry_from=(), uncached=(), steps=DONE, attempt=1, kept_from=None, **results):
+def retry(
+    rendered, retry_from=(), uncached=(), steps=DONE, attempt=1, kept_from=None, cached=None, **results
+):
     kubeflow = {"runId": "1", "uncachedSteps": uncached and list(uncached)}
-    shown = [{"name": name, "phase": phase, "keptFrom": kept_from} for name, phase in steps.items()]
+    shown = [
+        {"name": name, "phase": phase, "keptFrom": kept_from, "cached": cached}
+        for name, phase in steps.items()
+    ]
     status = SizedRunStatus(
         history=[{"attempt": attempt, "kubeflow": kubeflow}], previous_results={"steps": shown, **results}
     )
@@ -114,3 +120,19 @@ def test_what_was_to_run_uncached_and_has_not_stays_uncached(steps, uncached):
 def test_a_finished_item_of_a_loop_that_stays_uncached_is_not_repeated_unasked():
     with pytest.raises(Refusal, match='would repeat step "loop/fit"'):
         retry(sized(pipeline()), uncached=["loop/fit", "report"])
+
+
+def test_a_step_that_was_cached_from_another_run_is_not_promised():
+    found = retry(rendered := sized(pipeline()), cached=True)
+    assert (found.rendered, found.kept) == (rendered, {})
+    assert found.dropped["load"].endswith("the cache decides")
+    assert retry(rendered, cached=True, kept_from=1).kept["load"] == 1
+
+
+@pytest.mark.parametrize(("cached", "kept_from"), [(None, 1), (True, None)])
+def test_only_a_step_that_an_attempt_ran_is_kept_from_it(cached, kept_from):
+    before = {"steps": [{"name": "square", "phase": "Succeeded", "cached": cached}]}
+    status = SizedRunStatus(cause="Retry", history=[{"attempt": 1}], previous_results=before)
+    recorded = load("cached")
+    [step] = read_run(Records(), status, "run", recorded.workflow("last")).steps
+    assert step.get("keptFrom") == kept_from

@@ -22,6 +22,7 @@ from pipefit.sizing.sized_step import Resources
 EVERY_STEP = "*"
 
 _MOST_NAMES = 50
+_BORROWED = "only if the other run that it was cached from has been deleted; the cache decides"
 
 
 class CachedRetry(NamedTuple):
@@ -79,6 +80,8 @@ def carry_on_from_cache(
             (dropped if is_exit_task(call) else repeated)[step.name] = why
         elif tasks.is_importer(call):
             dropped[step.name] = "an importer always runs, and finds the same artifact"
+        elif step.cached and not step.kept_from:
+            dropped[step.name] = _BORROWED
         else:
             kept[step.name] = attempt
     if not results or not results.steps or results.steps_omitted:
@@ -88,7 +91,8 @@ def carry_on_from_cache(
     if repeated:
         raise _would_repeat(repeated)
     # The cache would answer for these with the older results that they were to replace.
-    owed = (was_off | tasks.following(was_off)) - {calls[without_items(name)] for name in kept}
+    done = [*kept, *(name for name, why in dropped.items() if why == _BORROWED)]
+    owed = (was_off | tasks.following(was_off)) - {calls[without_items(name)] for name in done}
     anew = owed | again.keys()
     return CachedRetry(tasks.without_cache(anew) if anew else rendered, kept, dropped)
 

@@ -155,5 +155,6 @@ def _kept_steps(status: SizedRunStatus) -> dict[str, Json]:
             "resources": step.resources and step.resources.manifest(),
         }
         for step in status.previous_results.steps
-        if step.phase == Phase.SUCCEEDED
+        # No attempt did the work of one that was cached from another run.
+        if step.phase == Phase.SUCCEEDED and (step.kept_from or not step.cached)
     }
