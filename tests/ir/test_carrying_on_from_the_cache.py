@@ -44,6 +44,7 @@ def test_finished_steps_are_kept_and_the_pipeline_is_sent_as_it_is():
         rendered,
         {"load": 1, "loop(0)/fit": 1, "other": 1},
         {"loop(1)/fit": "it did not succeed"},
+        {1},
     )
 
 

@@ -4,11 +4,11 @@ KFP's own retry would keep the old sizes. Where the cache cannot answer for a fi
 refused until retryFrom names that task, so no work is repeated unasked.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pipefit.api.problems import Problem, Refusal, listing, quote
-from pipefit.api.reasons import Phase, Reason
+from pipefit.api.reasons import Cause, Phase, Reason
 from pipefit.api.status.run import AttemptSummary, SizedRunStatus
 from pipefit.pipelines.kubeflow.caching import Tasks, is_exit_task
 from pipefit.pipelines.kubeflow.calls import Call
@@ -31,6 +31,8 @@ class CachedRetry(NamedTuple):
     # By step of the attempt before: the attempt that ran each one that is kept, and why each other one runs.
     kept: dict[str, int]
     dropped: dict[str, str]
+    # The attempts whose entries in the cache it counts on.
+    makers: set[int]
 
 
 def uncached_steps(rendered: Rendered) -> list[str]:
@@ -84,17 +86,28 @@ def carry_on_from_cache(
             dropped[step.name] = _BORROWED
         else:
             kept[step.name] = attempt
+    makers = set(kept.values())
     if not results or not results.steps or results.steps_omitted:
         # What status does not show may have finished.
-        unseen = (call for call in calls.values() if call not in again and not is_exit_task(call))
+        unseen = [call for call in calls.values() if call not in again and not is_exit_task(call)]
         repeated |= {call.name: why for call in unseen if (why := why_repeated(call, before.attempt))}
+        makers.update(_carried_on(status, before) if unseen else ())
     if repeated:
         raise _would_repeat(repeated)
     # The cache would answer for these with the older results that they were to replace.
     done = [*kept, *(name for name, why in dropped.items() if why == _BORROWED)]
     owed = (was_off | tasks.following(was_off)) - {calls[without_items(name)] for name in done}
     anew = owed | again.keys()
-    return CachedRetry(tasks.without_cache(anew) if anew else rendered, kept, dropped)
+    return CachedRetry(tasks.without_cache(anew) if anew else rendered, kept, dropped, makers)
+
+
+def _carried_on(status: SizedRunStatus, before: AttemptSummary) -> Iterator[int]:
+    """`before`, and the attempts that it has carried on from."""
+    for one in status.history:
+        if one.start_time and one.attempt <= before.attempt:
+            yield one.attempt
+            if one.cause != Cause.RETRY:
+                return
 
 
 def _named(tasks: Tasks, keys: Sequence[str]) -> set[Call]:

@@ -170,11 +170,9 @@ class KubeflowBackend(Backend):
         """Entries go with the run that made them, and are filed under the pipeline's name."""
         before = last_started(attempt.status)
         assert before
-        kept = carry_on_from_cache(
-            attempt.status, before, submission.rendered, submission.spec.retry_from
-        ).kept
+        retry = carry_on_from_cache(attempt.status, before, submission.rendered, submission.spec.retry_from)
         name = part(submission.rendered.documents[0], "pipelineInfo").get("name")
-        for maker in (one for one in attempt.status.history if one.attempt in kept.values()):
+        for maker in (one for one in attempt.status.history if one.attempt in retry.makers):
             stored = maker.kubeflow and await self._runs.get(str(maker.kubeflow.run_id))
             if not stored:
                 raise cannot_retry(

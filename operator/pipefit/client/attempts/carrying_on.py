@@ -140,7 +140,9 @@ def _from_cache(
     edit: Edit, before: AttemptSummary, rendered: Rendered, digest: str
 ) -> tuple[dict[str, int], dict[str, str]]:
     stored = StoredSizedRun(edit.run.manifest | {"spec": edit.spec})
-    _, kept, dropped = carry_on_from_cache(_coming(stored), before, rendered, edit.spec.get("retryFrom", ()))
+    _, kept, dropped, _ = carry_on_from_cache(
+        _coming(stored), before, rendered, edit.spec.get("retryFrom", ())
+    )
     if before.pipeline_digest == digest and "work" not in changed_parts(stored, before):
         return kept, dropped
     why = "only if the edit has changed it or its inputs; the cache decides"

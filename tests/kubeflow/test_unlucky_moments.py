@@ -1,0 +1,92 @@
+"""The backend at moments that are hard to bring about with a running operator."""
+
+import asyncio
+import time
+from types import SimpleNamespace
+from unittest.mock import AsyncMock, Mock
+
+import pytest
+
+from pipefit.api.problems import Refusal
+from pipefit.api.status.run import SizedRunStatus
+from pipefit.api.timestamps import timestamp
+from pipefit.backends.kubeflow.api import V2, KubeflowError
+from pipefit.backends.kubeflow.backend import KubeflowBackend
+from pipefit.backends.kubeflow.run_ids import new_id
+from pipefit.backends.protocol import Attempt, Submission
+from pipefit.lifecycle.run import StoredSizedRun
+from tests.ir.sized_ir import sized
+from tests.ir.test_carrying_on_from_the_cache import pipeline
+from tests.recordings.kubeflow import load
+
+EARLIER = timestamp(0)
+
+
+class Server:
+    """Kubeflow's records, by run id."""
+
+    timeout = 30
+
+    def __init__(self, runs, multi_user=False):
+        self.runs, self.multi_user, self.post = runs, multi_user, AsyncMock()
+
+    async def get(self, path):
+        if path == f"{V2}/healthz":
+            return {"multi_user": self.multi_user}
+        if (run_id := path.rpartition("/")[2]) not in self.runs:
+            raise KubeflowError("absent", 404, f"{run_id} not found")
+        return {"run_id": run_id, "created_at": EARLIER} | self.runs[run_id]
+
+    async def delete(self, path):
+        del self.runs[(await self.get(path))["run_id"]]
+
+    async def items(self, *_):
+        yield {"experiment_id": "1"} | ({"namespace": "home"} if self.multi_user else {})
+
+
+def backend(server, workflows=()):
+    async def get(path):
+        named = (one for one in workflows if path.endswith("/" + one["metadata"]["name"]))
+        return {"items": list(workflows)} if "?" in path else next(named, None)
+
+    kube = AsyncMock(get=get, may_write=lambda: True)
+    return KubeflowBackend(kube, server, Mock(get=lambda _: None), lambda *_: {}, "home", None)
+
+
+def attempt(run_id="id", metadata=None, **status):
+    metadata = {"namespace": "home", "name": "run", "uid": "1", "generation": 1, **(metadata or {})}
+    saved = {"runId": run_id, "requestedTime": timestamp(time.time())}
+    return Attempt(
+        StoredSizedRun({"metadata": metadata}), SizedRunStatus(attempt=1, kubeflow=saved, **status)
+    )
+
+
+def submission(*retry_from):
+    spec = SimpleNamespace(retry_from=retry_from, service_account_name=None, kubeflow=None)
+    return Submission(spec, sized(pipeline()), None)
+
+
+@pytest.mark.parametrize("deleted", [2, 3])
+@pytest.mark.parametrize("unseen", ["cancelled-before-start", "omitted"])
+def test_a_retry_needs_the_runs_whose_steps_status_does_not_show(unseen, deleted):
+    history = [
+        {
+            "attempt": n,
+            "cause": cause,
+            "startTime": EARLIER,
+            "kubeflow": {"runId": str(n), "uncachedSteps": []},
+        }
+        for n, cause in ((3, "Retry"), (2, "Edit"), (1, "Created"))
+    ]
+    results = {"steps": [{"name": "report", "phase": "Failed"}], "stepsOmitted": 9}
+    if unseen != "omitted":
+        history, results = [{"attempt": 4, "cause": "Retry"}, *history], {}
+    retry, server = (
+        attempt(cause="Retry", history=history, previous_results=results),
+        Server({"2": {}, "3": {}}),
+    )
+    asyncio.run(backend(server).reserve(retry, submission()))
+    del server.runs[str(deleted)]
+    with pytest.raises(Refusal, match=f"attempt {deleted} has been deleted"):
+        asyncio.run(backend(server).reserve(retry, submission()))
+    asyncio.run(backend(server).reserve(retry, submission("load", "other")))
