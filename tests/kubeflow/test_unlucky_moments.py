@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import AsyncExitStack
 from types import SimpleNamespace
 from unittest.mock import AsyncMock, Mock
 
@@ -13,8 +14,13 @@ from pipefit.api.timestamps import timestamp
 from pipefit.backends.kubeflow.api import V2, KubeflowError
 from pipefit.backends.kubeflow.backend import KubeflowBackend
 from pipefit.backends.kubeflow.run_ids import new_id
+from pipefit.backends.kubeflow.strays import Strays
+from pipefit.backends.kubeflow.workflows import Workflows
 from pipefit.backends.protocol import Attempt, Submission
+from pipefit.kube.login import Login
+from pipefit.kube.transport import Kube
 from pipefit.lifecycle.run import StoredSizedRun
+from pipefit.runtime.cache import Key
 from tests.ir.sized_ir import sized
 from tests.ir.test_carrying_on_from_the_cache import pipeline
 from tests.recordings.kubeflow import load
@@ -90,3 +96,25 @@ def test_a_retry_needs_the_runs_whose_steps_status_does_not_show(unseen, deleted
     with pytest.raises(Refusal, match=f"attempt {deleted} has been deleted"):
         asyncio.run(backend(server).reserve(retry, submission()))
     asyncio.run(backend(server).reserve(retry, submission("load", "other")))
+
+
+def test_a_stray_that_is_seen_late_leaves_the_next_workflow_of_its_name_alone(bare_control_plane):
+    kube, old_id = bare_control_plane.kube, new_id("run")
+    namespace, workflow = kube.new_namespace(), load("v1").workflow("created")
+    workflow["metadata"] = {"name": "same", "annotations": {"pipelines.kubeflow.org/run_name": "run"}}
+    old = kube.create(workflow, namespace)["metadata"] | {"labels": {"pipeline/runid": old_id}}
+    kube.delete("Workflow", "same", namespace)
+    wanted, runs = kube.create(workflow, namespace), AsyncMock()
+
+    async def act():
+        transport = Kube(Login(str(bare_control_plane.kubeconfig)), 30)
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(transport.close)
+            workflows = Workflows(transport, None)
+            request = SimpleNamespace(body={"metadata": old}, key=Key(namespace, "same"))
+            await Strays(transport, runs, workflows, 30).reconcile(request)
+            await workflows.remove(request.body)
+
+    asyncio.run(act())
+    assert kube.list("Workflow", namespace) == [wanted]
+    runs.delete.assert_not_called()

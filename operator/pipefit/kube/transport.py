@@ -63,9 +63,12 @@ class Kube:
         """For Kubernetes' own kinds, whose lists of containers and the like are merged and not replaced."""
         return await self._write("PATCH", path, patch, "application/strategic-merge-patch+json")
 
-    async def delete(self, path: str, version: str | None = None) -> None:
-        """With a `version`, it is a conflict if the object has changed since."""
-        options = {"propagationPolicy": "Background", "preconditions": {"resourceVersion": version}}
+    async def delete(self, path: str, version: str | None = None, uid: str | None = None) -> None:
+        """It is a conflict if the object has changed since `version`, or is another than `uid`."""
+        options = {
+            "propagationPolicy": "Background",
+            "preconditions": {"resourceVersion": version, "uid": uid},
+        }
         try:
             await self._write("DELETE", path, options, accept="application/json")
         except ApiError as error:

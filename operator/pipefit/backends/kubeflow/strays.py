@@ -55,6 +55,9 @@ class Strays:
         if asker and asker.workflow_name in (None, request.key.name):
             # The attempt may yet claim it. If not, it is the second of two, or has been given up on.
             return Result(retry=True)
+        if asker is None and not await self._workflows.hold(workflow):
+            # Kubeflow would delete whichever Workflow has the name now.
+            return Result()
         if asker is None and not await self._delete_run(workflow):
             return Result(retry=True)
         await self._workflows.remove(workflow)
@@ -62,7 +65,6 @@ class Strays:
 
     async def _delete_run(self, workflow: Json) -> bool:
         """Whether Kubeflow has no record of it now, and will make none."""
-        await self._workflows.hold(workflow)
         try:
             was_stored = await self._runs.delete(id_in(workflow))
         except KubeflowError as error:

@@ -62,7 +62,12 @@ class Workflows:
         return await self._read_and_claim(attempt)
 
     async def remove(self, workflow: Json) -> None:
-        await self._kube.delete(WORKFLOW.path(*key_of(workflow)))
+        """Never its successor: each request of a v1 attempt gives its Workflow the same name."""
+        try:
+            await self._kube.delete(WORKFLOW.path(*key_of(workflow)), uid=workflow["metadata"]["uid"])
+        except ApiError as error:
+            if error.status != 409:
+                raise
 
     async def set_suspended(self, attempt: Attempt, suspended: bool) -> None:
         key = Key(attempt.run.namespace, attempt.status.workflow_name or "")
@@ -72,9 +77,19 @@ class Workflows:
             # The next look must see this change, whether or not the watch has reported it.
             self._watched.invalidate(key)
 
-    async def hold(self, workflow: Json) -> None:
-        if not workflow.get("spec", {}).get("suspend"):
-            await self._kube.merge(WORKFLOW.path(*key_of(workflow)), suspend_patch(True))
+    async def hold(self, workflow: Json) -> bool:
+        """False if it has gone, whether or not another has its name now."""
+        patch = suspend_patch(True)
+        patch["metadata"]["uid"] = workflow["metadata"]["uid"]
+        try:
+            if not workflow.get("spec", {}).get("suspend"):
+                await self._kube.merge(WORKFLOW.path(*key_of(workflow)), patch)
+        except ApiError as error:
+            # Another uid is a conflict or an invalid change, by the API server's version.
+            if error.status not in (404, 409) and "metadata.uid" not in error.message:
+                raise
+            return False
+        return True
 
     async def _read_and_claim(self, attempt: Attempt) -> Json | None:
         found = await self.of_run(attempt.run.namespace, id_of(attempt))
