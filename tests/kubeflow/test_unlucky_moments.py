@@ -118,3 +118,28 @@ def test_a_stray_that_is_seen_late_leaves_the_next_workflow_of_its_name_alone(ba
     asyncio.run(act())
     assert kube.list("Workflow", namespace) == [wanted]
     runs.delete.assert_not_called()
+
+
+def unheld(scenario, moment):
+    """Being deleted, so that it needs no claim."""
+    workflow = load(scenario).workflow(moment)
+    workflow["metadata"]["deletionTimestamp"] = EARLIER
+    return workflow
+
+
+@pytest.mark.parametrize("case", ["multi-user", "seen-before", "gone"])
+def test_a_workflow_that_is_deleted_at_once_does_not_turn_later_runs_away(case):
+    server = Server({} if case == "gone" else {"id": {}}, multi_user=case == "multi-user")
+    kubeflow = backend(server, workflows := [unheld("single", "created")])
+
+    async def act():
+        if case == "seen-before":
+            await kubeflow.find(attempt(start_time=EARLIER))
+        workflows.clear()
+        await kubeflow.reserve(attempt(), submission())
+        assert (await kubeflow.submit(attempt(), submission())).deleted
+        server.multi_user = False
+        await kubeflow.reserve(attempt(), submission())
+
+    asyncio.run(act())
+    assert server.runs == {}

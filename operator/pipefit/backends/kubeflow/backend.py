@@ -32,6 +32,7 @@ from pipefit.lifecycle.edits import last_started
 from pipefit.lifecycle.facts import Observation, Waiting
 from pipefit.pipelines.rendered import Rendered
 from pipefit.pipelines.typecheck import part
+from pipefit.results.kubeflow.stored_run import StoredRun
 from pipefit.revisions.cached_retry import carry_on_from_cache, uncached_steps
 from pipefit.revisions.resize import cannot_resize_through_kubeflow
 from pipefit.revisions.retry import cannot_retry
@@ -96,18 +97,24 @@ class KubeflowBackend(Backend):
                 raise refusal from error
             self._failures[id_of(attempt)] = error
             raise
-        if workflow := await self._workflows.current(attempt):
-            return await self._observer.observe(attempt, workflow)
-        # A wrong --kubeflow-namespace has sent it elsewhere, and no other may follow it.
-        self._installation.lose_track()
-        await self._runs.delete(id_of(attempt))
-        raise self._installation.refusal(attempt.run.namespace)
+        if found := await self._observe_workflow(attempt):
+            return found
+        gone = StoredRun(id_of(attempt), timestamp(time.time()), "", None, {})
+        stored = await self._runs.get(gone.run_id) or gone
+        if (
+            not stored.has_ended
+            and await self._runs.delete(stored.run_id)
+            and self._installation.lose_track()
+        ):
+            # A wrong --kubeflow-namespace has sent it elsewhere, and no other may follow it.
+            raise self._installation.refusal(attempt.run.namespace)
+        return self._observer.observe_record(attempt, stored)
 
     async def find(self, attempt: Attempt) -> Observation | None:
         if not attempt.status.start_time and not await self._was_created(attempt):
             return None
-        if workflow := await self._workflows.current(attempt):
-            return await self._observer.observe(attempt, workflow)
+        if found := await self._observe_workflow(attempt):
+            return found
         if (stored := await self._runs.get(id_of(attempt))) is None:
             return None
         if not (stored.has_ended or attempt.status.start_time):
@@ -147,6 +154,12 @@ class KubeflowBackend(Backend):
         self._failures.pop(id_of(attempt), None)
         self._observer.forget(id_of(attempt))
         await self._remove_leftovers(attempt)
+
+    async def _observe_workflow(self, attempt: Attempt) -> Observation | None:
+        if (workflow := await self._workflows.current(attempt)) is None:
+            return None
+        self._installation.confirm(attempt.run.namespace)
+        return await self._observer.observe(attempt, workflow)
 
     async def _was_created(self, attempt: Attempt) -> bool:
         """After a request whose outcome is unknown. Raises Waiting while that cannot be told."""

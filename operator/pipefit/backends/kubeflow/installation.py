@@ -19,13 +19,23 @@ class Installation:
         self._api = api
         # The API does not tell it, so it is a setting until a run shows that to be wrong.
         self.own_namespace: str | None = own_namespace
+        self._is_confirmed = self._is_multi_user = False
 
-    def lose_track(self) -> None:
+    def confirm(self, namespace: str) -> None:
+        """Kubeflow has made a Workflow there."""
+        self._is_confirmed |= namespace == self.own_namespace
+
+    def lose_track(self) -> bool:
+        """For a run without a Workflow. Whether the setting can be to blame."""
+        if self._is_confirmed or self._is_multi_user:
+            return False
         self.own_namespace = None
+        return True
 
     async def scope(self, namespace: str) -> Json:
         """What a request must say to stay within `namespace`. Raises Refusal where none can."""
-        if (await self._api.get(f"{V2}/healthz")).get("multi_user"):
+        self._is_multi_user = bool((await self._api.get(f"{V2}/healthz")).get("multi_user"))
+        if self._is_multi_user:
             return {"namespace": namespace}
         if namespace != self.own_namespace:
             raise self.refusal(namespace)
