@@ -143,3 +143,18 @@ def test_a_workflow_that_is_deleted_at_once_does_not_turn_later_runs_away(case):
 
     asyncio.run(act())
     assert server.runs == {}
+
+
+@pytest.mark.parametrize("down", ["v1beta1", "v2beta1"])
+@pytest.mark.parametrize(("seconds_ago", "phase"), [(0, "Running"), (20, "Succeeded")])
+def test_run_metrics_that_cannot_be_read_are_waited_for_and_then_named(down, seconds_ago, phase):
+    async def get(path):
+        if down in path:
+            raise KubeflowError("it answered 503; trying again", 503)
+        return load("v1").runs["last"]
+
+    workflow = unheld("v1", "last")
+    workflow["status"]["finishedAt"] = timestamp(time.time() - seconds_ago)
+    found = asyncio.run(backend(Mock(get=get), [workflow]).find(attempt(start_time=EARLIER)))
+    assert found.outcome.phase == phase
+    assert found.outcome.missing_results.endswith("run metrics that Kubeflow keeps: it answered 503")

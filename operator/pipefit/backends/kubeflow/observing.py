@@ -6,7 +6,6 @@ late, or while Kubeflow has yet to save it.
 """
 
 import time
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -100,17 +99,23 @@ class Observer:
         seen, records = self._known.pop(run_id, (None, Records()))
         is_saved = False
         if is_over or (seen is None and has_task_records(workflow)):
-            with suppress(KubeflowError):
+            try:
                 if stored := await self._runs.get(run_id):
                     records, is_saved = replace(records, pipeline=stored.pipeline), stored.has_ended
                 if is_saved and not is_v2(workflow):
                     records = replace(records, metrics=await self._runs.metrics(run_id))
+                why = None if is_saved else "it has not saved the run's end"
+            except KubeflowError as error:
+                why = str(error).removesuffix("; trying again")
+            if is_over and not is_v2(workflow):
+                records = replace(records, why_no_metrics=why)
         if is_over or seen != progress or isinstance(records.executions, MetadataUnavailable):
             records = replace(records, executions=await self._executions(run_id, workflow))
         if not is_over:
             self._known[run_id] = (progress, records)
         has_source = self._store is not None or has_task_records(workflow)
-        return records, not is_saved or (has_source and isinstance(records.executions, MetadataUnavailable))
+        lacks_values = has_source and isinstance(records.executions, MetadataUnavailable)
+        return records, not is_saved or lacks_values or bool(records.why_no_metrics)
 
     async def _executions(self, run_id: str, workflow: Json) -> Executions:
         try:

@@ -38,6 +38,7 @@ class Records:
     metrics: Metrics = field(default_factory=dict)
     # The IR. Without ML Metadata, the Workflow no longer repeats its tasks.
     pipeline: Json = field(default_factory=dict)
+    why_no_metrics: str | None = None
 
 
 def context_of(run_id: str, workflow: Json) -> Context:
@@ -60,7 +61,10 @@ def read_run(
     outcome = read_workflow(
         workflow, lambda steps: refine(reading.refine(steps)), pods=pods, run=run if is_v2(workflow) else None
     )
-    return replace(outcome, missing_results=outcome.missing_results or reading.missing())
+    missing = [outcome.missing_results or reading.missing()]
+    if records.why_no_metrics:
+        missing.append(f"steps may lack the run metrics that Kubeflow keeps: {records.why_no_metrics}")
+    return replace(outcome, missing_results="; ".join(filter(None, missing)) or None)
 
 
 def without_workflow(stored: StoredRun, status: SizedRunStatus) -> Outcome:
