@@ -20,6 +20,7 @@ from pipefit.backends.protocol import Attempt, Submission
 from pipefit.kube.login import Login
 from pipefit.kube.transport import Kube
 from pipefit.lifecycle.run import StoredSizedRun
+from pipefit.lifecycle.statuses import apply_observation
 from pipefit.runtime.cache import Key
 from tests.ir.sized_ir import sized
 from tests.ir.test_carrying_on_from_the_cache import pipeline
@@ -158,3 +159,10 @@ def test_run_metrics_that_cannot_be_read_are_waited_for_and_then_named(down, sec
     found = asyncio.run(backend(Mock(get=get), [workflow]).find(attempt(start_time=EARLIER)))
     assert found.outcome.phase == phase
     assert found.outcome.missing_results.endswith("run metrics that Kubeflow keeps: it answered 503")
+
+
+@pytest.mark.parametrize(("scenario", "phase"), [("terminated", "Cancelled"), ("oom", "Failed")])
+def test_the_record_alone_tells_a_terminated_run_from_a_failed_one(scenario, phase):
+    working, server = attempt(start_time=EARLIER), Server({"id": load(scenario).runs["last"]})
+    found = asyncio.run(backend(server).find(working))
+    assert apply_observation(*working, found, time.time()).phase == phase

@@ -87,6 +87,7 @@ class Observer:
             attempt.status.start_time or stored.created_time,
             reservation=attempt.status.kubeflow,
             cause=_cause(attempt),
+            stopped=stored.was_terminated,
             deleted=not stored.has_ended,
         )
 

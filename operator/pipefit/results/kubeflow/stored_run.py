@@ -18,6 +18,8 @@ class StoredRun:
     finished_time: str | None
     # The IR that it was created from.
     pipeline: Json
+    # Its last state does not tell: that is FAILED.
+    was_terminated: bool = False
 
     @property
     def has_ended(self) -> bool:
@@ -35,6 +37,10 @@ def read_stored_run(answer: Json) -> StoredRun:
         answer.get("state", ""),
         finished if finished > answer["created_at"] else None,
         part(package, "pipeline_spec") or package,
+        any(
+            one.get("state") in ("CANCELING", "CANCELED")
+            for one in (answer, *listed(answer, "state_history"))
+        ),
     )
 
 
