@@ -1335,6 +1335,11 @@ spec:
                       description: The operator has enforced workflowTTLSeconds.
                   type: object
                 type: array
+              abandonedRunIds:
+                description: The last 50 Kubeflow run ids that were given up on. A run that has one is deleted.
+                items:
+                  type: string
+                type: array
               previousResults:
                 properties:
                   definitionHash:

@@ -153,3 +153,21 @@ def test_deleting_a_run_waits_for_a_request_that_is_under_way(bench):
     bench.kubeflow.answer(request)
     bench.kube.wait_gone("SizedRun", "run", bench.namespace)
     assert (bench.kubeflow.runs, bench.all_workflows()) == ({}, [])
+
+
+def test_a_record_that_lands_without_a_workflow_is_deleted_at_the_end_and_with_the_sized_run(bench):
+    bench.front.inject(*CREATION, (429, "later"), times=1)
+    status, runs = bench.submit(), bench.kubeflow.runs
+    late, wanted = (one.body for one in bench.front.seen("POST", "/runs"))
+    assert status["abandonedRunIds"] == [late["run_id"]]
+    gone = {"metadata": {"name": "gone", "namespace": bench.namespace}}
+    record = {"scenario": "single", "workflow": gone, "sent": late}
+    # The stand-in's ML Metadata answers for the last.
+    runs |= {late["run_id"]: record, wanted["run_id"]: runs.pop(wanted["run_id"])}
+    bench.kubeflow.play(status)
+    bench.wait("Succeeded")
+    assert list(runs) == [wanted["run_id"]]
+    runs[late["run_id"]] = record
+    bench.kube.delete("SizedRun", "run", bench.namespace)
+    bench.kube.wait_gone("SizedRun", "run", bench.namespace)
+    assert runs == {}

@@ -166,3 +166,22 @@ def test_the_record_alone_tells_a_terminated_run_from_a_failed_one(scenario, pha
     working, server = attempt(start_time=EARLIER), Server({"id": load(scenario).runs["last"]})
     found = asyncio.run(backend(server).find(working))
     assert apply_observation(*working, found, time.time()).phase == phase
+
+
+@pytest.mark.parametrize(
+    ("metadata", "left"), [({}, ["v1", "unknown"]), ({"deletionTimestamp": EARLIER}, [])]
+)
+def test_a_late_v1_run_stays_while_deleting_it_would_take_a_wanted_workflow(metadata, left):
+    kept = {"metadata": {"name": "kept"}}
+    specs = {"v2": pipeline(), "v1": kept, "v1-alone": {"metadata": {"name": "gone"}}, "unknown": {}}
+    server = Server({run_id: {"pipeline_spec": spec} for run_id, spec in specs.items()})
+    ended = attempt(metadata=metadata, abandoned_run_ids=["absent", *specs])
+    asyncio.run(backend(server, [kept]).delete_late_runs(ended))
+    assert list(server.runs) == left
+
+
+def test_an_id_of_the_first_release_names_those_that_it_abandoned():
+    ids = [f"5a0e7c1e-3f0b-4c57-9d0a-1b2c3d4e{number:04x}" for number in range(4)]
+    server = Server({run_id: {} for run_id in ids})
+    asyncio.run(backend(server).delete(attempt(ids[2], start_time=EARLIER)))
+    assert list(server.runs) == ids[3:]

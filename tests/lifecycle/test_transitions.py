@@ -93,7 +93,12 @@ TABLE = {
         [("OBSERVE", working(reservation=RESERVATION))],
         "1 Running Running reserved",
     ),
-    "reserved-and-absent": (RESERVED, CANCEL, [("OBSERVE", None)], "1 Cancelled Cancelled"),
+    "reserved-and-absent": (
+        RESERVED,
+        CANCEL,
+        [("OBSERVE", None), ("DELETE_LATE", None)],
+        "1 Cancelled Cancelled",
+    ),
     "mirror": (ACTIVE, {}, [("OBSERVE", WORKING)], "1 Running Running"),
     "poll": (ACTIVE, {}, [("OBSERVE", working(poll_in=5))], "1 Running Running in 5"),
     "succeed": (ACTIVE, {}, [("OBSERVE", SUCCEEDED)], "1 Succeeded Completed"),
@@ -223,3 +228,36 @@ def test_the_attempt_that_leaves_the_history_is_deleted_before_the_next_is_saved
 def test_deletion_waits_five_minutes_for_a_reservation_to_be_removed(waited, script, retry):
     deleting = {"deletionTimestamp": timestamp(NOW - waited), "finalizers": [KUBEFLOW_FINALIZER]}
     assert play(RESERVED, {}, script, **deleting).retry is retry
+
+
+@pytest.mark.parametrize(
+    ("status", "spec", "script"),
+    [
+        (RESERVED, SUSPEND, [("OBSERVE", None), ("PREPARE", READY)]),
+        (RESERVED, CANCEL, [("OBSERVE", None), ("DELETE_LATE", DOWN)]),
+        (RESERVED, {}, [("OBSERVE", NEW)]),
+        (AFTER_A_WRONG_EDIT | {"kubeflow": {"runId": "id"}}, {}, [("OBSERVE", None), ("DELETE_LATE", None)]),
+        (ENDED | {"abandonedRunIds": ["id"]}, EDIT, [("PREPARE", INVALID), ("OBSERVE", None)]),
+    ],
+    ids=["suspended", "cancelled", "gone-to-argo", "undone", "next-attempt"],
+)
+def test_an_abandoned_id_is_not_forgotten(status, spec, script):
+    assert play(status, spec, script).status.abandoned_run_ids == ["id"]
+
+
+@pytest.mark.parametrize(("waited", "rest"), [(299, []), (301, [("FINALIZE", None)])])
+def test_deletion_waits_as_long_for_runs_under_abandoned_ids(waited, rest):
+    deleting = {"deletionTimestamp": timestamp(NOW - waited), "finalizers": [KUBEFLOW_FINALIZER]}
+    status = ACTIVE | {"abandonedRunIds": ["id"]}
+    assert play(status, {}, [("DELETE_LATE", DOWN), *rest], **deleting).retry is not bool(rest)
+
+
+@pytest.mark.parametrize("answer", [new(reservation=RESERVATION), DOWN, REFUSED])
+def test_the_id_that_was_just_saved_is_not_taken_for_an_abandoned_one(answer):
+    script = [
+        ("OBSERVE", None),
+        ("PREPARE", READY_FOR_KUBEFLOW),
+        ("RESERVE", RESERVATION),
+        ("SUBMIT", answer),
+    ]
+    assert play(RESERVED | {"abandonedRunIds": ["old"]}, {}, script).status.abandoned_run_ids == ["old"]

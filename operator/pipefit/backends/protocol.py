@@ -75,6 +75,10 @@ class Backend(Protocol):
         """Remove all of it: the run is being deleted, or the attempt has left its history."""
         ...
 
+    async def delete_late_runs(self, attempt: Attempt) -> None:
+        """Remove what has arrived under status.abandonedRunIds."""
+        return
+
     def started(self, run: StoredSizedRun) -> set[int]:
         """The attempts that it knows to exist, without asking."""
         return set()

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pipefit.api.names import KUBEFLOW_FINALIZER
 from pipefit.api.reasons import Cause, Phase, Reason
 from pipefit.api.references import NotFound
-from pipefit.api.status.run import AttemptSummary, SizedRunStatus
+from pipefit.api.status.run import AttemptSummary, KubeflowStatus, SizedRunStatus
 from pipefit.api.timestamps import seconds_of
 from pipefit.lifecycle import statuses
 from pipefit.lifecycle.conditions import (
@@ -83,12 +83,12 @@ class _Transitions:
             match state_of(status):
                 # 1. It is submitted or adopted, unless it has to wait, or is cancelled or undone.
                 case State.UNSUBMITTED | State.RESERVED:
-                    status = self._start(status)
+                    status = self._tidied(self._start(status))
                     if state_of(status) is not State.ACTIVE:
                         return status
                 # 2. It is mirrored, and steered while it works.
                 case State.ACTIVE:
-                    status = self._follow(status)
+                    status = self._tidied(self._follow(status))
                     if state_of(status) is State.ACTIVE:
                         return status
                 # 3. An edit makes the next one, even an edit that was submitted and then taken back.
@@ -106,6 +106,12 @@ class _Transitions:
                         if forgotten.start_time and forgotten in workflow_owners(status):
                             self._delete(status, forgotten, give_up=True)
                     status = following
+
+    def _tidied(self, status: SizedRunStatus) -> SizedRunStatus:
+        """The ids stay, so a failure is made up for when the next attempt ends, or by `finalize`."""
+        if status.abandoned_run_ids and state_of(status) is State.ENDED:
+            self._ask(Verb.DELETE_LATE, status)
+        return status
 
     def _taken_over(self, status: SizedRunStatus) -> Observation | None:
         """Someone has used `argo retry`. That is this attempt, so no other starts beside it."""
@@ -157,13 +163,17 @@ class _Transitions:
             reservation = self._ask(Verb.RESERVE, status)
             if isinstance(reservation, Obstacle):
                 return self._held_back(before, reservation)
-            status = status.replace(**dict(prepared.resolved), kubeflow=reservation)
+            assert isinstance(reservation, KubeflowStatus)
+            # Once it is saved, this is decided again with the new id in `before`.
+            others = [one for one in status.abandoned_run_ids if one != reservation.run_id]
+            status = status.replace(**dict(prepared.resolved), kubeflow=reservation, abandoned_run_ids=others)
         answer = self._ask(Verb.SUBMIT, status)
         if isinstance(answer, Observation):
             return statuses.submitted(status, answer)
         if status.kubeflow and isinstance(answer, Waiting):
             return self._waiting(status, answer)
-        return self._held_back(before, answer)
+        # A refused request has started nothing, so its id need not be kept.
+        return self._held_back(status.replace(kubeflow=None), answer)
 
     def _held_back(self, status: SizedRunStatus, obstacle: Answer) -> SizedRunStatus:
         assert isinstance(obstacle, Obstacle)
@@ -292,7 +302,10 @@ class _Transitions:
         if KUBEFLOW_FINALIZER in self.run.finalizers:
             give_up = self.now > seconds_of(self.run.deletion_time or "") + _WAIT_FOR_DELETION_SECONDS
             if all(self._delete(status, one, give_up) for one in (status, *status.history) if one.kubeflow):
-                self._ask(Verb.FINALIZE, status)
+                if status.abandoned_run_ids and self._ask(Verb.DELETE_LATE, status) and not give_up:
+                    self.retry = True
+                else:
+                    self._ask(Verb.FINALIZE, status)
         return status
 
     def _delete(self, status: SizedRunStatus, attempt: AttemptSummary, give_up: bool) -> bool:

@@ -45,6 +45,7 @@ class Verb(Enum):
     EXPIRE = auto()  # Save the status, and remove the attempt's Workflow.
     DELETE = auto()  # Remove all of the attempt.
     ABANDON = auto()  # Tell the user that DELETE has failed for good.
+    DELETE_LATE = auto()  # Remove the runs that have arrived under abandoned ids.
     FINALIZE = auto()
 
 

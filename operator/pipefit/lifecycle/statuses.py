@@ -16,6 +16,8 @@ from pipefit.results.step_names import without_items
 HISTORY_LENGTH = 10
 STOPPING = "stopping; exit handlers still run"
 
+_MOST_ABANDONED = 50
+
 
 def next_attempt(status: SizedRunStatus, cause: Cause) -> SizedRunStatus:
     def part(model: type[StatusModel]) -> dict[str, object]:
@@ -26,6 +28,7 @@ def next_attempt(status: SizedRunStatus, cause: Cause) -> SizedRunStatus:
         cause=cause,
         history=[AttemptSummary.model_validate(part(AttemptSummary)), *status.history[: HISTORY_LENGTH - 1]],
         previous_results=AttemptResults.model_validate(part(AttemptResults)),
+        abandoned_run_ids=status.abandoned_run_ids,
     )
 
 
@@ -37,23 +40,32 @@ def undone(run: StoredSizedRun, status: SizedRunStatus) -> SizedRunStatus | None
     summary, *history = status.history
     if summary.reason == Reason.REPLACED:
         return None  # It was stopped for the edit, and has no result to go back to.
-    restored = SizedRunStatus(**dict(summary), **dict(results), history=history)
+    restored = SizedRunStatus(
+        **dict(summary), **dict(results), history=history, abandoned_run_ids=_abandoned(status)
+    )
     if not run.is_edited(restored):
         return restored
     return defined_by(run, restored) if effect_of_edit(run, restored) is EditEffect.NOTHING else None
 
 
 def not_started(status: SizedRunStatus, phase: Phase, reason: Reason, message: str) -> SizedRunStatus:
-    """Nothing of an earlier spec, or of a reservation that came to nothing, is left in it."""
+    """Nothing of an earlier spec is left in it, and of a reservation that came to nothing only the id."""
     return SizedRunStatus(
         attempt=status.attempt,
         cause=status.cause,
         history=status.history,
         previous_results=status.previous_results,
+        abandoned_run_ids=_abandoned(status),
         phase=phase,
         reason=reason,
         message=message,
     )
+
+
+def _abandoned(status: SizedRunStatus) -> list[str]:
+    """Once its reservation is dropped. Kubeflow may still store a run under that id."""
+    dropped = [str(status.kubeflow.run_id)] if status.kubeflow else []
+    return [*status.abandoned_run_ids, *dropped][-_MOST_ABANDONED:]
 
 
 def suspended_before_start(status: SizedRunStatus, resolved: Resolved) -> SizedRunStatus:
@@ -78,6 +90,8 @@ def defined_by(run: StoredSizedRun, status: SizedRunStatus) -> SizedRunStatus:
 
 def submitted(status: SizedRunStatus, found: Observation) -> SizedRunStatus:
     cause = found.cause or (Cause.EDIT if status.history else status.cause)
+    if not found.reservation:
+        status = status.replace(abandoned_run_ids=_abandoned(status))
     return status.replace(
         **dict(found.resolved or ()), cause=cause, kubeflow=found.reservation, start_time=found.start_time
     )

@@ -111,6 +111,10 @@ class SizedRunStatus(AttemptResults, AttemptSummary):
     history: list[AttemptSummary] = Field(
         default_factory=list, description="The ten attempts before this one, newest first."
     )
+    abandoned_run_ids: list[str] = Field(
+        default_factory=list,
+        description="The last 50 Kubeflow run ids that were given up on. A run that has one is deleted.",
+    )
     previous_results: AttemptResults | None = Field(
         None,
         description="The results of the attempt before. Undoing an edit that never started brings them back.",

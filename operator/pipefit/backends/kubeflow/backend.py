@@ -21,12 +21,13 @@ from pipefit.backends.kubeflow import creation
 from pipefit.backends.kubeflow.api import V2, KubeflowApi, KubeflowError
 from pipefit.backends.kubeflow.installation import DEFAULT_EXPERIMENT, Installation
 from pipefit.backends.kubeflow.observing import Observer
-from pipefit.backends.kubeflow.run_ids import id_of, new_id, reservation
+from pipefit.backends.kubeflow.run_ids import earlier_ids, id_of, new_id, reservation
 from pipefit.backends.kubeflow.runs import Runs
 from pipefit.backends.kubeflow.strays import Strays
 from pipefit.backends.kubeflow.uploads import fetch_upload
 from pipefit.backends.kubeflow.workflows import Workflows
 from pipefit.backends.protocol import Attempt, Backend, Submission
+from pipefit.kube.kinds import WORKFLOW
 from pipefit.kube.transport import Kube, NotLeader
 from pipefit.lifecycle.edits import last_started
 from pipefit.lifecycle.facts import Observation, Waiting
@@ -154,6 +155,24 @@ class KubeflowBackend(Backend):
         self._failures.pop(id_of(attempt), None)
         self._observer.forget(id_of(attempt))
         await self._remove_leftovers(attempt)
+        for run_id in earlier_ids(id_of(attempt), attempt.run.name):
+            await self._runs.delete(run_id)
+
+    async def delete_late_runs(self, attempt: Attempt) -> None:
+        """A record that lands after its Workflow was removed has nothing that Strays could see."""
+        run = attempt.run
+        for abandoned in attempt.status.abandoned_run_ids:
+            for run_id in (abandoned, *earlier_ids(abandoned, run.name)):
+                if run.deletion_time or await self._is_deletable(run.namespace, run_id):
+                    await self._runs.delete(run_id)
+
+    async def _is_deletable(self, namespace: str, run_id: str) -> bool:
+        """Kubeflow deletes a run's Workflow by name, and a v1 run shares that with the one that is wanted."""
+        if (stored := await self._runs.get(run_id)) is None:
+            return False
+        if name := part(stored.pipeline, "metadata").get("name"):
+            return await self._kube.get(WORKFLOW.path(namespace, name)) is None
+        return "root" in stored.pipeline
 
     async def _observe_workflow(self, attempt: Attempt) -> Observation | None:
         if (workflow := await self._workflows.current(attempt)) is None:

@@ -17,6 +17,7 @@ RUN_ID_LABEL = "pipeline/runid"
 
 _NAME_ANNOTATION = "pipelines.kubeflow.org/run_name"
 _CHECK_DIGITS = 12
+_MOST_COUNTED = 5
 
 
 def reservation(attempt: Attempt) -> KubeflowStatus:
@@ -30,6 +31,13 @@ def id_of(attempt: Attempt) -> str:
 
 def new_id(run_name: str) -> str:
     return _checked(str(uuid.uuid4()), run_name)
+
+
+def earlier_ids(run_id: str, run_name: str) -> list[str]:
+    """The first release kept no list. Its ids end in a count of the requests, and so name those before."""
+    if not (counted := re.fullmatch(r"(.*)(0[0-9a-f]{3})", run_id)) or run_id == _checked(run_id, run_name):
+        return []
+    return [f"{counted[1]}{number:04x}" for number in range(int(counted[2], 16))[-_MOST_COUNTED:]]
 
 
 def display_name(attempt: Attempt) -> str:

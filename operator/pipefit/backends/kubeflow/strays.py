@@ -1,6 +1,6 @@
 """Removing what a request has started that the operator had given up on, or that a proxy has repeated.
 
-Nothing is remembered for this. A watch reports each Workflow of Kubeflow's that no attempt has claimed, and
+This needs no memory. A watch reports each Workflow of Kubeflow's that no attempt has claimed, and
 its run id tells whether a SizedRun asked for it. These have a queue of their own: to wake a run that
 Kubeflow has refused would send its request again.
 """

@@ -153,7 +153,12 @@ class _Reconcile:
                 saved = attempt.status.kubeflow
                 what = f"Kubeflow run {saved.run_id}" if saved else f"Workflow {attempt.status.workflow_name}"
                 self._request.emit("LeftBehind", f"delete the {what} by hand: {cause}", warning=True)
+            case Verb.DELETE_LATE:
+                await backends.for_uploads().delete_late_runs(attempt)
             case Verb.FINALIZE:
+                if cause := self._facts.answers.get(Action(Verb.DELETE_LATE, action.attempt)):
+                    what = f"those of the Kubeflow runs {', '.join(status.abandoned_run_ids)} that exist"
+                    self._request.emit("LeftBehind", f"delete {what} by hand: {cause}", warning=True)
                 await self._request.set_finalizers(
                     [name for name in run.finalizers if name != KUBEFLOW_FINALIZER]
                 )
