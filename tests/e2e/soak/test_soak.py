@@ -149,8 +149,8 @@ def test_nothing_starts_twice_is_lost_or_stays_stuck_and_memory_is_flat(runs, ku
         "SizedRunSweep", "grid", namespace, lambda sweep: sweep["status"]["succeeded"] == kinds["grid"]
     )
     recorded = kube.get("SizeHistory", "pipeline", namespace)["status"]["attempts"]
-    assert recorded == sum(
-        status["attempt"] for name, status in witness.ended.items() if not name.startswith("outgrown")
-    )
+    shared = sum(one["attempt"] for name, one in witness.ended.items() if not name.startswith("outgrown"))
+    # The only try of a retried run's second attempt exits with an error, and so is no measurement.
+    assert recorded == shared - kinds["retried"]
     assert late <= early * (1 + _MOST_GROWTH)
     assert "Traceback" not in operator.output()
