@@ -2,7 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-PYTEST_FLAGS ?= --numprocesses=auto --maxprocesses=4 --dist=loadfile
+# Many tests wait for a server, so three workers keep even two cores busy.
+PYTEST_FLAGS ?= --numprocesses=3 --dist=loadfile
 # These tests mostly wait for pods.
 E2E_FLAGS ?= --numprocesses=6 --dist=load --maxschedchunk=1
 SOAK_MINUTES ?= 45

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 
 from pipefit.api.names import KUBEFLOW_FINALIZER
 from pipefit.api.starting.runs import KINDS
@@ -108,15 +109,17 @@ def test_it_uses_every_right_that_it_has_and_needs_no_other(bare_control_plane, 
         answered(kube, runs.namespace, kube.create(made, runs.namespace), lambda status: status["active"])
         runs.edit("nightly-20260301-0230", cancel=True)
         kube.patch("SizedRunSchedule", "nightly", runs.namespace, {"spec": {"backfill": None}})
-        # It reads one of these again only after a failed write.
+        # It reads one of these again only after a failed write, and only if no watch has brought news since.
         for kind, name in zip(KINDS, ("sized", "nightly", "grid"), strict=True):
-            proxy.inject(".*", f"/{kind.lower()}s/.*/status$", 503, times=1)
+            proxy.inject(".*", f"/{kind.lower()}s/.*/status$", 503)
             kube.patch(
                 kind,
                 name,
                 runs.namespace,
                 {"spec": {"measure": False} if name == "sized" else {"suspend": True}},
             )
+            eventually(partial(proxy.seen, "GET", f"/{kind.lower()}s/{name}$"))
+            proxy.heal()
 
         # Kubernetes lets every account ask what it may do, as the operator does at its start.
         rights = granted(manifests) | {("authorization.k8s.io", "selfsubjectaccessreviews", "create")}
