@@ -29,7 +29,7 @@ from pipefit.runtime.cache import Key, ObjectCache, key_of
 logger = logging.getLogger(__name__)
 
 # A page is parsed whole, and one object may be 1.5 MiB.
-_PAGE_OF_OBJECTS, _PAGE_OF_METADATA = 20, 500
+_PAGE_OF_OBJECTS, _PAGE_OF_METADATA = 10, 500
 _UNAVAILABLE = {403: "forbidden", 404: "its CRD is not installed"}
 _PAUSE_SECONDS = {401: 1, 403: 10, 404: 2}
 

@@ -2,8 +2,10 @@
 
 import asyncio
 import contextlib
+import ctypes
 import gc
 import logging
+import platform
 import sys
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
@@ -25,6 +27,8 @@ logger = logging.getLogger(__name__)
 
 _DRAIN_SECONDS = 15
 _EVENT_DRAIN_SECONDS = 3
+# Parameters of glibc's mallopt.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,8 @@ class Options:
 
 def run_manager(options: Options, wire: Callable[["Manager"], None]) -> None:
     """Raises what logging in raises, and OSError where the HTTP port is taken."""
-    # While a thread sizes a huge pipeline, the event loop waits this long for the GIL after each read.
-    sys.setswitchinterval(0.001)
     login = Login(options.kubeconfig, options.context)
-    # Parsed JSON has no cycles, and at Python's default the collector would scan it again and again.
-    gc.freeze()
-    gc.set_threshold(20_000)
+    _tune_interpreter()
 
     async def work() -> None:
         async with contextlib.AsyncExitStack() as closing:
@@ -57,6 +57,18 @@ def run_manager(options: Options, wire: Callable[["Manager"], None]) -> None:
             await manager.run()
 
     asyncio.run(run_in_kopf(login, work))
+
+
+def _tune_interpreter() -> None:
+    # While a thread sizes a huge pipeline, the event loop waits this long for the GIL after each read.
+    sys.setswitchinterval(0.001)
+    # Parsed JSON has no cycles, and at Python's default the collector would scan it again and again.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    # Left alone, glibc raises both to the largest buffer that was freed, and then each thread keeps as much.
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**19)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 2**21)
 
 
 class Manager:
