@@ -191,7 +191,7 @@ class _Reconcile:
     async def _observe_again(self, attempt: Attempt, *, stopped: bool) -> Answer:
         """One that has not started may end at once. Any other is not read again, which may take seconds."""
         found = self._facts.answers.get(Action(Verb.OBSERVE, attempt.status.attempt))
-        if isinstance(found, Observation) and found.outcome.steps:
+        if isinstance(found, Observation) and found.outcome.phase == Phase.RUNNING:
             return replace(found, stopped=stopped, suspended=attempt.run.suspend)
         return found if isinstance(found, Unread) else await self._backends.find(attempt)
 
