@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 from pipefit.api.edits import edited, merge_patch
 from pipefit.api.model import Json
 from pipefit.api.reasons import ENDED_PHASES
-from pipefit.client import starters
+from pipefit.client import finding, starters
 from pipefit.client.edits import new_token, require_mappings, size_fields
 from pipefit.client.reading import Reader
 from pipefit.client.watching import answer_to_edit
@@ -127,9 +127,9 @@ class Client(Reader):
     ) -> Schedule:
         """Run the schedule's times from `start` to `end`, or to now. `wait` waits for these runs."""
         if isinstance(schedule, str):
-            found = starters.read(self.cluster, Schedule, starters.split_kind(schedule, [Schedule.kind])[1])
+            found = finding.read(self.cluster, Schedule, finding.split_kind(schedule, [Schedule.kind])[1])
         else:
-            found = starters.read(self.cluster, Schedule, schedule.name, schedule.namespace)
+            found = finding.read(self.cluster, Schedule, schedule.name, schedule.namespace)
         return self._patch(
             found, merge_patch(found.spec, starters.backfilled(found, start, end, parallelism))
         )

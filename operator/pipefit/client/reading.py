@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Self, overload
 from pipefit.api.checks.resources import is_object_name
 from pipefit.api.model import Json
 from pipefit.api.starting.runs import OWNER_LABELS
-from pipefit.client import starters
+from pipefit.client import finding, starters
 from pipefit.client.cluster import Cluster
 from pipefit.client.errors import NotFoundError
 from pipefit.client.logs import LogLine, follow_logs, read_logs
@@ -52,11 +52,11 @@ class Reader:
 
             return attempt_of(self.cluster, self.get(run), attempt)
         name, namespace = (run, None) if isinstance(run, str) else (run.name, run.namespace)
-        return starters.read(self.cluster, Run, name, namespace)
+        return finding.read(self.cluster, Run, name, namespace)
 
     def find(self, name: str) -> Run | Starter:
         """The run, sweep, schedule or template of this name. `sweep/NAME` and the like say which."""
-        return starters.find(self.cluster, name)
+        return finding.find(self.cluster, name)
 
     def runs_of(self, owner: Run | Starter | str) -> builtins.list[Run]:
         """A sweep's runs, best first, or those that a schedule or a template keeps, oldest first."""
@@ -94,7 +94,7 @@ class Reader:
     ) -> Usage:
         """What these runs requested, used and wasted. By default, those of `list` and of all templates."""
         if runs is None:
-            templates = starters.templates(self.cluster, _selector(labels), all_namespaces)
+            templates = finding.templates(self.cluster, _selector(labels), all_namespaces)
             chosen = chain(
                 map(Run, self._listed(labels, all_namespaces)), *map(Template.workflows, templates)
             )
@@ -112,7 +112,7 @@ class Reader:
         from pipefit.client.reports.suggestions import suggestions_in
 
         subject: Run | Starter | str = run_or_key
-        if not isinstance(subject, str) or is_object_name(subject) or starters.has_kind(subject):
+        if not isinstance(subject, str) or is_object_name(subject) or finding.has_kind(subject):
             try:
                 subject = self._fresh(subject)
             except NotFoundError:
@@ -195,7 +195,7 @@ class Reader:
             return self.find(known)
         if isinstance(known, Run):
             return self.get(known)
-        return starters.read(self.cluster, type(known), known.name, known.namespace)
+        return finding.read(self.cluster, type(known), known.name, known.namespace)
 
 
 def _selector(labels: str | Mapping[str, str] | None) -> str | None:

@@ -22,8 +22,8 @@ from pipefit.api.references import NotFound, Reference, References
 from pipefit.client.cluster import Cluster
 from pipefit.client.dry_run import Preview, preview, render_in
 from pipefit.client.errors import ClusterError, ClusterWarning, ConflictError, NotFoundError, UnreachableError
-from pipefit.client.starters import source_of
 from pipefit.client.submitting.manifests import build_manifests, name_from, samples, stem_of
+from pipefit.client.submitting.sources import source_of
 from pipefit.pipelines.rendered import Rendered
 
 # Without vowels, as Kubernetes does it, so that no name spells a word.
