@@ -7,7 +7,7 @@ from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.names import API_VERSION
 from pipefit.api.references import References
 from pipefit.client.cluster import Cluster
-from pipefit.client.dry_run import preview
+from pipefit.client.rendering import preview
 from tests.harness.kube import eventually
 
 

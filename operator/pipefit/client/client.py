@@ -13,7 +13,7 @@ from pipefit.api.edits import edited, merge_patch
 from pipefit.api.model import Json
 from pipefit.api.reasons import ENDED_PHASES
 from pipefit.client import finding, starters
-from pipefit.client.edits import new_token, require_mappings, size_fields
+from pipefit.client.edits import as_json, new_token, require_mappings, size_fields
 from pipefit.client.reading import Reader
 from pipefit.client.watching import answer_to_edit
 from pipefit.results.stored.run import Run
@@ -76,7 +76,7 @@ class Client(Reader):
         }
         given = size_fields(parameters, resources, steps, cpu=cpu, memory=memory, gpu=gpu, profile=profile)
         given |= {field: value for field, value in options.items() if value is not None}
-        whole = edited(submission.as_json(spec or {}), submission.as_json(given))
+        whole = edited(as_json(spec or {}), as_json(given))
         config_map, run = submission.planned(
             self.cluster, pipeline, from_, name=name, spec=whole, labels=labels
         )
@@ -109,11 +109,11 @@ class Client(Reader):
         fields = starters.sweep_fields(
             matrix, sizes, maximize, minimize, parallelism=parallelism, maxFailures=max_failures
         )
-        shared = submission.as_json(spec or {})
+        shared = as_json(spec or {})
         config_map, run = submission.planned(
             self.cluster, pipeline, from_, name=name, spec=shared, labels=labels
         )
-        sweep = made_from(run, Sweep.kind, submission.as_json(fields))
+        sweep = made_from(run, Sweep.kind, as_json(fields))
         submission.check_object(self.cluster, sweep, config_map)
         return Sweep(submission.create(self.cluster, config_map, sweep))
 
@@ -170,7 +170,7 @@ class Client(Reader):
         run = self.get(run)
         given = size_fields(parameters, resources, steps, cpu=cpu, memory=memory, gpu=gpu, profile=profile)
         given |= {} if cache is None else {"cache": cache}
-        spec = edited(run.spec, submission.as_json(given) | {"rerunToken": new_token(), "cancel": None})
+        spec = edited(run.spec, as_json(given) | {"rerunToken": new_token(), "cancel": None})
         if given:
             # A new attempt replaces the steps in status, so a typo must not get that far.
             submission.check(self.cluster, spec, namespace=run.namespace)

@@ -1,5 +1,7 @@
 """Sizes and parameters given as arguments, as the fields of a spec."""
 
+import json
+import os
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
@@ -34,3 +36,21 @@ def size_fields(
 
 def new_token() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+
+def as_json(spec: Mapping[str, object]) -> Json:
+    """Sweeps are made with numpy and pathlib, whose values JSON does not know."""
+
+    def convert(value: object) -> object:
+        if isinstance(value, Mapping):
+            return dict(value)
+        return value.tolist() if hasattr(value, "tolist") else os.fspath(value)  # type: ignore[call-overload]
+
+    converted: Json = {}
+    for field, value in spec.items():
+        try:
+            converted[field] = json.loads(json.dumps(value, default=convert, allow_nan=False))
+        except (TypeError, ValueError, RecursionError):
+            message = "it holds a value that JSON cannot carry; use text, finite numbers, lists and dicts"
+            raise Refusal(Problem(Reason.INVALID_SPEC, message, ("spec", field))) from None
+    return converted

@@ -10,9 +10,9 @@ from datetime import timedelta
 import pytest
 import yaml
 
-from pipefit.cli.output.cells import print_csv
+from pipefit.cli.output.cells import print_csv, spell_duration
 from pipefit.cli.output.mermaid import flowchart
-from pipefit.cli.output.run_view import print_run, spell_duration
+from pipefit.cli.output.run_view import print_run
 from tests.results.readings import run_of
 
 HOSTILE = "[bold]\x1b]0;title\x07\x9b31m[/nothing]:smile:"

@@ -12,7 +12,8 @@ import pytest
 from rich.console import Console
 
 from pipefit import Client, Run, to_dataframe
-from pipefit.cli.output.run_view import print_trimmed, view
+from pipefit.cli.output.console import print_trimmed
+from pipefit.cli.output.run_view import view
 from pipefit.client.reports.comparison import compare
 from pipefit.client.reports.usage import HourSums, IdleGpu, add_up
 from tests.client.commands import Commands

@@ -6,7 +6,7 @@ from pipefit.api.names import API_VERSION
 from pipefit.api.reasons import Phase
 from pipefit.cli.options import cluster
 from pipefit.cli.options.flags import flag
-from pipefit.cli.output.run_view import spell_duration
+from pipefit.cli.output.cells import spell_duration
 from pipefit.cli.terminal import note, print_documents, print_table
 from pipefit.results.stored.run import Run
 from pipefit.results.stored.step import elapsed

@@ -11,7 +11,7 @@ from pipefit.api.references import Reference, ReferenceKind, References
 from pipefit.cli.output.size_changes import HEADER, change_rows
 from pipefit.cli.terminal import Failure, note, print_table, warn
 from pipefit.client.cluster import Cluster
-from pipefit.client.dry_run import Preview, preview
+from pipefit.client.rendering import Preview, preview
 
 
 def run_among(documents: Sequence[Json]) -> Json | None:

@@ -6,6 +6,7 @@ import math
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
 
 from pipefit.api.model import Json
 from pipefit.cli.terminal import printable
@@ -41,3 +42,15 @@ def print_csv(columns: Sequence[str], rows: Sequence[Json]) -> None:
 def _inert(text: str) -> str:
     text = printable(text)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(text) else text
+
+
+def spell_duration(duration: timedelta | None) -> str:
+    """Its two largest units, as kubectl prints an age: 45s, 3m20s, 2d4h."""
+    if duration is None:
+        return ""
+    minutes, seconds = divmod(int(duration.total_seconds()), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    units = [(days, "d"), (hours, "h"), (minutes, "m"), (seconds, "s")]
+    first = next((index for index, (count, _) in enumerate(units) if count), 3)
+    return "".join(f"{count}{unit}" for count, unit in units[first : first + 2] if count) or "0s"

@@ -13,7 +13,8 @@ from rich.console import Console, RenderableType
 from rich.live import Live
 
 from pipefit.api.reasons import Phase, Reason
-from pipefit.cli.output.run_view import console_on, growth_advice, print_run, step_remarks, view
+from pipefit.cli.output.console import console_on
+from pipefit.cli.output.run_view import growth_advice, print_run, step_remarks, view
 from pipefit.cli.terminal import Failure, note, warn
 from pipefit.client.client import Client
 from pipefit.client.errors import ClusterError, ClusterWarning, WaitTimeout

@@ -5,7 +5,6 @@ colour on a terminal only, and only there are long messages wrapped.
 """
 
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 from typing import TextIO
 
 from rich.console import Console, Group, RenderableType
@@ -15,7 +14,8 @@ from rich.text import Text
 from pipefit.api.problems import counted, listing
 from pipefit.api.quantity import amount_of
 from pipefit.api.status.usage import Basis
-from pipefit.cli.output.cells import as_text
+from pipefit.cli.output.cells import as_text, spell_duration
+from pipefit.cli.output.console import console_on, print_trimmed
 from pipefit.cli.output.step_tree import ASCII_GUIDES, UNICODE_GUIDES, Row, tree_rows
 from pipefit.cli.output.usage_text import MARKS_LEGEND, marked
 from pipefit.cli.terminal import printable
@@ -33,19 +33,11 @@ _COLOURS = {
     "Submitted": "yellow",
     "Skipped": "dim",
 }
-_UNWRAPPED = 100_000
 _LONGEST_PARAMETER = 80
 _MOST_METRICS = 20
 _MOST_AUTO_STEPS = 20
 # In columns of a terminal.
 _STEP_AND_PHASE, _LEAST_MESSAGE = 28, 20
-
-
-def console_on(stream: TextIO) -> Console:
-    """A pipe gets no colour even under FORCE_COLOR, which CI systems set for every program."""
-    is_terminal = stream.isatty()
-    width = None if is_terminal else _UNWRAPPED
-    return Console(file=stream, force_terminal=is_terminal, width=width, markup=False, highlight=False)
 
 
 def print_run(run: Run, stream: TextIO, *, wide: bool = False) -> None:
@@ -58,13 +50,6 @@ def print_run(run: Run, stream: TextIO, *, wide: bool = False) -> None:
     )
     for line in (*legend, *growth_advice(run)):
         print(line, file=stream)
-
-
-def print_trimmed(console: Console, content: RenderableType) -> None:
-    """Rich pads every line of a table to its full width."""
-    with console.capture() as captured:
-        console.print(content)
-    print(*(line.rstrip() for line in captured.get().splitlines()), sep="\n", file=console.file)
 
 
 def view(run: Run, steps: Sequence[Step], console: Console, *, wide: bool = False) -> RenderableType:
@@ -113,18 +98,6 @@ def _interruptions(step: Step) -> Iterator[str]:
         yield counted(len(causes), "preemption") + cause
     if fallback := step.fallback:
         yield f"fallback size {fallback.position}, because {fallback.message or fallback.reason}"
-
-
-def spell_duration(duration: timedelta | None) -> str:
-    """Its two largest units, as kubectl prints an age: 45s, 3m20s, 2d4h."""
-    if duration is None:
-        return ""
-    minutes, seconds = divmod(int(duration.total_seconds()), 60)
-    hours, minutes = divmod(minutes, 60)
-    days, hours = divmod(hours, 24)
-    units = [(days, "d"), (hours, "h"), (minutes, "m"), (seconds, "s")]
-    first = next((index for index, (count, _) in enumerate(units) if count), 3)
-    return "".join(f"{count}{unit}" for count, unit in units[first : first + 2] if count) or "0s"
 
 
 def _facts(run: Run) -> Iterator[tuple[str, str]]:

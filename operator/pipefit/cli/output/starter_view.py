@@ -8,8 +8,7 @@ from pipefit.api.problems import Refusal
 from pipefit.api.starting.sweep import parse_sweep
 from pipefit.api.starting.template import TemplateStatus
 from pipefit.api.timestamps import timestamp
-from pipefit.cli.output.cells import as_text
-from pipefit.cli.output.run_view import spell_duration
+from pipefit.cli.output.cells import as_text, spell_duration
 from pipefit.cli.terminal import print_table, printable, warn
 from pipefit.lifecycle.run import scheduled_time_of
 from pipefit.results.bounds import clip

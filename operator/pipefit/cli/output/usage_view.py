@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from pipefit.cli.output import usage_text as words
-from pipefit.cli.output.run_view import console_on, print_trimmed
+from pipefit.cli.output.console import console_on, print_trimmed
 from pipefit.cli.terminal import print_table, printable
 from pipefit.client.reports.usage import HourSums, Usage, UsageRow
 

@@ -18,7 +18,7 @@ from pipefit.api.reasons import Cause, Phase, Reason
 from pipefit.api.status.run import AttemptSummary, SizedRunStatus
 from pipefit.client.attempts.workflows import find_workflow
 from pipefit.client.cluster import Cluster
-from pipefit.client.edits import new_token, size_fields
+from pipefit.client.edits import as_json, new_token, size_fields
 from pipefit.client.errors import ClusterWarning, ForbiddenError, NotFoundError
 from pipefit.client.submitting import submission
 from pipefit.lifecycle.edits import EditEffect, changed_parts, effect_of_edit, last_started, with_part_hashes
@@ -151,7 +151,7 @@ def _from_cache(
 
 def _under_own_keys(run: Run, given: Json) -> Json:
     """A failure's advice names the task. If the run sizes it by its template, the two keys would disagree."""
-    changes, present = submission.as_json(given), run.spec.get("steps", {})
+    changes, present = as_json(given), run.spec.get("steps", {})
     sizes = changes.get("steps", {})
     new = [key for key, size in sizes.items() if key not in present and isinstance(size, dict)]
     reach = defaultdict[str, list[str]](list)

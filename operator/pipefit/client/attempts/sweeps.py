@@ -7,7 +7,7 @@ from pipefit.api.model import Json
 from pipefit.api.problems import Problem, Refusal
 from pipefit.api.reasons import Reason
 from pipefit.client.cluster import Cluster
-from pipefit.client.edits import new_token, size_fields
+from pipefit.client.edits import as_json, new_token, size_fields
 from pipefit.client.submitting import submission
 from pipefit.results.stored.starters import Sweep
 
@@ -26,7 +26,7 @@ def retried_sweep(
     """Its spec afterwards. Raises Refusal."""
     if sweep.observed and not (sweep.status.failed or sweep.spec.get("cancel")):
         raise Refusal(Problem(Reason.CANNOT_RETRY, f"sweep {sweep.name} has no failed run; {sweep.message}"))
-    changes = submission.as_json(size_fields(parameters, resources, steps, **run_wide))
+    changes = as_json(size_fields(parameters, resources, steps, **run_wide))
     _check_unvaried(sweep.spec["matrix"], changes)
     changes["retryFrom"] = [retry_from] if isinstance(retry_from, str) else list(retry_from or ()) or None
     run_spec, config_map = edited(sweep.run_spec, changes | {"retryToken": new_token()}), None

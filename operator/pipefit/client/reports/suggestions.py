@@ -22,8 +22,8 @@ from pipefit.api.references import NotFound, References
 from pipefit.api.starting.runs import OWNER_LABELS
 from pipefit.api.status.run import SubmittedSize
 from pipefit.client.cluster import Cluster
-from pipefit.client.dry_run import render_in
 from pipefit.client.errors import ClusterError, NotFoundError
+from pipefit.client.rendering import render_in
 from pipefit.results.step_names import size_key
 from pipefit.results.stored.cases import case_list, keys_reaching
 from pipefit.results.stored.run import Run

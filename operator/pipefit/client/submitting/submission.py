@@ -20,8 +20,9 @@ from pipefit.api.problems import Problem, Refusal
 from pipefit.api.reasons import Reason
 from pipefit.api.references import NotFound, Reference, References
 from pipefit.client.cluster import Cluster
-from pipefit.client.dry_run import Preview, preview, render_in
+from pipefit.client.edits import as_json
 from pipefit.client.errors import ClusterError, ClusterWarning, ConflictError, NotFoundError, UnreachableError
+from pipefit.client.rendering import Preview, preview, render_in
 from pipefit.client.submitting.manifests import build_manifests, name_from, samples, stem_of
 from pipefit.client.submitting.sources import source_of
 from pipefit.pipelines.rendered import Rendered
@@ -97,24 +98,6 @@ def prepare(
 
 def unique_name(stem: str) -> str:
     return f"{stem.rstrip('-.')}-{''.join(secrets.choice(_SUFFIX_LETTERS) for _ in range(_SUFFIX_LENGTH))}"
-
-
-def as_json(spec: Mapping[str, object]) -> Json:
-    """Sweeps are made with numpy and pathlib, whose values JSON does not know."""
-
-    def convert(value: object) -> object:
-        if isinstance(value, Mapping):
-            return dict(value)
-        return value.tolist() if hasattr(value, "tolist") else os.fspath(value)  # type: ignore[call-overload]
-
-    converted: Json = {}
-    for field, value in spec.items():
-        try:
-            converted[field] = json.loads(json.dumps(value, default=convert, allow_nan=False))
-        except (TypeError, ValueError, RecursionError):
-            message = "it holds a value that JSON cannot carry; use text, finite numbers, lists and dicts"
-            raise Refusal(Problem(Reason.INVALID_SPEC, message, ("spec", field))) from None
-    return converted
 
 
 def check(cluster: Cluster, spec: Json, config_map: Json | None = None, namespace: str | None = None) -> None:
