@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 from pipefit.api.model import Json
@@ -54,3 +54,17 @@ def as_json(spec: Mapping[str, object]) -> Json:
             message = "it holds a value that JSON cannot carry; use text, finite numbers, lists and dicts"
             raise Refusal(Problem(Reason.INVALID_SPEC, message, ("spec", field))) from None
     return converted
+
+
+def retry_fields(
+    parameters: Mapping[str, object] | None,
+    *,
+    retry_from: Sequence[str] = (),
+    resources: Mapping[str, object] | None = None,
+    steps: Mapping[str, Mapping[str, object]] | None = None,
+    **run_wide: object,
+) -> Json:
+    """The changes to a run's spec that ask for a retry."""
+    again = [retry_from] if isinstance(retry_from, str) else list(retry_from or ()) or None
+    sizes = size_fields(parameters, resources, steps, **run_wide)
+    return as_json(sizes | {"retryFrom": again, "retryToken": new_token()})

@@ -6,10 +6,10 @@ It is the operator's own reasoning, done first, because a rejected attempt repla
 import time
 import warnings
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pipefit.api.edits import edited, sets_resource
 from pipefit.api.model import Json
@@ -18,7 +18,7 @@ from pipefit.api.reasons import Cause, Phase, Reason
 from pipefit.api.status.run import AttemptSummary, SizedRunStatus
 from pipefit.client.attempts.workflows import find_workflow
 from pipefit.client.cluster import Cluster
-from pipefit.client.edits import as_json, new_token, size_fields
+from pipefit.client.edits import as_json, retry_fields
 from pipefit.client.errors import ClusterWarning, ForbiddenError, NotFoundError
 from pipefit.client.submitting import submission
 from pipefit.lifecycle.edits import EditEffect, changed_parts, effect_of_edit, last_started, with_part_hashes
@@ -50,14 +50,7 @@ class Edit:
 
 
 def retry_edit(
-    run: Run,
-    parameters: Mapping[str, object] | None,
-    *,
-    retry_from: Sequence[str] = (),
-    pipeline: object = None,
-    resources: Mapping[str, object] | None = None,
-    steps: Mapping[str, Mapping[str, object]] | None = None,
-    **run_wide: object,
+    run: Run, parameters: Mapping[str, object] | None, *, pipeline: object = None, **changes: Any
 ) -> Edit:
     """Raises Refusal for a run that has nothing to carry on."""
     if not run.finished:
@@ -65,13 +58,8 @@ def retry_edit(
             f"run {run.name} has not ended; wait for it or cancel it, or give its later steps other sizes "
             f"with `pipefit resize`. It is {run.state}"
         )
-    given = size_fields(parameters, resources, steps, **run_wide)
-    given["retryFrom"] = [retry_from] if isinstance(retry_from, str) else list(retry_from or ()) or None
-    spec = edited(run.spec, _under_own_keys(run, given) | {"retryToken": new_token(), "cancel": None})
-    config_map = None
-    if pipeline is not None:
-        config_map, mended = submission.prepare(submission.read_source(pipeline)[0], run.name, spec, None)
-        spec = mended["spec"]
+    fields = _under_own_keys(run, retry_fields(parameters, **changes)) | {"cancel": None}
+    config_map, spec = submission.with_pipeline(pipeline, run.name, edited(run.spec, fields))
     effect, before = _wish(run, spec)
     if run.phase == Phase.REJECTED and not before:
         raise _refusal(f"run {run.name} has not started; correct it with `pipefit rerun`. It is {run.state}")

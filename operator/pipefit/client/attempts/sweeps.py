@@ -1,13 +1,14 @@
 """The edit behind `retry` on a sweep. The operator then carries the failed runs on, a few at once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from typing import Any
 
 from pipefit.api.edits import edited
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, Refusal
 from pipefit.api.reasons import Reason
 from pipefit.client.cluster import Cluster
-from pipefit.client.edits import as_json, new_token, size_fields
+from pipefit.client.edits import retry_fields
 from pipefit.client.submitting import submission
 from pipefit.results.stored.starters import Sweep
 
@@ -17,24 +18,15 @@ def retried_sweep(
     sweep: Sweep,
     parameters: Mapping[str, object] | None,
     *,
-    retry_from: Sequence[str] = (),
     pipeline: object = None,
-    resources: Mapping[str, object] | None = None,
-    steps: Mapping[str, Mapping[str, object]] | None = None,
-    **run_wide: object,
+    **changes: Any,
 ) -> Json:
     """Its spec afterwards. Raises Refusal."""
     if sweep.observed and not (sweep.status.failed or sweep.spec.get("cancel")):
         raise Refusal(Problem(Reason.CANNOT_RETRY, f"sweep {sweep.name} has no failed run; {sweep.message}"))
-    changes = as_json(size_fields(parameters, resources, steps, **run_wide))
-    _check_unvaried(sweep.spec["matrix"], changes)
-    changes["retryFrom"] = [retry_from] if isinstance(retry_from, str) else list(retry_from or ()) or None
-    run_spec, config_map = edited(sweep.run_spec, changes | {"retryToken": new_token()}), None
-    if pipeline is not None:
-        config_map, mended = submission.prepare(
-            submission.read_source(pipeline)[0], sweep.name, run_spec, None
-        )
-        run_spec = mended["spec"]
+    fields = retry_fields(parameters, **changes)
+    _check_unvaried(sweep.spec["matrix"], fields)
+    config_map, run_spec = submission.with_pipeline(pipeline, sweep.name, edited(sweep.run_spec, fields))
     spec = edited(sweep.spec, {"cancel": None, "template": sweep.spec["template"] | {"spec": run_spec}})
     submission.check_object(
         cluster, manifest := sweep.manifest | {"kind": sweep.kind, "spec": spec}, config_map

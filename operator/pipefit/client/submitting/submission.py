@@ -96,6 +96,14 @@ def prepare(
     return config_map, run
 
 
+def with_pipeline(pipeline: object, name: str, spec: Json) -> tuple[Json | None, Json]:
+    """The ConfigMap, if one is needed, and the spec with this pipeline. None keeps the spec's own."""
+    if pipeline is None:
+        return None, spec
+    config_map, run = prepare(read_source(pipeline)[0], name, spec, None)
+    return config_map, run["spec"]
+
+
 def unique_name(stem: str) -> str:
     return f"{stem.rstrip('-.')}-{''.join(secrets.choice(_SUFFIX_LETTERS) for _ in range(_SUFFIX_LENGTH))}"
 
