@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pipefit.api.edits import edited
-from pipefit.api.model import Json
+from pipefit.api.model import Json, mapping
 from pipefit.api.problems import Problem, Refusal
 from pipefit.api.reasons import Reason
 from pipefit.client.cluster import Cluster
@@ -41,8 +41,16 @@ def _check_unvaried(matrix: Json, changes: Json) -> None:
         ("parameters", name) for name in changes.get("parameters", ()) if name in matrix.get("parameters", ())
     ]
     for key, size in changes.get("steps", {}).items():
-        tried = {field for one in matrix.get("steps", {}).get(key, ()) for field in one}
-        varied += [("steps", key)] * bool(tried & set(size or ()))
+        if any(_settings(tried) & _settings(size) for tried in matrix.get("steps", {}).get(key, ())):
+            varied.append(("steps", key))
     if varied:
         message = "the matrix sets this, and wins; add a value there, or retry one run by its name"
         raise Refusal(*(Problem(Reason.INVALID_SPEC, message, ("spec", "matrix", *axis)) for axis in varied))
+
+
+def _settings(size: object) -> set[str]:
+    """Sizes are merged key by key, and `requests.cpu` is the same setting as `cpu`."""
+    found: set[str] = set()
+    for field, value in mapping(size).items():
+        found |= {f"{field}.{key}" for key in value} if isinstance(value, dict) else {field}
+    return {{"requests.cpu": "cpu", "requests.memory": "memory"}.get(name, name) for name in found}
