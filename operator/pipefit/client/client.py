@@ -136,10 +136,10 @@ class Client(Reader):
 
     def suspend(self, name: Run | Starter | str) -> Run | Starter:
         """Start no further steps of a run, or runs of a schedule or a sweep."""
-        return self._patch(starters.having("suspend", self._fresh(name)), {"suspend": True})
+        return self._patch(starters.require_support("suspend", self._fresh(name)), {"suspend": True})
 
     def resume(self, name: Run | Starter | str) -> Run | Starter:
-        return self._patch(starters.having("suspend", self._fresh(name)), {"suspend": None})
+        return self._patch(starters.require_support("resume", self._fresh(name)), {"suspend": None})
 
     @overload
     def cancel(self, run: str) -> Run: ...
@@ -147,7 +147,7 @@ class Client(Reader):
     def cancel(self, run: Stored) -> Stored: ...
     def cancel(self, run: Run | Starter | str) -> Run | Starter:
         """Ask for the run or the sweep to stop. One that has ended is left as it is."""
-        found = starters.having("cancel", self._named(run))
+        found = starters.require_support("cancel", self._named(run))
         has_ended = isinstance(found, Run | Sweep) and found.finished and found.phase in ENDED_PHASES
         return found if has_ended else self._patch(found, {"cancel": True})
 
@@ -194,7 +194,7 @@ class Client(Reader):
         from pipefit.client.attempts.carrying_on import retry_edit
         from pipefit.client.attempts.sweeps import retried_sweep
 
-        if isinstance(found := starters.having("retry", self._named(run)), Run):
+        if isinstance(found := starters.require_support("retry", self._named(run)), Run):
             return self._apply(retry_edit(found, parameters, **changes))
         assert isinstance(found, Sweep)
         return self._patch(

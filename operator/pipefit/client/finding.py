@@ -12,6 +12,7 @@ from pipefit.results.stored.run import Run
 from pipefit.results.stored.starters import Schedule, Starter, Stored, Sweep, Template
 
 _STARTERS = (Sweep, Schedule, Template)
+_OWN_KINDS = tuple(view.kind for view in (Run, *_STARTERS))
 # As kubectl spells them, and in short.
 _SPELLINGS = {
     "SizedRun": ("szr", "run"),
@@ -24,7 +25,7 @@ _SPELLINGS = {
 }
 
 
-def split_kind(text: str, kinds: Iterable[str]) -> tuple[str | None, str]:
+def split_kind(text: str, kinds: Iterable[str] = _OWN_KINDS) -> tuple[str | None, str]:
     """`szw/grid` and `sizedrunsweep.pipefit.dev/grid` give SizedRunSweep and grid."""
     written, slash, name = text.partition("/")
     if not slash:
@@ -40,14 +41,14 @@ def split_kind(text: str, kinds: Iterable[str]) -> tuple[str | None, str]:
 def has_kind(text: str) -> bool:
     """A usage key may hold a slash too."""
     with suppress(Refusal):
-        return bool(split_kind(text, (Run.kind, *(view.kind for view in _STARTERS)))[0])
+        return bool(split_kind(text)[0])
     return False
 
 
 def find(cluster: Cluster, text: str) -> Run | Starter:
     """A bare name is a run's, or else that of the one other object that has it."""
     views = {view.kind: view for view in _STARTERS}
-    kind, name = split_kind(text, (Run.kind, *views))
+    kind, name = split_kind(text)
     if kind in views:
         return read(cluster, views[kind], name)
     try:

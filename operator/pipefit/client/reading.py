@@ -51,8 +51,9 @@ class Reader:
             from pipefit.client.attempts.earlier import attempt_of
 
             return attempt_of(self.cluster, self.get(run), attempt)
-        name, namespace = (run, None) if isinstance(run, str) else (run.name, run.namespace)
-        return finding.read(self.cluster, Run, name, namespace)
+        if isinstance(run, str):
+            return finding.read(self.cluster, Run, finding.split_kind(run, [Run.kind])[1])
+        return finding.read(self.cluster, Run, run.name, run.namespace)
 
     def find(self, name: str) -> Run | Starter:
         """The run, sweep, schedule or template of this name. `sweep/NAME` and the like say which."""

@@ -44,9 +44,9 @@ def _listed(values: object) -> object:
     return list(values) if isinstance(values, Iterable) and not isinstance(values, str | Mapping) else values
 
 
-def having(verb: str, found: Stored) -> Stored:
-    """Raises Refusal for a kind of which that cannot be asked."""
-    if isinstance(found, Template) or (isinstance(found, Schedule) and verb != "suspend"):
+def require_support(verb: str, found: Stored) -> Stored:
+    """Raises Refusal if this kind of object has no such verb."""
+    if isinstance(found, Template) or (isinstance(found, Schedule) and verb not in ("suspend", "resume")):
         other_way = (
             "use Argo on its Workflows"
             if isinstance(found, Template)

@@ -25,7 +25,7 @@ def command(
     """Show a run and its steps, with their sizes, durations and failures. A sweep lists its runs."""
     with target.connect() as client:
         is_of_run = attempt is not None or output == "mermaid"
-        found = client.get(cluster.run_name(name), attempt=attempt) if is_of_run else client.find(name)
+        found = client.get(name, attempt=attempt) if is_of_run else client.find(name)
         if output in ("json", "yaml"):
             print_documents([found.manifest], output)
         elif not isinstance(found, Run):

@@ -36,7 +36,7 @@ def command(
     """Print the logs of a run's steps. A line begins with its step's name, unless you named that step."""
     found, missing = False, False
     with target.connect() as client:
-        for line in client.logs(cluster.run_name(name), step, follow=follow, tail=tail, attempt=attempt):
+        for line in client.logs(name, step, follow=follow, tail=tail, attempt=attempt):
             if line.missing:
                 missing = True
                 warn(f"no log of {line.step}: {line.text}")

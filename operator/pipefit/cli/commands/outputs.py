@@ -13,6 +13,7 @@ from pipefit.cli.options.flags import flag
 from pipefit.cli.output.cells import as_text, print_csv, print_json
 from pipefit.cli.terminal import Failure, note, print_table, printable, warn
 from pipefit.client.errors import NotFoundError
+from pipefit.client.finding import split_kind
 from pipefit.client.reports.comparison import compare
 from pipefit.results.bounds import clip
 from pipefit.results.stored.cells import find_cells, unknown_key
@@ -53,9 +54,7 @@ def command(
     if sort:
         runs = _sorted(runs, sort)
     # A sweep's name stands for its runs.
-    is_one_run = [run.name for run in runs] == [cluster.run_name(name) for name in names or ()] and len(
-        runs
-    ) == 1
+    is_one_run = len(runs) == 1 and [split_kind(name)[1] for name in names or ()] == [runs[0].name]
     alone = output is None and not long and is_one_run
     if alone and keys and len(keys) == 1:
         _print_value(runs[0], keys[0])

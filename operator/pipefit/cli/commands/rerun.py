@@ -28,7 +28,7 @@ def command(
     """Run again from the beginning. The new attempt's steps replace the last one's in the run's status."""
     changes = sizes.spec()
     with target.connect() as client:
-        run = client.get(cluster.run_name(name))
+        run = client.get(name)
         if grown:
             if not (steps := run.grown_sizes()):
                 raise Failure(f"--grown: no step of run {run.name} succeeded after running out of memory")

@@ -19,7 +19,7 @@ def command(
     """Change a run's sizes and keep its finished steps. This sets updatePolicy: KeepProgress."""
     changes = sizes.spec()
     with target.connect() as client:
-        before = client.get(cluster.run_name(name))
+        before = client.get(name)
         run = client.resize(before, **changes)
         print(run.name, flush=True)
         note(_what_happens(before, run))

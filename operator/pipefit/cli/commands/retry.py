@@ -9,7 +9,7 @@ from pipefit.cli.options.flags import flag
 from pipefit.cli.options.sizes import Sizes
 from pipefit.cli.output.progress import follow_starter, tell_verdict, wait_for_result
 from pipefit.cli.terminal import Failure, print_table
-from pipefit.client.starters import having
+from pipefit.client.starters import require_support
 from pipefit.results.stored.starters import Sweep
 
 _FROM_HELP = "Run this step again although it succeeded, and all that follow it. Repeatable."
@@ -40,7 +40,7 @@ def command(
         retry_from=retry_from, pipeline=None if pipeline is None else read_pipeline(pipeline)
     )
     with target.connect() as client:
-        found = having("retry", client.find(name))
+        found = require_support("retry", client.find(name))
         if isinstance(found, Sweep):
             if dry_run:
                 raise Failure(f"--dry-run is for one run; name one of those in `pipefit get {name}`")

@@ -29,7 +29,7 @@ def command(
 ) -> None:
     """Suggest each step's CPU and memory from its measurements, with the saving."""
     with target.connect() as client:
-        found = client.suggest(cluster.run_name(name))
+        found = client.suggest(name)
     if output == "patch" and not found.run:
         raise Failure(
             f"-o patch is for one run, and {quote(name)} is a usage key; name a run, or use -o yaml"

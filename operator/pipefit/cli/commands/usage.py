@@ -24,7 +24,7 @@ def command(
     target: cluster.Target,
 ) -> None:
     """Show the hours that runs asked for, used and wasted, the worst first. By default, of every run."""
-    runs = cluster.named_runs(names, selector, all_namespaces)
+    runs = cluster.distinct_names(names, selector, all_namespaces)
     with target.connect() as client:
         usage = client.usage(runs or None, selector, all_namespaces=all_namespaces, since=since, by=by)
     if not usage.rows:

@@ -1,6 +1,5 @@
 """What the commands that need a cluster share: kubectl's flags, the connection, and choosing runs."""
 
-import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -18,6 +17,7 @@ from pipefit.cli.options.flags import flag
 from pipefit.cli.terminal import Failure, warn
 from pipefit.client.client import Client
 from pipefit.client.errors import ClusterWarning
+from pipefit.client.finding import split_kind
 from pipefit.results.stored.run import Run
 from pipefit.results.stored.starters import Starter
 
@@ -39,8 +39,6 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help=_NAME_HELP, autocomple
 Names = Annotated[
     list[str] | None, typer.Argument(metavar="NAME", help=_NAME_HELP, autocompletion=complete_run)
 ]
-
-_KIND_PREFIX = re.compile(r"^(szr|sizedruns?)(\.[\w.]+)?/", re.IGNORECASE)
 
 
 def _seconds(text: str) -> float:
@@ -93,21 +91,23 @@ class Target:
                 yield client
 
 
-def run_name(argument: str) -> str:
-    """`kubectl get szr -o name` prints `sizedrun.pipefit.dev/taxi`."""
-    return _KIND_PREFIX.sub("", argument)
-
-
-def named_runs(names: Sequence[str] | None, selector: str | None, all_namespaces: bool) -> list[str]:
+def distinct_names(
+    names: Sequence[str] | None, selector: str | None, all_namespaces: bool = False
+) -> list[str]:
+    """Each object once, however it is spelled. Names exclude a selection."""
     if names and (selector is not None or all_namespaces):
         raise Failure("give either the runs' names, or -l and -A to select them, not both")
-    return [*dict.fromkeys(map(run_name, names or ()))]
+    distinct: dict[tuple[str, str], str] = {}
+    for text in names or ():
+        kind, name = split_kind(text)
+        distinct.setdefault((kind or Run.kind, name), text)
+    return [*distinct.values()]
 
 
 def choose(client: Client, names: Sequence[str] | None, selector: str | None) -> Sequence[Run | Starter]:
     """As `choose_runs`, but a name may be of any kind. All are looked up before anything is done to one."""
-    named_runs(names, selector, False)
-    return [*map(client.find, dict.fromkeys(names))] if names else choose_runs(client, None, selector)
+    named = distinct_names(names, selector)
+    return [*map(client.find, named)] if named else choose_runs(client, None, selector)
 
 
 def choose_runs(
@@ -117,7 +117,7 @@ def choose_runs(
 
     An empty selector is refused: an unset shell variable must not mean every run.
     """
-    if named := named_runs(names, selector, all_namespaces):
+    if named := distinct_names(names, selector, all_namespaces):
         return [run for name in named for run in client.runs_of(name)]
     if not (selector or "").strip():
         raise Failure("name a run, or select runs by label with -l; `pipefit list` shows those there are")

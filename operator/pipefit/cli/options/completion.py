@@ -37,13 +37,14 @@ def complete_step(ctx: typer.Context, incomplete: str) -> list[str]:
 
 
 def _ask(ctx: typer.Context, incomplete: str, names: Callable[["Client"], Iterable[str]]) -> list[str]:
+    from pipefit.api.problems import Refusal
     from pipefit.client.client import Client
     from pipefit.client.errors import ClusterError
 
     login = {flag: ctx.params.get(flag) for flag in ("namespace", "kubeconfig", "context")}
     with (
         warnings.catch_warnings(action="ignore"),
-        suppress(ClusterError),
+        suppress(ClusterError, Refusal),
         Client(**login, request_timeout=_PATIENCE_SECONDS) as client,
     ):
         found = dict.fromkeys(names(client))
