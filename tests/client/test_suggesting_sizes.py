@@ -6,11 +6,12 @@ import re
 import pytest
 import yaml
 
-from pipefit import Client, Run, recommend_memory
+from pipefit import Client, Run, Schedule, Sweep, recommend_memory
 from pipefit.api.history import HistoryStatus
 from pipefit.api.names import API_VERSION, history_name
 from pipefit.cli.main import main
 from pipefit.client.reports.suggestions import suggestions
+from pipefit.client.starters import as_run
 from pipefit.client.submitting.manifests import build_manifests
 from pipefit.kube import kinds
 from pipefit.kube.kind import Kind
@@ -18,6 +19,7 @@ from tests.client.commands import Commands
 from tests.client.measured import manifest, store
 from tests.deploy.manifests import kustomize
 from tests.e2e.pipelines import dag, step, task, workflow
+from tests.starting.objects import schedule, sweep
 
 KEY = "Taxi / nightly"
 TEMPLATES = dag("main", task("load"), task("train")), step("load"), step("train")
@@ -201,3 +203,14 @@ def test_auto_passes_through_as_text(pipefit, client, pipeline):
     run = client.rerun(name.strip(), memory="auto")
     assert run.spec["resources"] == {"cpu": "auto", "memory": "auto"}
     assert run.spec["steps"] == {"train": {"memory": "auto"}}
+
+
+def test_a_sweep_is_judged_by_its_best_run_and_a_schedule_by_its_latest():
+    statuses = [
+        {},
+        *({"startTime": "2026-03-01T00:00:00Z", "usageKey": key} for key in ("first", "last")),
+        {},
+    ]
+    runs = [Run({"metadata": {"name": "a"}, "spec": {}, "status": status}) for status in statuses]
+    assert as_run(Sweep(sweep()), runs).status["usageKey"] == "first"
+    assert as_run(Schedule(schedule()), runs).status["usageKey"] == "last"

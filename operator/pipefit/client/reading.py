@@ -119,9 +119,9 @@ class Reader:
             except NotFoundError:
                 if not isinstance(subject, str):
                     raise
-        latest = self.runs_of(subject) if isinstance(subject, Schedule | Sweep) else []
+        runs = self.runs_of(subject) if isinstance(subject, Schedule | Sweep) else []
         return suggestions_in(
-            self.cluster, starters.as_run(subject, latest) if isinstance(subject, Starter) else subject
+            self.cluster, starters.as_run(subject, runs) if isinstance(subject, Starter) else subject
         )
 
     @overload

@@ -70,9 +70,9 @@ def in_order(owner: Starter, runs: list[Run]) -> list[Run]:
 
 
 def as_run(starter: Starter, runs: list[Run]) -> Run:
-    """For suggestions: its own name and sizes, with the steps of its latest run."""
-    started = [run for run in runs if run.start_time]
-    status = started[-1].status if started else starter.manifest.get("status", {})
+    """For suggestions: its own name and sizes, with the steps of a sweep's best run or else the latest."""
+    started = (run for run in (runs if isinstance(starter, Sweep) else reversed(runs)) if run.start_time)
+    status = next((run.status for run in started), starter.manifest.get("status", {}))
     return Run(starter.manifest | {"kind": starter.kind, "spec": starter.run_spec, "status": status})
 
 
