@@ -113,7 +113,7 @@ class Client(Reader):
         config_map, run = submission.planned(
             self.cluster, pipeline, from_, name=name, spec=shared, labels=labels
         )
-        sweep = made_from(run, Sweep.kind, as_json(fields))
+        sweep = made_from(run, Sweep.kind, fields)
         submission.check_object(self.cluster, sweep, config_map)
         return Sweep(submission.create(self.cluster, config_map, sweep))
 

@@ -12,6 +12,7 @@ from pipefit.api.reasons import Reason
 from pipefit.api.starting.schedule import parse_schedule
 from pipefit.api.starting.sweep import parse_sweep
 from pipefit.api.timestamps import seconds_of, timestamp
+from pipefit.client.edits import as_json
 from pipefit.results.stored.ranking import ranked
 from pipefit.results.stored.run import Run
 from pipefit.results.stored.starters import Schedule, Starter, Stored, Sweep, Template
@@ -36,7 +37,7 @@ def sweep_fields(
         "goal": "Maximize" if maximize else "Minimize",
     }
     fields = {"matrix": axes, **others, "objective": objective or None}
-    return {name: value for name, value in fields.items() if value is not None}
+    return as_json({name: value for name, value in fields.items() if value is not None})
 
 
 def _listed(values: object) -> object:
