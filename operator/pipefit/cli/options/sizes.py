@@ -26,6 +26,8 @@ _STEP_HELP = "The size of one step, such as train:cpu=16,limits.memory=32G or tr
 _COUNTS = ("cpu", "gpu", "replicas", "preemptionRetries", "fallbackAfterSeconds")
 _FIELDS = (*_COUNTS, "memory", "gpuResource", "sharedMemory", "profile", "inheritPlacement")
 _MAP_FIELDS = ("requests", "limits", "nodeSelector", "oomRetry")
+# `.1`, or `[0]` as messages spell the same entry.
+_POSITION = r"(?:\.(?P<from_one>[1-9][0-9]?)|\[(?P<from_zero>[0-9][0-9]?)\])"
 _SPELLINGS = (
     *_FIELDS,
     *("requests.cpu", "limits.memory", "nodeSelector.LABEL"),
@@ -108,22 +110,27 @@ def _set_field(size: Json, field: str, text: str, option: str) -> None:
         _set_once(size, field, _value(field, text), option)
     elif group in _MAP_FIELDS and key:
         _set_once(size.setdefault(group, {}), key, _value(field, text), option)
-    elif found := re.fullmatch(r"fallback\.([1-9])\.(.+)", field):
-        entries, position = size.setdefault("fallback", []), int(found[1])
-        if position > len(entries) + 1:
-            raise Failure(f"{option}: {quote(field)} comes too early; give fallback.{len(entries) + 1} first")
-        entries += [{}] * (position - len(entries))
-        _set_field(entries[position - 1], found[2], text, option)
-    elif found := re.fullmatch(r"byInput\.([1-9][0-9]?)\.(match\.)?(.+)", field):
+    elif found := re.fullmatch(rf"fallback{_POSITION}\.(?P<field>.+)", field):
+        entries, index = size.setdefault("fallback", []), _index(found)
+        if index > (count := len(entries)):
+            first = f"fallback.{count + 1}" if found["from_one"] else f"fallback[{count}]"
+            raise Failure(f"{option}: {quote(field)} comes too early; give {first} first")
+        entries += [{}] * (index + 1 - count)
+        _set_field(entries[index], found["field"], text, option)
+    elif found := re.fullmatch(rf"byInput{_POSITION}\.(?P<match>match\.)?(?P<field>.+)", field):
         # The cases before it may be the run's own, which an empty entry leaves as they are.
-        cases, position = size.setdefault("byInput", []), int(found[1])
-        cases += [{} for _ in range(position - len(cases))]
-        if found[2]:
-            _set_once(cases[position - 1].setdefault("match", {}), found[3], text, option)
+        cases, index = size.setdefault("byInput", []), _index(found)
+        cases += [{} for _ in range(index + 1 - len(cases))]
+        if found["match"]:
+            _set_once(cases[index].setdefault("match", {}), found["field"], text, option)
         else:
-            _set_field(cases[position - 1], found[3], text, option)
+            _set_field(cases[index], found["field"], text, option)
     else:
         raise Failure(f"{option}: {quote(field)} is not a field of a size; {suggest(field, _SPELLINGS)}")
+
+
+def _index(found: re.Match[str]) -> int:
+    return int(found["from_one"]) - 1 if found["from_one"] else int(found["from_zero"])
 
 
 def _value(field: str, text: str) -> str | int | float:
