@@ -9,13 +9,13 @@ from pipefit.api.model import Json
 from pipefit.api.names import SCHEDULED_TIME_ANNOTATION, scheduled_run_name
 from pipefit.api.problems import FieldPath, Problem, Refusal
 from pipefit.api.reasons import Reason
-from pipefit.api.starting.runs import OWNER_LABELS, Sample, sample_of, samples_of
+from pipefit.api.starting.runs import OWNER_LABELS, Sample, sample_of
 from pipefit.api.starting.schedule import NO_TIME, parse_schedule
-from pipefit.api.starting.sweep import MAX_SIZES, parse_sweep
-from pipefit.api.starting.template import parse_template
+from pipefit.api.starting.sweep import parse_sweep
 from pipefit.cli.manifests.bundle import Bundle, Manifest, Package
 from pipefit.cli.manifests.checking import Outcome, check_run, check_spec
 from pipefit.cli.manifests.object_checks import is_run, object_findings
+from pipefit.client.submitting.manifests import samples
 from pipefit.documents.yaml_tree import Place
 
 
@@ -73,20 +73,15 @@ def _made_by(manifest: Manifest, every_run: bool) -> Iterator[MadeRun]:
         }
         return MadeRun(manifest.file, manifest.document, sample, metadata)
 
-    if manifest.kind == "SizedTemplate":
-        parse_template(raw)
-        yield made(
-            name, Sample({k: v for k, v in raw.items() if k != "updatePolicy"}, lambda problem: problem)
-        )
-    elif manifest.kind == "SizedRunSchedule":
+    if manifest.kind == "SizedRunSchedule":
         schedule = parse_schedule(raw, now := time.time())
         upcoming = next(schedule.times.since(now))
         annotations = {SCHEDULED_TIME_ANNOTATION: schedule.times.spell(upcoming)}
         yield made(scheduled_run_name(name, upcoming), sample_of(schedule, upcoming), **annotations)
         schedule.backfill_times(now)
-    elif every_run:
+    elif manifest.kind == "SizedRunSweep" and every_run:
         sweep = parse_sweep(raw)
         for key, one in sweep.combinations.items():
             yield made(f"{name}-{key}", Sample(sweep.run_spec(one), partial(sweep.locate, one)))
     else:
-        yield from (made(name, sample) for sample in samples_of(parse_sweep(raw), MAX_SIZES))
+        yield from (made(name, sample) for sample in samples(manifest.kind, raw))

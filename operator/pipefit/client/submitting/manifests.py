@@ -20,7 +20,7 @@ from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Reason
 from pipefit.api.starting.runs import KINDS, Sample, sample_of, samples_of
 from pipefit.api.starting.schedule import parse_schedule
-from pipefit.api.starting.sweep import parse_sweep
+from pipefit.api.starting.sweep import MAX_SIZES, parse_sweep
 from pipefit.api.starting.template import parse_template
 from pipefit.documents.encoding import decode_text
 from pipefit.documents.limits import stored_size
@@ -71,18 +71,19 @@ def made_from(run: Json, kind: str, fields: Json) -> Json:
     labels = run["metadata"].get("labels")
     template = ({"metadata": {"labels": labels}} if labels else {}) | {"spec": run["spec"]}
     spec = run["spec"] if kind == "SizedTemplate" else fields | {"template": template}
-    samples(kind, spec)
+    samples(kind, spec, most=1)
     return run | {"kind": kind, "spec": spec}
 
 
-def samples(kind: str, spec: Json) -> list[Sample]:
-    """Runs that stand for all that the object would start. Raises Refusal."""
+def samples(kind: str, spec: Json, most: int = MAX_SIZES) -> list[Sample]:
+    """Runs that stand for all that it would start, trying `most` values of a parameter. Raises Refusal."""
     if kind == "SizedRunSweep":
-        return samples_of(parse_sweep(spec))
+        return samples_of(parse_sweep(spec), most)
     if kind == "SizedRunSchedule":
         return [sample_of(parse_schedule(spec), time.time())]
     if kind == "SizedTemplate":
         parse_template(spec)
+        spec = {field: value for field, value in spec.items() if field != "updatePolicy"}
     return [Sample(spec, lambda problem: problem)]
 
 

@@ -116,7 +116,8 @@ def check(cluster: Cluster, spec: Json, config_map: Json | None = None, namespac
 
 def check_object(cluster: Cluster, manifest: Json, config_map: Json | None = None) -> None:
     """Likewise for a schedule or a sweep."""
-    for spec, locate in samples(manifest["kind"], manifest["spec"]):
+    # Each sample costs requests to the API server.
+    for spec, locate in samples(manifest["kind"], manifest["spec"], most=1):
         try:
             check(cluster, spec, config_map, manifest["metadata"].get("namespace"))
         except Refusal as refusal:
