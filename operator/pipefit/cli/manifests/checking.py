@@ -17,7 +17,6 @@ from pipefit.api.spec import SizedRunSpec
 from pipefit.api.starting.template import check_sources
 from pipefit.cli.manifests.bundle import Bundle, BundleReferences, Finding, Manifest, Package
 from pipefit.cli.manifests.locating import Source, locate
-from pipefit.cli.manifests.object_checks import object_findings
 from pipefit.cli.manifests.partial import certain_problems, usable_spec
 from pipefit.pipelines.render import render
 from pipefit.pipelines.rendered import Rendered
@@ -36,14 +35,10 @@ class Outcome:
     package: Package | None = None
 
 
-def check_run(run: Manifest, bundle: Bundle, packages: list[Package]) -> Outcome:
-    """If the run's pipeline is not in the bundle and there is just one of `packages`, that stands in."""
-    return check_spec(run, bundle, packages, list(object_findings(run)))
-
-
-def check_spec(
+def check_run(
     run: Manifest, bundle: Bundle, packages: list[Package], findings: Sequence[Finding] = ()
 ) -> Outcome:
+    """If the run's pipeline is not in the bundle and there is just one of `packages`, that stands in."""
     outcome, is_template = Outcome(findings=list(findings)), run.kind == "SizedTemplate"
     spec, problems = usable_spec(run.at("spec") or {})
     outcome.findings += map(run.report, problems)

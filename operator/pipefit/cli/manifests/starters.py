@@ -13,7 +13,7 @@ from pipefit.api.starting.runs import OWNER_LABELS, Sample, sample_of
 from pipefit.api.starting.schedule import NO_TIME, parse_schedule
 from pipefit.api.starting.sweep import parse_sweep
 from pipefit.cli.manifests.bundle import Bundle, Manifest, Package
-from pipefit.cli.manifests.checking import Outcome, check_run, check_spec
+from pipefit.cli.manifests.checking import Outcome, check_run
 from pipefit.cli.manifests.object_checks import is_run, object_findings
 from pipefit.client.submitting.manifests import samples
 from pipefit.documents.yaml_tree import Place
@@ -42,7 +42,7 @@ def check_object(
 ) -> Iterator[tuple[Manifest, Outcome]]:
     """A run, or what another kind makes. Of a sweep only some runs are tried, unless `every_run` is set."""
     if is_run(manifest):
-        yield manifest, check_run(manifest, bundle, packages)
+        yield manifest, check_run(manifest, bundle, packages, list(object_findings(manifest)))
         return
     own, runs = Outcome(findings=list(object_findings(manifest))), list[MadeRun]()
     try:
@@ -52,7 +52,7 @@ def check_object(
     yield manifest, own
     needs_time = manifest.at("spec", "backfill") and not manifest.at("spec", "scheduledTimeParameter")
     for run in runs:
-        outcome = check_spec(run, bundle, packages)
+        outcome = check_run(run, bundle, packages)
         if needs_time and outcome.rendered and not outcome.rendered.is_scheduled:
             outcome.findings.append(manifest.report(NO_TIME))
         yield run, outcome

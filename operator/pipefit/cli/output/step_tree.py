@@ -28,7 +28,7 @@ class _Branch:
     members: dict[str, "_Branch"] = field(default_factory=dict)
 
 
-def tree_rows(steps: Sequence[Step], guides: tuple[str, str, str] = UNICODE_GUIDES) -> Iterator[Row]:
+def tree_rows(steps: Sequence[Step], guides: tuple[str, str, str]) -> Iterator[Row]:
     root = _Branch()
     for step in steps:
         branch = root
