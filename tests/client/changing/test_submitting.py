@@ -224,3 +224,8 @@ def test_a_comparison_has_the_defaults_that_each_run_was_submitted_with(pipefit,
             ("1", "0.1"),
             ("9", "0.1"),
         ]
+
+
+def test_a_sweep_warns_of_an_objective_whose_step_is_unknown(pipefit, pipeline):
+    result = pipefit("sweep", pipeline, "-m", "rate=1", "--minimize=trian.duration")
+    assert result.status == 0 and "warning: spec.objective.key: no step has this name" in result.err

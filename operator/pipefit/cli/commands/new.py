@@ -24,6 +24,7 @@ from pipefit.client.submitting.manifests import (
     samples,
     stem_of,
 )
+from pipefit.client.submitting.objective import objective_warnings
 from pipefit.documents.limits import stored_size
 from pipefit.documents.package import read_package
 from pipefit.documents.yaml_text import dump_yaml
@@ -123,5 +124,6 @@ def _check(config_map: Json, manifest: Json) -> None:
             ]
         except Refusal as refusal:
             raise Refusal(*map(locate, refusal.problems)) from None
+    warnings += objective_warnings(manifest, lambda spec: render(spec, references, {}))
     for warning in dict.fromkeys(warnings):
         warn(warning)

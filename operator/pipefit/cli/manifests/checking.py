@@ -12,7 +12,7 @@ from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.model import Json, mapping, mappings
 from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Reason
-from pipefit.api.references import NotFound, Reference
+from pipefit.api.references import NotFound, Reference, References
 from pipefit.api.spec import SizedRunSpec
 from pipefit.api.starting.template import check_sources
 from pipefit.cli.manifests.bundle import Bundle, BundleReferences, Finding, Manifest, Package
@@ -33,6 +33,8 @@ class Outcome:
     absences: list[Finding] = field(default_factory=list)
     # The compiled file that stood in for the run's pipeline.
     package: Package | None = None
+    # What it was rendered from.
+    references: References | None = None
 
 
 def check_run(
@@ -80,7 +82,7 @@ def check_run(
         return outcome
     outcome.findings += [run.finding(("spec",), text, is_error=False) for text in rendered.warnings]
     if not any(finding.is_error for finding in outcome.findings):
-        outcome.rendered, outcome.spec = rendered, spec
+        outcome.rendered, outcome.spec, outcome.references = rendered, spec, references
     return outcome
 
 

@@ -9,6 +9,8 @@ from pipefit.api.model import Json
 from pipefit.api.names import SCHEDULED_TIME_ANNOTATION, scheduled_run_name
 from pipefit.api.problems import FieldPath, Problem, Refusal
 from pipefit.api.reasons import Reason
+from pipefit.api.references import References
+from pipefit.api.spec import SizedRunSpec
 from pipefit.api.starting.runs import OWNER_LABELS, Sample, sample_of
 from pipefit.api.starting.schedule import NO_TIME, parse_schedule
 from pipefit.api.starting.sweep import parse_sweep
@@ -16,7 +18,9 @@ from pipefit.cli.manifests.bundle import Bundle, Manifest, Package
 from pipefit.cli.manifests.checking import Outcome, check_run
 from pipefit.cli.manifests.object_checks import is_run, object_findings
 from pipefit.client.submitting.manifests import samples
+from pipefit.client.submitting.objective import OBJECTIVE_KEY, objective_warnings
 from pipefit.documents.yaml_tree import Place
+from pipefit.pipelines.render import render
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +59,14 @@ def check_object(
         outcome = check_run(run, bundle, packages)
         if needs_time and outcome.rendered and not outcome.rendered.is_scheduled:
             outcome.findings.append(manifest.report(NO_TIME))
+        if run is runs[0] and (references := outcome.references):
+            texts = objective_warnings(manifest.body, partial(_render, references))
+            outcome.findings += [manifest.finding(OBJECTIVE_KEY, text, is_error=False) for text in texts]
         yield run, outcome
+
+
+def _render(references: References, spec: SizedRunSpec) -> None:
+    render(spec, references, {})
 
 
 def _made_by(manifest: Manifest, every_run: bool) -> Iterator[MadeRun]:

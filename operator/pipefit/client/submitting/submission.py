@@ -24,6 +24,7 @@ from pipefit.client.edits import as_json
 from pipefit.client.errors import ClusterError, ClusterWarning, ConflictError, NotFoundError, UnreachableError
 from pipefit.client.rendering import Preview, preview, render_in
 from pipefit.client.submitting.manifests import build_manifests, name_from, samples, stem_of
+from pipefit.client.submitting.objective import objective_warnings
 from pipefit.client.submitting.sources import source_of
 from pipefit.pipelines.rendered import Rendered
 
@@ -122,6 +123,12 @@ def check_object(cluster: Cluster, manifest: Json, config_map: Json | None = Non
             check(cluster, spec, config_map, manifest["metadata"].get("namespace"))
         except Refusal as refusal:
             raise Refusal(*map(locate, refusal.problems)) from None
+    namespace, references = manifest["metadata"].get("namespace") or cluster.namespace, _holding(config_map)
+    with suppress(ClusterError):
+        for text in objective_warnings(
+            manifest, lambda spec: render_in(cluster, namespace, spec, references)
+        ):
+            warnings.warn(text, ClusterWarning, stacklevel=3)
 
 
 def render_and_warn(
