@@ -13,7 +13,8 @@ from pipefit.cli.manifests.files import read_pipeline
 from pipefit.cli.manifests.partial import certain_problems
 from pipefit.cli.options.flags import flag
 from pipefit.cli.options.matrix import Matrix
-from pipefit.cli.options.sizes import Account, Entrypoint, PipelineFile, Queue, Sizes
+from pipefit.cli.options.sizes import PipelineFile, Sizes
+from pipefit.cli.options.submitting import Settings
 from pipefit.cli.terminal import Failure, print_documents, warn
 from pipefit.client.cron_workflows import schedules_of, workflow_of
 from pipefit.client.submitting.manifests import (
@@ -43,9 +44,7 @@ def command(
     sizes: Sizes,
     name: Annotated[str | None, flag("--name", "NAME", "The run's name. Unset: from the file's.")] = None,
     namespace: Annotated[str | None, flag("-n --namespace", "NAME", "The namespace of both objects.")] = None,
-    service_account: Account = None,
-    queue: Queue = None,
-    entrypoint: Entrypoint = None,
+    settings: Settings,
     kind: Annotated[Kind | None, flag("--kind", None, _KIND_HELP)] = None,
     schedule: Annotated[str | None, flag("--schedule", "CRON", "When to run, such as '30 2 * * *'.")] = None,
     time_zone: Annotated[
@@ -62,9 +61,7 @@ def command(
 
     The same pipeline and options give the same bytes. It needs no cluster.
     """
-    spec = sizes.spec(
-        serviceAccountName=service_account, entrypoint=entrypoint, queue=queue and {"name": queue}
-    )
+    spec = sizes.spec(**settings.fields())
     timing = {"schedule": schedule, "timeZone": time_zone, "scheduledTimeParameter": time_parameter}
     timing = {field: value for field, value in timing.items() if value is not None}
     asked = {*filter(None, (kind, timing and "schedule", matrix != Matrix() and "sweep"))}

@@ -1,4 +1,4 @@
-"""What `submit` and `sweep` share: where the pipeline is, and the settings of a run that are no size."""
+"""For `submit`, `sweep` and `new`: where the pipeline is, and the settings of a run that are no size."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +10,7 @@ from pipefit.api.model import Json
 from pipefit.cli.manifests.files import STDIN, read_pipeline
 from pipefit.cli.options.flags import flag
 from pipefit.cli.options.sizes import PIPELINE_HELP, Account, Entrypoint, Queue, named_values
-from pipefit.client.submitting import submission
-from pipefit.client.submitting.manifests import stem_of
+from pipefit.client.submitting.manifests import stem_of, unique_name
 
 _FROM_HELP = "In place of a file: workflowtemplate/NAME, clusterworkflowtemplate/, cronwf/, szt/ or szs/."
 
@@ -36,7 +35,7 @@ class Source:
             return {"from_": self.from_, "name": self.name, "labels": labels}
         package = read_pipeline(self.pipeline)
         stem = "" if self.pipeline == STDIN else Path(self.pipeline).name.partition(":")[0]
-        name = self.name or submission.unique_name(stem_of(package, stem))
+        name = self.name or unique_name(stem_of(package, stem))
         return {"pipeline": package, "name": name, "labels": labels}
 
 
@@ -56,11 +55,12 @@ class Settings:
     ] = None
 
     def fields(self) -> Json:
+        """`new` prints them in this order, so another would be a diff in Git."""
         return {
             "capture": self.capture,
             "serviceAccountName": self.service_account,
-            "queue": self.queue and {"name": self.queue},
             "entrypoint": self.entrypoint,
+            "queue": self.queue and {"name": self.queue},
             "kubeflow": None if self.experiment is None else {"experiment": self.experiment},
             "cache": self.cache,
         }

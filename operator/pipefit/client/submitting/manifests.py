@@ -10,6 +10,7 @@ import hashlib
 import io
 import json
 import re
+import secrets
 import time
 
 from pipefit.api.checks.parsing import parse_spec
@@ -34,6 +35,9 @@ _CONFIG_MAP_BYTES = 2**20
 _COMPRESS_ABOVE = APPLY_BYTES // 2
 _NAME_LENGTH = 253
 _DIGEST_LENGTH = 10
+# Without vowels, as Kubernetes does it, so that no name spells a word.
+_SUFFIX_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
+_SUFFIX_LENGTH = 7
 
 
 def build_manifests(
@@ -134,3 +138,7 @@ def _data(text: str) -> Json:
         )
         raise Refusal(Problem(Reason.INVALID_PIPELINE, message, ("spec", "pipeline")))
     return {"binaryData": {"pipeline.yaml.gz": base64.b64encode(packed.getvalue()).decode()}}
+
+
+def unique_name(stem: str) -> str:
+    return f"{stem.rstrip('-.')}-{''.join(secrets.choice(_SUFFIX_LETTERS) for _ in range(_SUFFIX_LENGTH))}"

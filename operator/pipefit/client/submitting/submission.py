@@ -6,7 +6,6 @@ exists, so it is removed again if the run could not be created.
 
 import json
 import os
-import secrets
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -23,14 +22,10 @@ from pipefit.client.cluster import Cluster
 from pipefit.client.edits import as_json
 from pipefit.client.errors import ClusterError, ClusterWarning, ConflictError, NotFoundError, UnreachableError
 from pipefit.client.rendering import Preview, preview, render_in
-from pipefit.client.submitting.manifests import build_manifests, name_from, samples, stem_of
+from pipefit.client.submitting.manifests import build_manifests, name_from, samples, stem_of, unique_name
 from pipefit.client.submitting.objective import objective_warnings
 from pipefit.client.submitting.sources import source_of
 from pipefit.pipelines.rendered import Rendered
-
-# Without vowels, as Kubernetes does it, so that no name spells a word.
-_SUFFIX_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
-_SUFFIX_LENGTH = 7
 
 
 def read_source(pipeline: object) -> tuple[bytes | Json, str]:
@@ -103,10 +98,6 @@ def with_pipeline(pipeline: object, name: str, spec: Json) -> tuple[Json | None,
         return None, spec
     config_map, run = prepare(read_source(pipeline)[0], name, spec, None)
     return config_map, run["spec"]
-
-
-def unique_name(stem: str) -> str:
-    return f"{stem.rstrip('-.')}-{''.join(secrets.choice(_SUFFIX_LETTERS) for _ in range(_SUFFIX_LENGTH))}"
 
 
 def check(cluster: Cluster, spec: Json, config_map: Json | None = None, namespace: str | None = None) -> None:
