@@ -1,8 +1,6 @@
 """`pipefit new`. The run is sized once here, so that a wrong step or parameter never reaches Git."""
 
 import json
-import re
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pipefit.api.checks.parsing import parse_spec
@@ -17,6 +15,7 @@ from pipefit.cli.options.sizes import PipelineFile, Sizes
 from pipefit.cli.options.submitting import Settings
 from pipefit.cli.terminal import Failure, print_documents, warn
 from pipefit.client.cron_workflows import schedules_of, workflow_of
+from pipefit.client.submitting.compiling import split_function
 from pipefit.client.submitting.manifests import (
     APPLY_BYTES,
     build_manifests,
@@ -71,7 +70,7 @@ def command(
         )
     chosen, package = str(next(iter(asked), "run")), read_pipeline(pipeline)
     if name is None:
-        stem = re.sub(r"(?<=\.py):.*", "", Path(pipeline).name)
+        stem = split_function(pipeline)[0].name
         # A run keeps the file's name whatever that is: under another, GitOps would start it again.
         name = name_from(stem) if chosen == "run" else stem_of(package, stem)
     variants = [matrix.fields() if chosen == "sweep" else timing]

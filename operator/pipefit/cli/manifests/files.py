@@ -1,13 +1,13 @@
 """What a file argument stands for: a path, a folder of manifests, `-`, or a pipeline's Python source."""
 
 import os
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
 from pipefit.cli.terminal import Failure
+from pipefit.client.submitting.compiling import compile_file, is_python
 from pipefit.documents.limits import MAX_ARCHIVE_BYTES, MAX_BYTES
 from pipefit.documents.package import may_be_archive
 
@@ -25,9 +25,7 @@ def read_file(argument: str) -> bytes:
 
 def read_pipeline(argument: str) -> bytes:
     """A compiled package. `pipeline.py` and `pipeline.py:function` are compiled first."""
-    if re.search(r"\.py(:[\w-]+)?$", argument):
-        from pipefit.client.submitting.compiling import compile_file
-
+    if is_python(argument):
         return compile_file(argument)
     if Path(argument).is_dir():
         raise Failure(f"{argument} is a folder; name the compiled pipeline in it")

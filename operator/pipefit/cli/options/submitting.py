@@ -1,7 +1,6 @@
 """For `submit`, `sweep` and `new`: where the pipeline is, and the settings of a run that are no size."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,6 +9,7 @@ from pipefit.api.model import Json
 from pipefit.cli.manifests.files import STDIN, read_pipeline
 from pipefit.cli.options.flags import flag
 from pipefit.cli.options.sizes import PIPELINE_HELP, Account, Entrypoint, Queue, named_values
+from pipefit.client.submitting.compiling import split_function
 from pipefit.client.submitting.manifests import stem_of, unique_name
 
 _FROM_HELP = "In place of a file: workflowtemplate/NAME, clusterworkflowtemplate/, cronwf/, szt/ or szs/."
@@ -34,7 +34,7 @@ class Source:
         if self.pipeline is None:
             return {"from_": self.from_, "name": self.name, "labels": labels}
         package = read_pipeline(self.pipeline)
-        stem = "" if self.pipeline == STDIN else Path(self.pipeline).name.partition(":")[0]
+        stem = "" if self.pipeline == STDIN else split_function(self.pipeline)[0].name
         name = self.name or unique_name(stem_of(package, stem))
         return {"pipeline": package, "name": name, "labels": labels}
 

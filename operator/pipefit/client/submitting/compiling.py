@@ -6,6 +6,7 @@ optional extra and slow to import, so it is imported only here, and only when so
 
 import contextlib
 import importlib.util
+import re
 import sys
 import tempfile
 import traceback
@@ -37,15 +38,19 @@ def compile_function(func: object) -> bytes:
         return package.read_bytes()
 
 
-def compile_file(path: str | Path, function: str | None = None) -> bytes:
-    """The IR of a Python file's outermost pipeline, or of the one named. Raises Refusal.
+def split_function(path: str | Path) -> tuple[Path, str | None]:
+    """`pipeline.py:train` gives the file and `train`. Any other colon is part of the file's name."""
+    found = re.fullmatch(r"(.*\.py):([\w-]+)", str(path))
+    return (Path(found[1]), found[2]) if found else (Path(path), None)
 
-    `pipeline.py:train` is short for `function="train"`.
-    """
-    file, colon, suffix = str(path).rpartition(":")
-    if colon and function is None and file.endswith(".py"):
-        path, function = file, suffix
-    source = Path(path)
+
+def is_python(path: str | Path) -> bool:
+    return split_function(path)[0].name.endswith(".py")
+
+
+def compile_file(path: str | Path) -> bytes:
+    """The IR of a Python file's outermost pipeline, or of the one named after a colon. Raises Refusal."""
+    source, function = split_function(path)
     if not source.is_file():
         raise _refusal(f"{source} is not a file")
     dsl, _ = _import_kfp()

@@ -22,6 +22,7 @@ from pipefit.client.cluster import Cluster
 from pipefit.client.edits import as_json
 from pipefit.client.errors import ClusterError, ClusterWarning, ConflictError, NotFoundError, UnreachableError
 from pipefit.client.rendering import Preview, preview, render_in
+from pipefit.client.submitting.compiling import compile_file, compile_function, is_python, split_function
 from pipefit.client.submitting.manifests import build_manifests, name_from, samples, stem_of, unique_name
 from pipefit.client.submitting.objective import objective_warnings
 from pipefit.client.submitting.sources import source_of
@@ -41,14 +42,11 @@ def read_source(pipeline: object) -> tuple[bytes | Json, str]:
         names = (source.get("name") for source in pipeline.values() if isinstance(source, Mapping))
         inline = str(pipeline.get("inline") or "").encode(errors="replace")
         return dict(pipeline), stem_of(inline) if inline else name_from(str(next(names, "")))
-    from pipefit.client.submitting.compiling import compile_file, compile_function
-
     if not isinstance(pipeline, str | os.PathLike):
         return compile_function(pipeline), name_from(str(getattr(pipeline, "name", "pipeline")))
     path = Path(pipeline).expanduser()
-    is_python = path.suffix == ".py" or ".py:" in path.name
-    package = compile_file(path) if is_python else path.read_bytes()
-    return package, stem_of(package, path.name.partition(":")[0])
+    package = compile_file(path) if is_python(path) else path.read_bytes()
+    return package, stem_of(package, split_function(path)[0].name)
 
 
 def planned(
