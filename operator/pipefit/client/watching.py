@@ -47,15 +47,25 @@ def watch_run(cluster: Cluster, run: Stored, timeout: float | None, started: flo
         time.sleep(min(0.2 * 2 ** min(failures, 5), max(deadline - time.monotonic(), 0)))
 
 
+def once_observed(cluster: Cluster, known: Stored, seconds: float) -> Stored | None:
+    """The object once the operator has seen its spec. None if that takes longer, or cannot be read."""
+    with suppress(ClusterError, WaitTimeout):
+        return next(
+            (now for now in watch_run(cluster, known, seconds, time.monotonic()) if now.observed), None
+        )
+    return None
+
+
 def answer_to_edit(cluster: Cluster, run: Run) -> Run:
     """The run once the operator has seen the edit, or as it is if that takes long.
 
     Raises Refusal if the operator does not take it.
     """
-    with suppress(ClusterError, WaitTimeout):
-        run = next(now for now in watch_run(cluster, run, _ANSWER_SECONDS, time.monotonic()) if now.observed)
+    run = once_observed(cluster, run, _ANSWER_SECONDS) or run
     objections = [run.status] if run.phase == Phase.REJECTED else []
-    objections += [c for c in run.status.get("conditions", ()) if c["type"] == "UpdatePending" != c["reason"]]
+    pending = (one for one in run.status.get("conditions", ()) if one["type"] == "UpdatePending")
+    # With that as its reason too, the edit only waits for the attempt to end.
+    objections += [one for one in pending if one["reason"] != "UpdatePending"]
     if run.observed and objections:
         reason = next((known for known in Reason if known == objections[0]["reason"]), Reason.UNSUPPORTED)
         stays = "The edit stays in the spec until you correct or undo it"

@@ -6,7 +6,6 @@ A terminal gets the tree of `pipefit get`, redrawn in place. Anything else gets 
 import sys
 import warnings
 from collections.abc import Iterable
-from contextlib import suppress
 
 import typer
 from rich.console import Console, RenderableType
@@ -17,7 +16,8 @@ from pipefit.cli.output.console import console_on
 from pipefit.cli.output.run_view import growth_advice, print_run, step_remarks, view
 from pipefit.cli.terminal import Failure, note, warn
 from pipefit.client.client import Client
-from pipefit.client.errors import ClusterError, ClusterWarning, WaitTimeout
+from pipefit.client.errors import ClusterWarning
+from pipefit.client.watching import once_observed
 from pipefit.results.stored.run import Run
 from pipefit.results.stored.starters import Starter
 
@@ -40,21 +40,19 @@ def wait_for_result(client: Client, run: Run, timeout: float | None) -> None:
 
 def tell_verdict(client: Client, run: Run) -> None:
     """What the operator makes of a new or edited run, if it says so at once."""
-    with suppress(ClusterError, WaitTimeout):
-        run = next(state for state in client.watch(run, _VERDICT_SECONDS) if state.observed)
-        for caution in run.cautions():
+    if seen := once_observed(client.cluster, run, _VERDICT_SECONDS):
+        for caution in seen.cautions():
             warnings.warn(caution, ClusterWarning, stacklevel=1)
-        if run.phase == Phase.REJECTED or (run.phase == Phase.PENDING and run.reason not in _ON_ITS_WAY):
-            warn(f"run {run.name} has not started: {run.state}")
+        if seen.phase == Phase.REJECTED or (seen.phase == Phase.PENDING and seen.reason not in _ON_ITS_WAY):
+            warn(f"run {seen.name} has not started: {seen.state}")
 
 
 def follow_starter(client: Client, starter: Starter, wait: bool, timeout: float | None) -> None:
     """For a sweep or a backfill. With `wait` or a `timeout` it returns only if that succeeds."""
     if not wait and timeout is None:
-        with suppress(ClusterError, WaitTimeout):
-            starter = next(state for state in client.watch(starter, _VERDICT_SECONDS) if state.observed)
-            if starter.reason not in (Reason.RUNNING, Reason.SCHEDULED, Reason.COMPLETED):
-                warn(f"{starter.noun} {starter.name}: {starter.state}")
+        seen = once_observed(client.cluster, starter, _VERDICT_SECONDS)
+        if seen and seen.reason not in (Reason.RUNNING, Reason.SCHEDULED, Reason.COMPLETED):
+            warn(f"{seen.noun} {seen.name}: {seen.state}")
         return
     told = ""
     try:
