@@ -6,6 +6,7 @@ import typer
 
 from pipefit.cli.options import cluster
 from pipefit.cli.options.flags import flag
+from pipefit.cli.options.waiting import Waiting
 from pipefit.cli.output.progress import follow_starter
 
 
@@ -17,12 +18,11 @@ def command(
     parallelism: Annotated[
         int | None, flag("--parallelism", "N", "Runs at once. Default: 3, or 1 under Forbid and Replace.")
     ] = None,
-    wait: cluster.Wait = False,
-    timeout: cluster.Timeout = None,
+    waiting: Waiting,
     target: cluster.Target,
 ) -> None:
     """Run a schedule's times in a range of the past, a few at once. A time that has a run is left out."""
     with target.connect() as client:
         schedule = client.backfill(name, start, end, parallelism=parallelism)
         print(schedule.name, flush=True)
-        follow_starter(client, schedule, wait, timeout)
+        follow_starter(client, schedule, waiting.asked, waiting.timeout)

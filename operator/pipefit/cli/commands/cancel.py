@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pipefit.cli.options import cluster
 from pipefit.cli.options.flags import flag
+from pipefit.cli.options.waiting import Waiting
 from pipefit.client.watching import watch_run
 from pipefit.results.stored.run import Run
 from pipefit.results.stored.starters import Sweep
@@ -29,6 +30,6 @@ def command(
             else:
                 print(f"{found.noun} {found.name} is being cancelled", flush=True)
                 stopping.append(found)
-        for found in stopping if wait or timeout is not None else ():
+        for found in stopping if Waiting(wait, timeout).asked else ():
             *_, ended = watch_run(client.cluster, found, timeout, started)
             print(f"{ended.noun} {ended.name} has ended: {ended.phase}")

@@ -6,6 +6,7 @@ from pipefit.api.edits import edited
 from pipefit.cli.options import cluster
 from pipefit.cli.options.flags import flag
 from pipefit.cli.options.sizes import Sizes
+from pipefit.cli.options.waiting import Waiting
 from pipefit.cli.output.progress import tell_verdict, wait_for_result
 from pipefit.cli.terminal import Failure, note, warn
 
@@ -21,8 +22,7 @@ def command(
         bool | None,
         flag("--cache/--no-cache", None, "Set spec.cache. A cached step does not run at its size."),
     ] = None,
-    wait: cluster.Wait = False,
-    timeout: cluster.Timeout = None,
+    waiting: Waiting,
     target: cluster.Target,
 ) -> None:
     """Run again from the beginning. The new attempt's steps replace the last one's in the run's status."""
@@ -42,7 +42,7 @@ def command(
             warn("Kubeflow's cache ignores sizes, so a cached step will not run again; add --no-cache")
         if is_working and run.spec.get("updatePolicy") != "Replace":
             note(f"attempt {run.attempt} may finish first; to start at once, cancel the run and rerun it")
-        if wait or timeout is not None:
-            wait_for_result(client, run, timeout)
+        if waiting.asked:
+            wait_for_result(client, run, waiting.timeout)
         elif not is_working:
             tell_verdict(client, run)

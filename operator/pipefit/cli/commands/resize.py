@@ -3,6 +3,7 @@
 from pipefit.api.reasons import Cause, Phase
 from pipefit.cli.options import cluster
 from pipefit.cli.options.sizes import SizesAlone
+from pipefit.cli.options.waiting import Waiting
 from pipefit.cli.output.progress import wait_for_result
 from pipefit.cli.terminal import note, warn
 from pipefit.results.stored.run import Run
@@ -12,8 +13,7 @@ def command(
     *,
     name: cluster.RunName,
     sizes: SizesAlone,
-    wait: cluster.Wait = False,
-    timeout: cluster.Timeout = None,
+    waiting: Waiting,
     target: cluster.Target,
 ) -> None:
     """Change a run's sizes and keep its finished steps. This sets updatePolicy: KeepProgress."""
@@ -23,8 +23,8 @@ def command(
         run = client.resize(before, **changes)
         print(run.name, flush=True)
         note(_what_happens(before, run))
-        if wait or timeout is not None:
-            wait_for_result(client, run, timeout)
+        if waiting.asked:
+            wait_for_result(client, run, waiting.timeout)
         elif run.observed:
             for caution in run.cautions():
                 warn(caution)

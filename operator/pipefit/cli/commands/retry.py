@@ -7,6 +7,7 @@ from pipefit.cli.options import cluster
 from pipefit.cli.options.completion import complete_step
 from pipefit.cli.options.flags import flag
 from pipefit.cli.options.sizes import Sizes
+from pipefit.cli.options.waiting import Waiting
 from pipefit.cli.output.progress import follow_starter, tell_verdict, wait_for_result
 from pipefit.cli.terminal import Failure, print_table
 from pipefit.client.starters import require_support
@@ -28,14 +29,11 @@ def command(
     dry_run: Annotated[
         bool, flag("--dry-run", None, "Change nothing: list what would be kept and what would run.")
     ] = False,
-    wait: cluster.Wait = False,
-    timeout: cluster.Timeout = None,
+    waiting: Waiting,
     target: cluster.Target,
 ) -> None:
     """Carry a failed or cancelled run on, or those of a sweep. Finished steps are kept."""
-    wait = wait or timeout is not None
-    if dry_run and wait:
-        raise Failure("--dry-run starts nothing to wait for; drop it, or --wait and --timeout")
+    waiting.refuse_with(dry_run=dry_run)
     changes = sizes.spec(
         retry_from=retry_from, pipeline=None if pipeline is None else read_pipeline(pipeline)
     )
@@ -46,7 +44,7 @@ def command(
                 raise Failure(f"--dry-run is for one run; name one of those in `pipefit get {name}`")
             sweep = client.retry(found, **changes)
             print(sweep.name, flush=True)
-            follow_starter(client, sweep, wait, timeout)
+            follow_starter(client, sweep, waiting.asked, waiting.timeout)
             return
         if dry_run:
             plan = client.plan_retry(found.name, **changes)
@@ -58,7 +56,7 @@ def command(
             return
         run = client.retry(found.name, **changes)
         print(run.name, flush=True)
-        if wait:
-            wait_for_result(client, run, timeout)
+        if waiting.asked:
+            wait_for_result(client, run, waiting.timeout)
         else:
             tell_verdict(client, run)

@@ -9,6 +9,7 @@ from pipefit.cli.options import cluster
 from pipefit.cli.options.flags import flag
 from pipefit.cli.options.sizes import Sizes, executor_from
 from pipefit.cli.options.submitting import Settings, Source
+from pipefit.cli.options.waiting import Waiting
 from pipefit.cli.output.progress import tell_verdict, wait_for_result
 from pipefit.cli.terminal import Failure
 from pipefit.client.submitting import submission
@@ -23,8 +24,7 @@ def command(
     source: Source,
     sizes: Sizes,
     settings: Settings,
-    wait: cluster.Wait = False,
-    timeout: cluster.Timeout = None,
+    waiting: Waiting,
     dry_run: Annotated[bool, flag("--dry-run", None, _DRY_RUN_HELP)] = False,
     executor_resources: Annotated[
         str | None, flag("--executor-resources", "JSON", _EXECUTOR_HELP, envvar="PIPEFIT_EXECUTOR_RESOURCES")
@@ -32,9 +32,7 @@ def command(
     target: cluster.Target,
 ) -> None:
     """Run a pipeline on the cluster, and print the run's name."""
-    wait = wait or timeout is not None
-    if dry_run and wait:
-        raise Failure("--dry-run starts nothing to wait for; drop it, or --wait and --timeout")
+    waiting.refuse_with(dry_run=dry_run)
     spec = sizes.spec(**settings.fields())
     arguments = source.arguments()
     documents = read_package(arguments["pipeline"]) if source.pipeline is not None else []
@@ -56,7 +54,7 @@ def command(
         else:
             run = client.submit(spec=spec, **arguments)
             print(run.name, flush=True)
-            if wait:
-                wait_for_result(client, run, timeout)
+            if waiting.asked:
+                wait_for_result(client, run, waiting.timeout)
             else:
                 tell_verdict(client, run)

@@ -5,6 +5,7 @@ from pipefit.cli.options import cluster
 from pipefit.cli.options.matrix import Matrix
 from pipefit.cli.options.sizes import Sizes
 from pipefit.cli.options.submitting import Settings, Source
+from pipefit.cli.options.waiting import Waiting
 from pipefit.cli.output.progress import follow_starter
 
 
@@ -14,8 +15,7 @@ def command(
     matrix: Matrix,
     sizes: Sizes,
     settings: Settings,
-    wait: cluster.Wait = False,
-    timeout: cluster.Timeout = None,
+    waiting: Waiting,
     target: cluster.Target,
 ) -> None:
     """Run a pipeline once for each combination of parameters and sizes, and print the sweep's name."""
@@ -23,4 +23,4 @@ def command(
     with target.connect() as client:
         sweep = client.sweep(**arguments)
         print(sweep.name, flush=True)
-        follow_starter(client, sweep, wait, timeout)
+        follow_starter(client, sweep, waiting.asked, waiting.timeout)

@@ -25,7 +25,6 @@ Selector = Annotated[
     str | None, flag("-l --selector", "SELECTOR", "The runs with these labels, as in sweep=a.")
 ]
 AllNamespaces = Annotated[bool, flag("-A --all-namespaces", None, "Look in every namespace.")]
-Wait = Annotated[bool, flag("-w --wait", None, "Show progress until the end, and exit with the result.")]
 Attempt = Annotated[
     int | None, flag("--attempt", "N", "That attempt, if it is left. Default: the latest.", min=1)
 ]

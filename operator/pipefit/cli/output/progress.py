@@ -48,8 +48,8 @@ def tell_verdict(client: Client, run: Run) -> None:
 
 
 def follow_starter(client: Client, starter: Starter, wait: bool, timeout: float | None) -> None:
-    """For a sweep or a backfill. With `wait` or a `timeout` it returns only if that succeeds."""
-    if not wait and timeout is None:
+    """For a sweep or a backfill. With `wait` it returns only if that succeeds."""
+    if not wait:
         seen = once_observed(client.cluster, starter, _VERDICT_SECONDS)
         if seen and seen.reason not in (Reason.RUNNING, Reason.SCHEDULED, Reason.COMPLETED):
             warn(f"{seen.noun} {seen.name}: {seen.state}")
