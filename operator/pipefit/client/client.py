@@ -1,7 +1,7 @@
 """`pipefit.Client`: submit runs, wait for them and read their results.
 
-It talks only to the Kubernetes API server, with the user's own login. Its methods take a run or a run's name,
-and return a fresh `Run`.
+It talks only to the Kubernetes API server, with the user's own login. Its methods take a run, a sweep, a
+schedule or a template, or the name of one, and never change the object that they are given.
 """
 
 import os
@@ -77,7 +77,7 @@ class Client(Reader):
         given = size_fields(parameters, resources, steps, cpu=cpu, memory=memory, gpu=gpu, profile=profile)
         given |= {field: value for field, value in options.items() if value is not None}
         whole = edited(as_json(spec or {}), as_json(given))
-        config_map, run = submission.planned(
+        config_map, run = submission.manifests_for(
             self.cluster, pipeline, from_, name=name, spec=whole, labels=labels
         )
         submission.check(self.cluster, run["spec"], config_map)
@@ -110,7 +110,7 @@ class Client(Reader):
             matrix, sizes, maximize, minimize, parallelism=parallelism, maxFailures=max_failures
         )
         shared = as_json(spec or {})
-        config_map, run = submission.planned(
+        config_map, run = submission.manifests_for(
             self.cluster, pipeline, from_, name=name, spec=shared, labels=labels
         )
         sweep = made_from(run, Sweep.kind, fields)
@@ -235,7 +235,7 @@ class Client(Reader):
         self.cluster.request("DELETE", self.cluster.path(found.kind, found.name, found.namespace))
 
     def _named(self, name: Run | Starter | str) -> Run | Starter:
-        """For the methods in which a bare name has always been a run's, and nothing else."""
+        """A bare name is only ever a run's here, so that a slip cannot stop or delete a whole sweep."""
         return self.get(name) if isinstance(name, str) and "/" not in name else self._fresh(name)
 
     def _apply(self, edit: "Edit") -> Run:

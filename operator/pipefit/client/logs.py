@@ -36,7 +36,7 @@ class LogLine(NamedTuple):
     missing: bool = False
 
 
-# A step is a pod of a workload that has just been found.
+# What a thread reports: a line, the run's new state, or a workload's new pod in the form of a Step.
 _Report = LogLine | Run | Step
 
 
@@ -95,7 +95,7 @@ class _LogStreamer:
                     waiting[report.name] = report
                 else:
                     run = self._run = report
-                    pods = {_source(run, step): step for step in _with_logs(self._steps(run), run)}
+                    pods = {_log_identity(run, step): step for step in _with_logs(self._steps(run), run)}
                     waiting |= {pod: step for pod, step in pods.items() if pod not in seen}
                     seen |= pods.keys()
                 while run and waiting and self._threads <= _MOST_STREAMS:
@@ -132,7 +132,9 @@ class _LogStreamer:
         while not self._abandoned.is_set():
             latest = self._run or run
             parts = (part for step in latest.steps for part in step.parts if part.name == role.name)
-            goes_on = any(_source(latest, p) == _source(run, role) and not p.completion_time for p in parts)
+            goes_on = any(
+                _log_identity(latest, p) == _log_identity(run, role) and not p.completion_time for p in parts
+            )
             for pod in _pods_of(self._cluster, run, role):
                 if pod.name not in seen:
                     seen.add(pod.name)
@@ -162,7 +164,7 @@ class _LogStreamer:
         return False
 
 
-def _source(run: Run, step: Step) -> object:
+def _log_identity(run: Run, step: Step) -> object:
     """After a retry or a preemption, a new pod has the name of the old one."""
     return (
         step.kept_from or run.attempt,

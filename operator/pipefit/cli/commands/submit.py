@@ -49,7 +49,7 @@ def command(
             found = preview_manifest(client.cluster, manifest, documents, spec, executor)
             report(found, client.namespace)
         elif dry_run:
-            config_map, planned = submission.planned(client.cluster, spec=spec, **arguments)
+            config_map, planned = submission.manifests_for(client.cluster, spec=spec, **arguments)
             report(submission.dry_run(client.cluster, config_map, planned, executor), client.namespace)
         else:
             run = client.submit(spec=spec, **arguments)

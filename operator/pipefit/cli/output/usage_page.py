@@ -36,12 +36,12 @@ def usage_page(usage: Usage, now: datetime, since: datetime | None) -> str:
     body = _tag(
         "body",
         _tag("h1", "Asked for, used and wasted"),
-        _tag("p", f"{words.scope(usage)}, {period} {now:%Y-%m-%d %H:%M %Z}", of="quiet"),
-        _tag("div", *_cards(usage.total), of="cards"),
+        _tag("p", f"{words.scope(usage)}, {period} {now:%Y-%m-%d %H:%M %Z}", css="quiet"),
+        _tag("div", *_cards(usage.total), css="cards"),
         *_section("Idle GPUs", [*words.idle_gpus(usage)], "idle"),
         *_ranking(usage),
         *_section("What is missing", [*words.gaps(usage)]),
-        _tag("p", _METHOD, " ", words.PEAK_LEGEND if usage.by == "step" else "", of="quiet"),
+        _tag("p", _METHOD, " ", words.PEAK_LEGEND if usage.by == "step" else "", css="quiet"),
     )
     return f"<!DOCTYPE html>\n{tostring(_tag('html', head, body, lang='en'), 'unicode', method='html')}\n"
 
@@ -49,7 +49,7 @@ def usage_page(usage: Usage, now: datetime, since: datetime | None) -> str:
 def _cards(total: UsageRow) -> Iterator[Element]:
     def card(title: str, share: float | None, text: str, *chart: Element) -> Element:
         headline = _tag("p", _tag("strong", words.percent(share)), " wasted")
-        return _tag("section", _tag("h2", title), headline, *chart, _tag("p", text, of="quiet"))
+        return _tag("section", _tag("h2", title), headline, *chart, _tag("p", text, css="quiet"))
 
     for resource, sums in words.known_hours(total).items():
         text = f"{words.UNITS[resource]}: {_figures(sums)}"
@@ -74,18 +74,18 @@ def _ranking(usage: Usage) -> Iterator[Element]:
             known = name in words.known_hours(row)
             yield _tag("td", *([_bar(sums, longest[name]), _tag("small", _figures(sums))] if known else "-"))
         if has_peak:
-            yield _tag("td", words.peak(row), of="figure")
+            yield _tag("td", words.peak(row), css="figure")
         if is_priced:
-            yield from (_tag("td", words.money(cost), of="figure") for cost in (row.cost, row.wasted_cost))
+            yield from (_tag("td", words.money(cost), css="figure") for cost in (row.cost, row.wasted_cost))
 
     headers = [usage.by.title(), *(words.UNITS[name] for name in resources)]
     figures = ["Peak memory"] * has_peak + ["Cost", "Wasted cost"] * is_priced
-    header = _tag("tr", *(_tag("th", h) for h in headers), *(_tag("th", h, of="figure") for h in figures))
+    header = _tag("tr", *(_tag("th", h) for h in headers), *(_tag("th", h, css="figure") for h in figures))
     rows = _tag("tbody", *(_tag("tr", *cells(row)) for row in usage.rows))
-    keys = (_tag("span", _tag("i", of=of), part) for of, part in zip(_CLASSES, words.PARTS, strict=True))
+    keys = (_tag("span", _tag("i", css=css), part) for css, part in zip(_CLASSES, words.PARTS, strict=True))
     yield _tag("h2", f"By {usage.by}, the most wasteful first")
-    yield _tag("p", *keys, "The bars of a column share one scale.", of="legend quiet")
-    yield _tag("div", _tag("table", _tag("thead", header), rows), of="scrolls")
+    yield _tag("p", *keys, "The bars of a column share one scale.", css="legend quiet")
+    yield _tag("div", _tag("table", _tag("thead", header), rows), css="scrolls")
 
 
 def _figures(sums: HourSums) -> str:
@@ -96,16 +96,17 @@ def _figures(sums: HourSums) -> str:
 def _bar(sums: HourSums, longest: float | None = None) -> Element:
     scale = longest or sums.requested or 1
     parts = zip(_CLASSES, words.parts(sums), strict=True)
-    return _tag("div", *(_tag("i", of=of, style=f"width:{n / scale:.2%}") for of, n in parts if n), of="bar")
+    return _tag(
+        "div", *(_tag("i", css=css, style=f"width:{n / scale:.2%}") for css, n in parts if n), css="bar"
+    )
 
 
-def _section(title: str, lines: list[str], of: str = "") -> list[Element]:
-    return [_tag("h2", title), _tag("ul", *(_tag("li", line) for line in lines), of=of)] if lines else []
+def _section(title: str, lines: list[str], css: str = "") -> list[Element]:
+    return [_tag("h2", title), _tag("ul", *(_tag("li", line) for line in lines), css=css)] if lines else []
 
 
-def _tag(name: str, *content: Element | str, of: str = "", **attributes: str) -> Element:
-    """`of` is its class."""
-    element = Element(name, attributes | ({"class": of} if of else {}))
+def _tag(name: str, *content: Element | str, css: str = "", **attributes: str) -> Element:
+    element = Element(name, attributes | ({"class": css} if css else {}))
     for part in content:
         if isinstance(part, Element):
             element.append(part)

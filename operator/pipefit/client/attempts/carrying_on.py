@@ -60,7 +60,7 @@ def retry_edit(
         )
     fields = _under_own_keys(run, retry_fields(parameters, **changes)) | {"cancel": None}
     config_map, spec = submission.with_pipeline(pipeline, run.name, edited(run.spec, fields))
-    effect, before = _wish(run, spec)
+    effect, before = _effect_and_last_attempt(run, spec)
     if run.phase == Phase.REJECTED and not before:
         raise _refusal(f"run {run.name} has not started; correct it with `pipefit rerun`. It is {run.state}")
     if before and before.phase == Phase.SUCCEEDED and "retryFrom" not in spec:
@@ -90,7 +90,7 @@ def resize_edit(run: Run, sizes: Json) -> Edit:
             f"run {run.name} was started by an earlier release, so this edit would be taken for one of its "
             "pipeline; first set spec.updatePolicy to KeepProgress with no other edit, and then resize it"
         )
-    effect, before = _wish(run, spec)
+    effect, before = _effect_and_last_attempt(run, spec)
     if before and effect is EditEffect.START_OVER and run.completion_time:
         raise _would_start_over(run)
     return Edit(run, spec, before if effect is EditEffect.CARRY_ON else None)
@@ -129,7 +129,7 @@ def _from_cache(
 ) -> tuple[dict[str, int], dict[str, str]]:
     stored = StoredSizedRun(edit.run.manifest | {"spec": edit.spec})
     _, kept, dropped, _ = carry_on_from_cache(
-        _coming(stored), before, rendered, edit.spec.get("retryFrom", ())
+        _status_after_edit(stored), before, rendered, edit.spec.get("retryFrom", ())
     )
     if before.pipeline_digest == digest and "work" not in changed_parts(stored, before):
         return kept, dropped
@@ -157,16 +157,16 @@ def _under_own_keys(run: Run, given: Json) -> Json:
     return changes
 
 
-def _wish(run: Run, spec: Json) -> tuple[EditEffect, AttemptSummary | None]:
+def _effect_and_last_attempt(run: Run, spec: Json) -> tuple[EditEffect, AttemptSummary | None]:
     """What this spec would ask of an attempt that has ended, and the attempt that has the work to keep."""
     stored = StoredSizedRun(run.manifest | {"spec": spec})
-    status = _coming(stored)
+    status = _status_after_edit(stored)
     if state_of(status) is not State.UNSUBMITTED or not status.history:
         return EditEffect.NOTHING, None
     return effect_of_edit(stored, status.history[0]), last_started(status)
 
 
-def _coming(stored: StoredSizedRun) -> SizedRunStatus:
+def _status_after_edit(stored: StoredSizedRun) -> SizedRunStatus:
     status = with_part_hashes(stored, stored.status)
     is_followed = state_of(status) is State.ENDED and stored.is_edited(status)
     return next_attempt(status, Cause.EDIT) if is_followed else status

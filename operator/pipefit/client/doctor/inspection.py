@@ -74,14 +74,14 @@ class Inspector:
 
     def deployments(self, *labels: tuple[str, str]) -> list[Deployment]:
         """Those whose pods have one of these labels. Argo's manifests put none on the Deployment itself."""
-        seen, refusal = self._programs
+        seen, refusal = self._readable_deployments
         found = [one for one in seen if one.labels.items() & labels]
         if refusal and not found:
             raise refusal
         return found
 
     @cached_property
-    def _programs(self) -> tuple[list[Deployment], ForbiddenError | None]:
+    def _readable_deployments(self) -> tuple[list[Deployment], ForbiddenError | None]:
         try:
             return list(map(Deployment, self.cluster.items(_DEPLOYMENT.path()))), None
         except ForbiddenError as refusal:

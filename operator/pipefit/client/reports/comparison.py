@@ -46,7 +46,9 @@ def compare(
         for subject, own, found in (_step_rows if long else _run_row)(copy.copy(run), keys):
             rows.append(row := shared | own)
             if usage:
-                further = {"cause": run.cause if has_causes else None} | _course(subject) | _used(subject)
+                further = (
+                    {"cause": run.cause if has_causes else None} | _retry_columns(subject) | _used(subject)
+                )
                 usage_columns.update(dict.fromkeys(further))
                 row.update((name, value) for name, value in further.items() if value is not None)
             for columns, by_column in zip(value_columns, found, strict=True):
@@ -126,7 +128,7 @@ def _step_rows(run: Run, keys: Sequence[str] | None) -> Iterator[_Row]:
         yield None, {}, [{} for _ in keys or [""]]
 
 
-def _course(subject: Run | Step | None) -> Json:
+def _retry_columns(subject: Run | Step | None) -> Json:
     if not isinstance(subject, Step):
         return {}
     fallback = subject.fallback

@@ -123,7 +123,9 @@ def suggestions(key: str, history: HistoryStatus, run: Run | None = None) -> Sug
     keys_of = {step.name: keys_reaching(Step({"name": step.name})) for step in usable} | known
     wanted = {step.name: _with_cases(found, step, keys_of, cpu_limits.get(step.name)) for step in usable}
     for resource in RESOURCES:
-        _settle(found, resource, {n: own[resource] for n, own in wanted.items() if resource in own}, keys_of)
+        _assign_to_keys(
+            found, resource, {n: own[resource] for n, own in wanted.items() if resource in own}, keys_of
+        )
     for change in (change for change in found.changes.values() if "byInput" in change):
         change["byInput"] = change.pop("byInput")  # People read a step's own size first.
     found.sizes.sort(key=lambda size: size.step)
@@ -190,7 +192,7 @@ def _sizes(
     return sizes
 
 
-def _settle(
+def _assign_to_keys(
     found: Suggestions, resource: str, sizes: dict[str, SuggestedSize], keys_of: dict[str, set[str]]
 ) -> None:
     present: dict[str, Json] = (found.run.spec.get("steps") or {}) if found.run else {}

@@ -40,7 +40,7 @@ class HourSums:
 
 @dataclass(slots=True)
 class UsageRow:
-    """`names` says what is added up in it. The last three fields are known only of a step."""
+    """`names` says what is added up in it. The fields about memory are known only of a step."""
 
     names: dict[str, str] = field(default_factory=dict)
     attempts: int = 0

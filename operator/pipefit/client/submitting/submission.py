@@ -49,7 +49,7 @@ def read_source(pipeline: object) -> tuple[bytes | Json, str]:
     return package, stem_of(package, split_function(path)[0].name)
 
 
-def planned(
+def manifests_for(
     cluster: Cluster,
     pipeline: object = None,
     from_: str | None = None,
@@ -112,7 +112,10 @@ def check_object(cluster: Cluster, manifest: Json, config_map: Json | None = Non
             check(cluster, spec, config_map, manifest["metadata"].get("namespace"))
         except Refusal as refusal:
             raise Refusal(*map(locate, refusal.problems)) from None
-    namespace, references = manifest["metadata"].get("namespace") or cluster.namespace, _holding(config_map)
+    namespace, references = (
+        manifest["metadata"].get("namespace") or cluster.namespace,
+        _references_with(config_map),
+    )
     with suppress(ClusterError):
         for text in objective_warnings(
             manifest, lambda spec: render_in(cluster, namespace, spec, references)
@@ -125,7 +128,7 @@ def render_and_warn(
 ) -> tuple[Rendered, str]:
     """As `render_in`, and passes its warnings on."""
     rendered, digest = render_in(
-        cluster, namespace or cluster.namespace, parse_spec(spec), _holding(config_map)
+        cluster, namespace or cluster.namespace, parse_spec(spec), _references_with(config_map)
     )
     for caution in rendered.warnings:
         warnings.warn(caution, ClusterWarning, stacklevel=4)
@@ -145,10 +148,10 @@ def as_far_as_readable() -> Iterator[None]:
 def dry_run(cluster: Cluster, config_map: Json | None, run: Json, executor_resources: Json | None) -> Preview:
     """What the API server and the operator would say to `create`."""
     _create_run(cluster, run, dry_run=True)
-    return preview(cluster, parse_spec(run["spec"]), _holding(config_map), executor_resources)
+    return preview(cluster, parse_spec(run["spec"]), _references_with(config_map), executor_resources)
 
 
-def _holding(config_map: Json | None) -> References:
+def _references_with(config_map: Json | None) -> References:
     objects = {Reference("ConfigMap", config_map["metadata"]["name"]): config_map} if config_map else {}
     return References(objects, complete=False)
 
@@ -165,7 +168,7 @@ def create(cluster: Cluster, config_map: Json | None, run: Json) -> Json:
         _adopt(cluster, path, created)
     except BaseException:
         with suppress(ClusterError):
-            _settle(cluster, path, run)
+            _adopt_or_delete(cluster, path, run)
         raise
     return created
 
@@ -205,7 +208,7 @@ def _adopt(cluster: Cluster, path: str, run: Json) -> None:
         warnings.warn(message, ClusterWarning, stacklevel=2)
 
 
-def _settle(cluster: Cluster, path: str, run: Json) -> None:
+def _adopt_or_delete(cluster: Cluster, path: str, run: Json) -> None:
     """After an interruption or a lost answer the run may exist all the same, and then needs its ConfigMap."""
     try:
         found = cluster.get(cluster.path(run["kind"], run["metadata"]["name"]))
