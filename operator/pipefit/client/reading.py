@@ -140,7 +140,8 @@ class Reader:
     def wait(self, run: Stored, timeout: float | None = None) -> Stored: ...
     def wait(self, run: Run | Starter | str, timeout: float | None = None) -> Run | Starter:
         """The same once it has finished, whether well or not. Raises WaitTimeout after `timeout` seconds."""
-        return deque(self.watch(run, timeout), maxlen=1)[0]
+        states: Iterator[Run | Starter] = self.watch(run, timeout)
+        return deque(states, maxlen=1)[0]
 
     def wait_all(self, runs: Iterable[Run | str], timeout: float | None = None) -> builtins.list[Run]:
         """As `wait`, with one timeout for them all."""
