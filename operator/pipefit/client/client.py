@@ -1,7 +1,7 @@
 """`pipefit.Client`: submit runs, wait for them and read their results.
 
-It talks only to the Kubernetes API server, with the user's own login. Its methods take a run or a run's name,
-and return a fresh `Run`.
+It talks only to the Kubernetes API server, with the user's own login. Its methods take a run, a sweep, a
+schedule or a template, or the name of one, and never change the object that they are given.
 """
 
 import os
@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 from pipefit.api.edits import edited, merge_patch
 from pipefit.api.model import Json
 from pipefit.api.reasons import ENDED_PHASES
-from pipefit.client import starters
-from pipefit.client.edits import new_token, require_mappings, size_fields
+from pipefit.client import finding, starters
+from pipefit.client.edits import as_json, new_token, require_mappings, size_fields
 from pipefit.client.reading import Reader
 from pipefit.client.watching import answer_to_edit
 from pipefit.results.stored.run import Run
@@ -76,8 +76,8 @@ class Client(Reader):
         }
         given = size_fields(parameters, resources, steps, cpu=cpu, memory=memory, gpu=gpu, profile=profile)
         given |= {field: value for field, value in options.items() if value is not None}
-        whole = edited(submission.as_json(spec or {}), submission.as_json(given))
-        config_map, run = submission.planned(
+        whole = edited(as_json(spec or {}), as_json(given))
+        config_map, run = submission.manifests_for(
             self.cluster, pipeline, from_, name=name, spec=whole, labels=labels
         )
         submission.check(self.cluster, run["spec"], config_map)
@@ -109,11 +109,11 @@ class Client(Reader):
         fields = starters.sweep_fields(
             matrix, sizes, maximize, minimize, parallelism=parallelism, maxFailures=max_failures
         )
-        shared = submission.as_json(spec or {})
-        config_map, run = submission.planned(
+        shared = as_json(spec or {})
+        config_map, run = submission.manifests_for(
             self.cluster, pipeline, from_, name=name, spec=shared, labels=labels
         )
-        sweep = made_from(run, Sweep.kind, submission.as_json(fields))
+        sweep = made_from(run, Sweep.kind, fields)
         submission.check_object(self.cluster, sweep, config_map)
         return Sweep(submission.create(self.cluster, config_map, sweep))
 
@@ -127,19 +127,19 @@ class Client(Reader):
     ) -> Schedule:
         """Run the schedule's times from `start` to `end`, or to now. `wait` waits for these runs."""
         if isinstance(schedule, str):
-            found = starters.read(self.cluster, Schedule, starters.split_kind(schedule, [Schedule.kind])[1])
+            found = finding.read(self.cluster, Schedule, finding.split_kind(schedule, [Schedule.kind])[1])
         else:
-            found = starters.read(self.cluster, Schedule, schedule.name, schedule.namespace)
+            found = finding.read(self.cluster, Schedule, schedule.name, schedule.namespace)
         return self._patch(
             found, merge_patch(found.spec, starters.backfilled(found, start, end, parallelism))
         )
 
     def suspend(self, name: Run | Starter | str) -> Run | Starter:
         """Start no further steps of a run, or runs of a schedule or a sweep."""
-        return self._patch(starters.having("suspend", self._fresh(name)), {"suspend": True})
+        return self._patch(starters.require_support("suspend", self._fresh(name)), {"suspend": True})
 
     def resume(self, name: Run | Starter | str) -> Run | Starter:
-        return self._patch(starters.having("suspend", self._fresh(name)), {"suspend": None})
+        return self._patch(starters.require_support("resume", self._fresh(name)), {"suspend": None})
 
     @overload
     def cancel(self, run: str) -> Run: ...
@@ -147,7 +147,7 @@ class Client(Reader):
     def cancel(self, run: Stored) -> Stored: ...
     def cancel(self, run: Run | Starter | str) -> Run | Starter:
         """Ask for the run or the sweep to stop. One that has ended is left as it is."""
-        found = starters.having("cancel", self._named(run))
+        found = starters.require_support("cancel", self._named(run))
         has_ended = isinstance(found, Run | Sweep) and found.finished and found.phase in ENDED_PHASES
         return found if has_ended else self._patch(found, {"cancel": True})
 
@@ -170,7 +170,7 @@ class Client(Reader):
         run = self.get(run)
         given = size_fields(parameters, resources, steps, cpu=cpu, memory=memory, gpu=gpu, profile=profile)
         given |= {} if cache is None else {"cache": cache}
-        spec = edited(run.spec, submission.as_json(given) | {"rerunToken": new_token(), "cancel": None})
+        spec = edited(run.spec, as_json(given) | {"rerunToken": new_token(), "cancel": None})
         if given:
             # A new attempt replaces the steps in status, so a typo must not get that far.
             submission.check(self.cluster, spec, namespace=run.namespace)
@@ -194,7 +194,7 @@ class Client(Reader):
         from pipefit.client.attempts.carrying_on import retry_edit
         from pipefit.client.attempts.sweeps import retried_sweep
 
-        if isinstance(found := starters.having("retry", self._named(run)), Run):
+        if isinstance(found := starters.require_support("retry", self._named(run)), Run):
             return self._apply(retry_edit(found, parameters, **changes))
         assert isinstance(found, Sweep)
         return self._patch(
@@ -235,7 +235,7 @@ class Client(Reader):
         self.cluster.request("DELETE", self.cluster.path(found.kind, found.name, found.namespace))
 
     def _named(self, name: Run | Starter | str) -> Run | Starter:
-        """For the methods in which a bare name has always been a run's, and nothing else."""
+        """A bare name is only ever a run's here, so that a slip cannot stop or delete a whole sweep."""
         return self.get(name) if isinstance(name, str) and "/" not in name else self._fresh(name)
 
     def _apply(self, edit: "Edit") -> Run:

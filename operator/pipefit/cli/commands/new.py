@@ -1,8 +1,6 @@
 """`pipefit new`. The run is sized once here, so that a wrong step or parameter never reaches Git."""
 
 import json
-import re
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pipefit.api.checks.parsing import parse_spec
@@ -13,9 +11,11 @@ from pipefit.cli.manifests.files import read_pipeline
 from pipefit.cli.manifests.partial import certain_problems
 from pipefit.cli.options.flags import flag
 from pipefit.cli.options.matrix import Matrix
-from pipefit.cli.options.sizes import Account, Entrypoint, PipelineFile, Queue, Sizes
+from pipefit.cli.options.sizes import PipelineFile, Sizes
+from pipefit.cli.options.submitting import Settings
 from pipefit.cli.terminal import Failure, print_documents, warn
 from pipefit.client.cron_workflows import schedules_of, workflow_of
+from pipefit.client.submitting.compiling import split_function
 from pipefit.client.submitting.manifests import (
     APPLY_BYTES,
     build_manifests,
@@ -24,6 +24,7 @@ from pipefit.client.submitting.manifests import (
     samples,
     stem_of,
 )
+from pipefit.client.submitting.objective import objective_warnings
 from pipefit.documents.limits import stored_size
 from pipefit.documents.package import read_package
 from pipefit.documents.yaml_text import dump_yaml
@@ -42,9 +43,7 @@ def command(
     sizes: Sizes,
     name: Annotated[str | None, flag("--name", "NAME", "The run's name. Unset: from the file's.")] = None,
     namespace: Annotated[str | None, flag("-n --namespace", "NAME", "The namespace of both objects.")] = None,
-    service_account: Account = None,
-    queue: Queue = None,
-    entrypoint: Entrypoint = None,
+    settings: Settings,
     kind: Annotated[Kind | None, flag("--kind", None, _KIND_HELP)] = None,
     schedule: Annotated[str | None, flag("--schedule", "CRON", "When to run, such as '30 2 * * *'.")] = None,
     time_zone: Annotated[
@@ -61,9 +60,7 @@ def command(
 
     The same pipeline and options give the same bytes. It needs no cluster.
     """
-    spec = sizes.spec(
-        serviceAccountName=service_account, entrypoint=entrypoint, queue=queue and {"name": queue}
-    )
+    spec = sizes.spec(**settings.fields())
     timing = {"schedule": schedule, "timeZone": time_zone, "scheduledTimeParameter": time_parameter}
     timing = {field: value for field, value in timing.items() if value is not None}
     asked = {*filter(None, (kind, timing and "schedule", matrix != Matrix() and "sweep"))}
@@ -73,7 +70,7 @@ def command(
         )
     chosen, package = str(next(iter(asked), "run")), read_pipeline(pipeline)
     if name is None:
-        stem = re.sub(r"(?<=\.py):.*", "", Path(pipeline).name)
+        stem = split_function(pipeline)[0].name
         # A run keeps the file's name whatever that is: under another, GitOps would start it again.
         name = name_from(stem) if chosen == "run" else stem_of(package, stem)
     variants = [matrix.fields() if chosen == "sweep" else timing]
@@ -123,5 +120,6 @@ def _check(config_map: Json, manifest: Json) -> None:
             ]
         except Refusal as refusal:
             raise Refusal(*map(locate, refusal.problems)) from None
+    warnings += objective_warnings(manifest, lambda spec: render(spec, references, {}))
     for warning in dict.fromkeys(warnings):
         warn(warning)

@@ -12,12 +12,11 @@ from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.model import Json, mapping, mappings
 from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Reason
-from pipefit.api.references import NotFound, Reference
+from pipefit.api.references import NotFound, Reference, References
 from pipefit.api.spec import SizedRunSpec
 from pipefit.api.starting.template import check_sources
 from pipefit.cli.manifests.bundle import Bundle, BundleReferences, Finding, Manifest, Package
 from pipefit.cli.manifests.locating import Source, locate
-from pipefit.cli.manifests.object_checks import object_findings
 from pipefit.cli.manifests.partial import certain_problems, usable_spec
 from pipefit.pipelines.render import render
 from pipefit.pipelines.rendered import Rendered
@@ -34,16 +33,14 @@ class Outcome:
     absences: list[Finding] = field(default_factory=list)
     # The compiled file that stood in for the run's pipeline.
     package: Package | None = None
+    # What it was rendered from.
+    references: References | None = None
 
 
-def check_run(run: Manifest, bundle: Bundle, packages: list[Package]) -> Outcome:
-    """If the run's pipeline is not in the bundle and there is just one of `packages`, that stands in."""
-    return check_spec(run, bundle, packages, list(object_findings(run)))
-
-
-def check_spec(
+def check_run(
     run: Manifest, bundle: Bundle, packages: list[Package], findings: Sequence[Finding] = ()
 ) -> Outcome:
+    """If the run's pipeline is not in the bundle and there is just one of `packages`, that stands in."""
     outcome, is_template = Outcome(findings=list(findings)), run.kind == "SizedTemplate"
     spec, problems = usable_spec(run.at("spec") or {})
     outcome.findings += map(run.report, problems)
@@ -85,7 +82,7 @@ def check_spec(
         return outcome
     outcome.findings += [run.finding(("spec",), text, is_error=False) for text in rendered.warnings]
     if not any(finding.is_error for finding in outcome.findings):
-        outcome.rendered, outcome.spec = rendered, spec
+        outcome.rendered, outcome.spec, outcome.references = rendered, spec, references
     return outcome
 
 

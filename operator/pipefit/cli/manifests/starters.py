@@ -9,14 +9,18 @@ from pipefit.api.model import Json
 from pipefit.api.names import SCHEDULED_TIME_ANNOTATION, scheduled_run_name
 from pipefit.api.problems import FieldPath, Problem, Refusal
 from pipefit.api.reasons import Reason
-from pipefit.api.starting.runs import OWNER_LABELS, Sample, sample_of, samples_of
+from pipefit.api.references import References
+from pipefit.api.spec import SizedRunSpec
+from pipefit.api.starting.runs import OWNER_LABELS, Sample, sample_of
 from pipefit.api.starting.schedule import NO_TIME, parse_schedule
-from pipefit.api.starting.sweep import MAX_SIZES, parse_sweep
-from pipefit.api.starting.template import parse_template
+from pipefit.api.starting.sweep import parse_sweep
 from pipefit.cli.manifests.bundle import Bundle, Manifest, Package
-from pipefit.cli.manifests.checking import Outcome, check_run, check_spec
+from pipefit.cli.manifests.checking import Outcome, check_run
 from pipefit.cli.manifests.object_checks import is_run, object_findings
+from pipefit.client.submitting.manifests import samples
+from pipefit.client.submitting.objective import OBJECTIVE_KEY, objective_warnings
 from pipefit.documents.yaml_tree import Place
+from pipefit.pipelines.render import render
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +46,7 @@ def check_object(
 ) -> Iterator[tuple[Manifest, Outcome]]:
     """A run, or what another kind makes. Of a sweep only some runs are tried, unless `every_run` is set."""
     if is_run(manifest):
-        yield manifest, check_run(manifest, bundle, packages)
+        yield manifest, check_run(manifest, bundle, packages, list(object_findings(manifest)))
         return
     own, runs = Outcome(findings=list(object_findings(manifest))), list[MadeRun]()
     try:
@@ -52,10 +56,17 @@ def check_object(
     yield manifest, own
     needs_time = manifest.at("spec", "backfill") and not manifest.at("spec", "scheduledTimeParameter")
     for run in runs:
-        outcome = check_spec(run, bundle, packages)
+        outcome = check_run(run, bundle, packages)
         if needs_time and outcome.rendered and not outcome.rendered.is_scheduled:
             outcome.findings.append(manifest.report(NO_TIME))
+        if run is runs[0] and (references := outcome.references):
+            texts = objective_warnings(manifest.body, partial(_render, references))
+            outcome.findings += [manifest.finding(OBJECTIVE_KEY, text, is_error=False) for text in texts]
         yield run, outcome
+
+
+def _render(references: References, spec: SizedRunSpec) -> None:
+    render(spec, references, {})
 
 
 def _made_by(manifest: Manifest, every_run: bool) -> Iterator[MadeRun]:
@@ -73,20 +84,15 @@ def _made_by(manifest: Manifest, every_run: bool) -> Iterator[MadeRun]:
         }
         return MadeRun(manifest.file, manifest.document, sample, metadata)
 
-    if manifest.kind == "SizedTemplate":
-        parse_template(raw)
-        yield made(
-            name, Sample({k: v for k, v in raw.items() if k != "updatePolicy"}, lambda problem: problem)
-        )
-    elif manifest.kind == "SizedRunSchedule":
+    if manifest.kind == "SizedRunSchedule":
         schedule = parse_schedule(raw, now := time.time())
         upcoming = next(schedule.times.since(now))
         annotations = {SCHEDULED_TIME_ANNOTATION: schedule.times.spell(upcoming)}
         yield made(scheduled_run_name(name, upcoming), sample_of(schedule, upcoming), **annotations)
         schedule.backfill_times(now)
-    elif every_run:
+    elif manifest.kind == "SizedRunSweep" and every_run:
         sweep = parse_sweep(raw)
         for key, one in sweep.combinations.items():
             yield made(f"{name}-{key}", Sample(sweep.run_spec(one), partial(sweep.locate, one)))
     else:
-        yield from (made(name, sample) for sample in samples_of(parse_sweep(raw), MAX_SIZES))
+        yield from (made(name, sample) for sample in samples(manifest.kind, raw))

@@ -6,10 +6,10 @@ It is the operator's own reasoning, done first, because a rejected attempt repla
 import time
 import warnings
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pipefit.api.edits import edited, sets_resource
 from pipefit.api.model import Json
@@ -18,7 +18,7 @@ from pipefit.api.reasons import Cause, Phase, Reason
 from pipefit.api.status.run import AttemptSummary, SizedRunStatus
 from pipefit.client.attempts.workflows import find_workflow
 from pipefit.client.cluster import Cluster
-from pipefit.client.edits import new_token, size_fields
+from pipefit.client.edits import as_json, retry_fields
 from pipefit.client.errors import ClusterWarning, ForbiddenError, NotFoundError
 from pipefit.client.submitting import submission
 from pipefit.lifecycle.edits import EditEffect, changed_parts, effect_of_edit, last_started, with_part_hashes
@@ -50,14 +50,7 @@ class Edit:
 
 
 def retry_edit(
-    run: Run,
-    parameters: Mapping[str, object] | None,
-    *,
-    retry_from: Sequence[str] = (),
-    pipeline: object = None,
-    resources: Mapping[str, object] | None = None,
-    steps: Mapping[str, Mapping[str, object]] | None = None,
-    **run_wide: object,
+    run: Run, parameters: Mapping[str, object] | None, *, pipeline: object = None, **changes: Any
 ) -> Edit:
     """Raises Refusal for a run that has nothing to carry on."""
     if not run.finished:
@@ -65,14 +58,9 @@ def retry_edit(
             f"run {run.name} has not ended; wait for it or cancel it, or give its later steps other sizes "
             f"with `pipefit resize`. It is {run.state}"
         )
-    given = size_fields(parameters, resources, steps, **run_wide)
-    given["retryFrom"] = [retry_from] if isinstance(retry_from, str) else list(retry_from or ()) or None
-    spec = edited(run.spec, _under_own_keys(run, given) | {"retryToken": new_token(), "cancel": None})
-    config_map = None
-    if pipeline is not None:
-        config_map, mended = submission.prepare(submission.read_source(pipeline)[0], run.name, spec, None)
-        spec = mended["spec"]
-    effect, before = _wish(run, spec)
+    fields = _under_own_keys(run, retry_fields(parameters, **changes)) | {"cancel": None}
+    config_map, spec = submission.with_pipeline(pipeline, run.name, edited(run.spec, fields))
+    effect, before = _effect_and_last_attempt(run, spec)
     if run.phase == Phase.REJECTED and not before:
         raise _refusal(f"run {run.name} has not started; correct it with `pipefit rerun`. It is {run.state}")
     if before and before.phase == Phase.SUCCEEDED and "retryFrom" not in spec:
@@ -102,7 +90,7 @@ def resize_edit(run: Run, sizes: Json) -> Edit:
             f"run {run.name} was started by an earlier release, so this edit would be taken for one of its "
             "pipeline; first set spec.updatePolicy to KeepProgress with no other edit, and then resize it"
         )
-    effect, before = _wish(run, spec)
+    effect, before = _effect_and_last_attempt(run, spec)
     if before and effect is EditEffect.START_OVER and run.completion_time:
         raise _would_start_over(run)
     return Edit(run, spec, before if effect is EditEffect.CARRY_ON else None)
@@ -141,7 +129,7 @@ def _from_cache(
 ) -> tuple[dict[str, int], dict[str, str]]:
     stored = StoredSizedRun(edit.run.manifest | {"spec": edit.spec})
     _, kept, dropped, _ = carry_on_from_cache(
-        _coming(stored), before, rendered, edit.spec.get("retryFrom", ())
+        _status_after_edit(stored), before, rendered, edit.spec.get("retryFrom", ())
     )
     if before.pipeline_digest == digest and "work" not in changed_parts(stored, before):
         return kept, dropped
@@ -151,7 +139,7 @@ def _from_cache(
 
 def _under_own_keys(run: Run, given: Json) -> Json:
     """A failure's advice names the task. If the run sizes it by its template, the two keys would disagree."""
-    changes, present = submission.as_json(given), run.spec.get("steps", {})
+    changes, present = as_json(given), run.spec.get("steps", {})
     sizes = changes.get("steps", {})
     new = [key for key, size in sizes.items() if key not in present and isinstance(size, dict)]
     reach = defaultdict[str, list[str]](list)
@@ -169,16 +157,16 @@ def _under_own_keys(run: Run, given: Json) -> Json:
     return changes
 
 
-def _wish(run: Run, spec: Json) -> tuple[EditEffect, AttemptSummary | None]:
+def _effect_and_last_attempt(run: Run, spec: Json) -> tuple[EditEffect, AttemptSummary | None]:
     """What this spec would ask of an attempt that has ended, and the attempt that has the work to keep."""
     stored = StoredSizedRun(run.manifest | {"spec": spec})
-    status = _coming(stored)
+    status = _status_after_edit(stored)
     if state_of(status) is not State.UNSUBMITTED or not status.history:
         return EditEffect.NOTHING, None
     return effect_of_edit(stored, status.history[0]), last_started(status)
 
 
-def _coming(stored: StoredSizedRun) -> SizedRunStatus:
+def _status_after_edit(stored: StoredSizedRun) -> SizedRunStatus:
     status = with_part_hashes(stored, stored.status)
     is_followed = state_of(status) is State.ENDED and stored.is_edited(status)
     return next_attempt(status, Cause.EDIT) if is_followed else status

@@ -10,6 +10,7 @@ import hashlib
 import io
 import json
 import re
+import secrets
 import time
 
 from pipefit.api.checks.parsing import parse_spec
@@ -20,7 +21,7 @@ from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Reason
 from pipefit.api.starting.runs import KINDS, Sample, sample_of, samples_of
 from pipefit.api.starting.schedule import parse_schedule
-from pipefit.api.starting.sweep import parse_sweep
+from pipefit.api.starting.sweep import MAX_SIZES, parse_sweep
 from pipefit.api.starting.template import parse_template
 from pipefit.documents.encoding import decode_text
 from pipefit.documents.limits import stored_size
@@ -34,6 +35,9 @@ _CONFIG_MAP_BYTES = 2**20
 _COMPRESS_ABOVE = APPLY_BYTES // 2
 _NAME_LENGTH = 253
 _DIGEST_LENGTH = 10
+# Without vowels, as Kubernetes does it, so that no name spells a word.
+_SUFFIX_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
+_SUFFIX_LENGTH = 7
 
 
 def build_manifests(
@@ -71,18 +75,19 @@ def made_from(run: Json, kind: str, fields: Json) -> Json:
     labels = run["metadata"].get("labels")
     template = ({"metadata": {"labels": labels}} if labels else {}) | {"spec": run["spec"]}
     spec = run["spec"] if kind == "SizedTemplate" else fields | {"template": template}
-    samples(kind, spec)
+    samples(kind, spec, most=1)
     return run | {"kind": kind, "spec": spec}
 
 
-def samples(kind: str, spec: Json) -> list[Sample]:
-    """Runs that stand for all that the object would start. Raises Refusal."""
+def samples(kind: str, spec: Json, most: int = MAX_SIZES) -> list[Sample]:
+    """Runs that stand for all that it would start, trying `most` values of a parameter. Raises Refusal."""
     if kind == "SizedRunSweep":
-        return samples_of(parse_sweep(spec))
+        return samples_of(parse_sweep(spec), most)
     if kind == "SizedRunSchedule":
         return [sample_of(parse_schedule(spec), time.time())]
     if kind == "SizedTemplate":
         parse_template(spec)
+        spec = {field: value for field, value in spec.items() if field != "updatePolicy"}
     return [Sample(spec, lambda problem: problem)]
 
 
@@ -133,3 +138,7 @@ def _data(text: str) -> Json:
         )
         raise Refusal(Problem(Reason.INVALID_PIPELINE, message, ("spec", "pipeline")))
     return {"binaryData": {"pipeline.yaml.gz": base64.b64encode(packed.getvalue()).decode()}}
+
+
+def unique_name(stem: str) -> str:
+    return f"{stem.rstrip('-.')}-{''.join(secrets.choice(_SUFFIX_LETTERS) for _ in range(_SUFFIX_LENGTH))}"

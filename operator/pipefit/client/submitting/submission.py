@@ -6,7 +6,6 @@ exists, so it is removed again if the run could not be created.
 
 import json
 import os
-import secrets
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -20,15 +19,14 @@ from pipefit.api.problems import Problem, Refusal
 from pipefit.api.reasons import Reason
 from pipefit.api.references import NotFound, Reference, References
 from pipefit.client.cluster import Cluster
-from pipefit.client.dry_run import Preview, preview, render_in
+from pipefit.client.edits import as_json
 from pipefit.client.errors import ClusterError, ClusterWarning, ConflictError, NotFoundError, UnreachableError
-from pipefit.client.starters import source_of
-from pipefit.client.submitting.manifests import build_manifests, name_from, samples, stem_of
+from pipefit.client.rendering import Preview, preview, render_in
+from pipefit.client.submitting.compiling import compile_file, compile_function, is_python, split_function
+from pipefit.client.submitting.manifests import build_manifests, name_from, samples, stem_of, unique_name
+from pipefit.client.submitting.objective import objective_warnings
+from pipefit.client.submitting.sources import source_of
 from pipefit.pipelines.rendered import Rendered
-
-# Without vowels, as Kubernetes does it, so that no name spells a word.
-_SUFFIX_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
-_SUFFIX_LENGTH = 7
 
 
 def read_source(pipeline: object) -> tuple[bytes | Json, str]:
@@ -44,17 +42,14 @@ def read_source(pipeline: object) -> tuple[bytes | Json, str]:
         names = (source.get("name") for source in pipeline.values() if isinstance(source, Mapping))
         inline = str(pipeline.get("inline") or "").encode(errors="replace")
         return dict(pipeline), stem_of(inline) if inline else name_from(str(next(names, "")))
-    from pipefit.client.submitting.compiling import compile_file, compile_function
-
     if not isinstance(pipeline, str | os.PathLike):
         return compile_function(pipeline), name_from(str(getattr(pipeline, "name", "pipeline")))
     path = Path(pipeline).expanduser()
-    is_python = path.suffix == ".py" or ".py:" in path.name
-    package = compile_file(path) if is_python else path.read_bytes()
-    return package, stem_of(package, path.name.partition(":")[0])
+    package = compile_file(path) if is_python(path) else path.read_bytes()
+    return package, stem_of(package, split_function(path)[0].name)
 
 
-def planned(
+def manifests_for(
     cluster: Cluster,
     pipeline: object = None,
     from_: str | None = None,
@@ -95,26 +90,12 @@ def prepare(
     return config_map, run
 
 
-def unique_name(stem: str) -> str:
-    return f"{stem.rstrip('-.')}-{''.join(secrets.choice(_SUFFIX_LETTERS) for _ in range(_SUFFIX_LENGTH))}"
-
-
-def as_json(spec: Mapping[str, object]) -> Json:
-    """Sweeps are made with numpy and pathlib, whose values JSON does not know."""
-
-    def convert(value: object) -> object:
-        if isinstance(value, Mapping):
-            return dict(value)
-        return value.tolist() if hasattr(value, "tolist") else os.fspath(value)  # type: ignore[call-overload]
-
-    converted: Json = {}
-    for field, value in spec.items():
-        try:
-            converted[field] = json.loads(json.dumps(value, default=convert, allow_nan=False))
-        except (TypeError, ValueError, RecursionError):
-            message = "it holds a value that JSON cannot carry; use text, finite numbers, lists and dicts"
-            raise Refusal(Problem(Reason.INVALID_SPEC, message, ("spec", field))) from None
-    return converted
+def with_pipeline(pipeline: object, name: str, spec: Json) -> tuple[Json | None, Json]:
+    """The ConfigMap, if one is needed, and the spec with this pipeline. None keeps the spec's own."""
+    if pipeline is None:
+        return None, spec
+    config_map, run = prepare(read_source(pipeline)[0], name, spec, None)
+    return config_map, run["spec"]
 
 
 def check(cluster: Cluster, spec: Json, config_map: Json | None = None, namespace: str | None = None) -> None:
@@ -125,11 +106,21 @@ def check(cluster: Cluster, spec: Json, config_map: Json | None = None, namespac
 
 def check_object(cluster: Cluster, manifest: Json, config_map: Json | None = None) -> None:
     """Likewise for a schedule or a sweep."""
-    for spec, locate in samples(manifest["kind"], manifest["spec"]):
+    # Each sample costs requests to the API server.
+    for spec, locate in samples(manifest["kind"], manifest["spec"], most=1):
         try:
             check(cluster, spec, config_map, manifest["metadata"].get("namespace"))
         except Refusal as refusal:
             raise Refusal(*map(locate, refusal.problems)) from None
+    namespace, references = (
+        manifest["metadata"].get("namespace") or cluster.namespace,
+        _references_with(config_map),
+    )
+    with suppress(ClusterError):
+        for text in objective_warnings(
+            manifest, lambda spec: render_in(cluster, namespace, spec, references)
+        ):
+            warnings.warn(text, ClusterWarning, stacklevel=3)
 
 
 def render_and_warn(
@@ -137,7 +128,7 @@ def render_and_warn(
 ) -> tuple[Rendered, str]:
     """As `render_in`, and passes its warnings on."""
     rendered, digest = render_in(
-        cluster, namespace or cluster.namespace, parse_spec(spec), _holding(config_map)
+        cluster, namespace or cluster.namespace, parse_spec(spec), _references_with(config_map)
     )
     for caution in rendered.warnings:
         warnings.warn(caution, ClusterWarning, stacklevel=4)
@@ -157,10 +148,10 @@ def as_far_as_readable() -> Iterator[None]:
 def dry_run(cluster: Cluster, config_map: Json | None, run: Json, executor_resources: Json | None) -> Preview:
     """What the API server and the operator would say to `create`."""
     _create_run(cluster, run, dry_run=True)
-    return preview(cluster, parse_spec(run["spec"]), _holding(config_map), executor_resources)
+    return preview(cluster, parse_spec(run["spec"]), _references_with(config_map), executor_resources)
 
 
-def _holding(config_map: Json | None) -> References:
+def _references_with(config_map: Json | None) -> References:
     objects = {Reference("ConfigMap", config_map["metadata"]["name"]): config_map} if config_map else {}
     return References(objects, complete=False)
 
@@ -177,7 +168,7 @@ def create(cluster: Cluster, config_map: Json | None, run: Json) -> Json:
         _adopt(cluster, path, created)
     except BaseException:
         with suppress(ClusterError):
-            _settle(cluster, path, run)
+            _adopt_or_delete(cluster, path, run)
         raise
     return created
 
@@ -217,7 +208,7 @@ def _adopt(cluster: Cluster, path: str, run: Json) -> None:
         warnings.warn(message, ClusterWarning, stacklevel=2)
 
 
-def _settle(cluster: Cluster, path: str, run: Json) -> None:
+def _adopt_or_delete(cluster: Cluster, path: str, run: Json) -> None:
     """After an interruption or a lost answer the run may exist all the same, and then needs its ConfigMap."""
     try:
         found = cluster.get(cluster.path(run["kind"], run["metadata"]["name"]))
