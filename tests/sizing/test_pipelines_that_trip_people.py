@@ -4,8 +4,22 @@ import json
 
 import pytest
 
+from pipefit.pipelines.argo.language.merging import apply_patch, lay_over
 from tests.sizing.argo_stand_in import pods_of
-from tests.sizing.workflows import GPU, INPUTS, refusal, sized, sizes, templates
+from tests.sizing.workflows import (
+    GPU,
+    INPUTS,
+    dag,
+    library,
+    refusal,
+    rendered,
+    sized,
+    sizes,
+    step,
+    task,
+    templates,
+    workflow,
+)
 
 GPU_LIMIT = f"limits.{GPU}"
 LARGE = {"requests.cpu": "16", "requests.memory": "32G"}
@@ -112,3 +126,44 @@ def test_a_pod_that_could_not_exist_is_refused(name, reason, words):
 def test_a_loop_loses_the_parallelism_of_0_that_argo_4_refuses():
     assert "parallelism: 0" in text("kfp1-display-names")
     assert "parallelism" not in templates(sized(text("kfp1-display-names")))["for-loop-2"]
+
+
+POOLS = [{"key": "pool", "value": "a"}, {"key": "pool", "value": "b"}]
+
+
+def test_tolerations_that_share_a_key_all_stay():
+    own = {"key": "gpu", "operator": "Exists"}
+    pipeline = workflow(step("train", tolerations=POOLS), templateDefaults={"timeout": "1h"})
+    assert templates(sized(pipeline, resources={"tolerations": [own]}))["train"]["tolerations"] == [
+        *POOLS,
+        own,
+    ]
+    pipeline = workflow(workflowTemplateRef={"name": "lib"}, tolerations=POOLS)
+    assert (
+        sized(pipeline, [library("lib", step("train"))], resources={"cpu": 1})["spec"]["tolerations"] == POOLS
+    )
+
+
+def test_a_merge_edits_the_first_item_of_a_repeated_key_and_deletes_all():
+    merged = lay_over({"tolerations": POOLS}, {"tolerations": [{"key": "pool", "value": "c"}]})
+    assert [one["value"] for one in merged["tolerations"]] == ["c", "b"]
+    twice = {"env": [{"name": "A", "value": "1"}, {"name": "A", "value": "2"}]}
+    assert apply_patch(twice, {"env": [{"name": "A", "$patch": "delete"}]}) == {"env": []}
+
+
+def test_a_resource_that_is_no_mapping_is_refused():
+    pipeline = workflow({"name": "launch", "resource": "x"})
+    assert "resource is not a mapping" in str(refusal(pipeline, queue={"name": "team"}))
+
+
+def test_only_exit_handlers_are_exempt_from_the_deadline_whatever_a_task_is_called():
+    tasks = (task("notify-onExit", "work"), task("train", "work", hooks={"exit": {"template": "group"}}))
+    pipeline = workflow(
+        dag("main", *tasks), dag("group", "work"), step("work"), onExit="group", activeDeadlineSeconds=60
+    )
+    assert {one.name: one.pod.get("activeDeadlineSeconds") for one in rendered(pipeline).steps} == {
+        "notify-onExit": 60,
+        "train": 60,
+        "train.onExit/work": None,
+        "onExit/work": None,
+    }

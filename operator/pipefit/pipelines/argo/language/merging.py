@@ -68,7 +68,13 @@ def _merge(base: Json, patch: Json, keys: Mapping[str, str], nulls: str) -> Json
             merged.setdefault(field, value)
         elif isinstance(value, dict):
             merged[field] = _merge(held if isinstance(held, dict) else {}, value, keys, nulls)
-        elif field in keys and _are_mappings(value) and _are_mappings(held or []):
+        # With nothing to merge into, Argo takes a list as it is, even if a key repeats in it.
+        elif (
+            field in keys
+            and _are_mappings(value)
+            and _are_mappings(held or [])
+            and (held or nulls != "ignore")
+        ):
             merged[field] = _merge_items(held or [], value, keys[field], keys, nulls)
         else:
             merged[field] = value
@@ -78,14 +84,19 @@ def _merge(base: Json, patch: Json, keys: Mapping[str, str], nulls: str) -> Json
 def _merge_items(
     base: list[Json], patch: list[Json], key: str, keys: Mapping[str, str], nulls: str
 ) -> list[Json]:
-    replaces = nulls == "delete" and {_DIRECTIVE: "replace"} in patch
-    items = {} if replaces else {str(item.get(key)): item for item in base}
-    for item in patch:
+    """Where a key repeats in `base`, the first item with it is edited and all are deleted."""
+    items = {} if nulls == "delete" and {_DIRECTIVE: "replace"} in patch else dict(enumerate(base))
+    positions: dict[str, list[int]] = {}
+    for position, item in items.items():
+        positions.setdefault(str(item.get(key)), []).append(position)
+    for unused, item in enumerate(patch, len(base)):
         identity = str(item.get(key))
         if nulls == "delete" and (item.get(_DIRECTIVE) == "delete" or item == {_DIRECTIVE: "replace"}):
-            items.pop(identity, None)
+            for position in positions.pop(identity, ()):
+                del items[position]
         else:
-            items[identity] = _merge(items.get(identity, {}), item, keys, nulls)
+            first = positions.setdefault(identity, [unused])[0]
+            items[first] = _merge(items.get(first, {}), item, keys, nulls)
     return list(items.values())
 
 

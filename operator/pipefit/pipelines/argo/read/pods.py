@@ -191,8 +191,11 @@ def _container(written: Json, name: str | None, shared_mounts: list[Json]) -> Js
 
 def _deadline(call: Call, workflow: Json) -> object:
     """Exit handlers are exempt from the Workflow's."""
-    is_handler = any(place[0].endswith("onExit") for place in call.path)
-    return None if is_handler else workflow.get("activeDeadlineSeconds")
+    while call.site and call.caller:
+        if call.site.is_exit_handler:
+            return None
+        call = call.caller
+    return workflow.get("activeDeadlineSeconds")
 
 
 def report_pod(spec: Json) -> Json:

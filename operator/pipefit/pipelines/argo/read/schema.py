@@ -52,6 +52,7 @@ _TEMPLATE |= {
     "outputs": _OUTPUTS,
     "container": _CONTAINER,
     "script": _CONTAINER,
+    "resource": {},
     "containerSet": {"containers": [_CONTAINER], "volumeMounts": [{"name": TEXT}]},
     "initContainers": [_CONTAINER],
     "sidecars": [_CONTAINER],

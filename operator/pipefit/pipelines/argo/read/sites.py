@@ -24,6 +24,10 @@ class Site(NamedTuple):
         return self.field != "template"
 
     @property
+    def is_exit_handler(self) -> bool:
+        return self.field == "onExit" or self.address[-2:] == ("hooks", "exit")
+
+    @property
     def reference(self) -> Json:
         return part(self.holder, "templateRef") if self.field == "template" else {}
 
