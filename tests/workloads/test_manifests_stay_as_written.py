@@ -243,3 +243,22 @@ def test_the_object_itself_can_be_labelled(kind):
     assert yaml.safe_load(launch.text) == manifest(kind) | {
         "metadata": {"name": "work", "labels": {"team": "007"}}
     }
+
+
+@pytest.mark.parametrize(
+    ("of_pod", "of_container"),
+    [
+        ("tolerations: {{workflow.parameters.it}}", ""),
+        ("tolerations: 3", ""),
+        ("", "env: [{{workflow.parameters.it}}]"),
+        ("volumes: [{name: [a], emptyDir: {medium: Memory}}]", ""),
+        ("", "volumeMounts: [{name: [a], mountPath: /dev/shm}]"),
+    ],
+)
+def test_a_field_that_a_size_edits_must_be_written_out(of_pod, of_container):
+    text = (
+        "apiVersion: batch/v1\nkind: Job\nspec:\n  template:\n    spec:\n"
+        f"      {of_pod}\n      containers:\n      - name: main\n        {of_container}\n"
+    )
+    found = str(refusal(launching(text, {"it": "[]"}), steps={"launch": SIZE | {"gpu": 1}}))
+    assert "must be written out" in found or "name is not text" in found

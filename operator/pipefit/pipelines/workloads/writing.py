@@ -110,7 +110,7 @@ def _write_gpu_visibility(role: Role, hide: bool | None) -> None:
         if (
             manifest.get(*path, "name") == HIDING_VARIABLE["name"]
             if hide
-            else hides_gpus(manifest.get(*path) or {})
+            else hides_gpus({key: manifest.get(*path, key) for key in manifest.keys(*path)})
         ):
             manifest.remove(path)
     if hide:
@@ -122,13 +122,13 @@ def _write_shared_memory(role: Role, size: str | None) -> None:
         return
     manifest, mounts, volumes = role.manifest, (*role.container, "volumeMounts"), (*role.pod, "volumes")
     in_memory = {
-        manifest.get(*path, "name"): path
+        manifest.value(*path, "name"): path
         for path in manifest.items(*volumes)
         if manifest.get(*path, "emptyDir", "medium") == "Memory"
     }
     for path in manifest.items(*mounts):
         if is_shared_memory_path(manifest.value(*path, "mountPath")):
-            if held := in_memory.get(manifest.get(*path, "name")):
+            if held := in_memory.get(manifest.value(*path, "name")):
                 manifest.set((*held, "emptyDir", "sizeLimit"), size)
                 return
             manifest.remove(path)
@@ -145,9 +145,10 @@ def _write_placement(role: Role, decision: Decision) -> None:
         role.drop_placement()
     for label, value in decision.node_selector.items():
         manifest.set((*role.pod, "nodeSelector", label), value)
+    tolerations = (*role.pod, "tolerations")
     for toleration in decision.tolerations:
-        if toleration not in (manifest.get(*role.pod, "tolerations") or ()):
-            manifest.append((*role.pod, "tolerations"), toleration)
+        if all(manifest.get(*path) != toleration for path in manifest.items(*tolerations)):
+            manifest.append(tolerations, toleration)
 
 
 def _amounts(decision: Decision, resource: str) -> tuple[int | None, int | None]:
