@@ -203,3 +203,8 @@ def test_pod_level_resources_count_in_place_of_the_containers():
     assert verdict(step(resources={"limits": {"cpu": "4"}}), quotas=quotas) == Verdict()
     found = verdict(step(requests={"cpu": "1"}, resources={"limits": {"cpu": "6"}}), quotas=quotas)
     assert "has limits of 6 CPUs, quota team allows 4 (at pod level)" in messages(found)[0]
+
+
+def test_a_pod_level_limit_alone_counts_as_the_request():
+    found = verdict(step(resources={"limits": {"cpu": "8"}}), quotas=[quota({"requests.cpu": "4"})])
+    assert "needs 8 CPUs, quota team allows 4 (at pod level)" in messages(found)[0]

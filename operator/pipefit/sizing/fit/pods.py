@@ -109,7 +109,7 @@ class Pod:
         starters = [c.title for c, least in held if least and c.stage == "init"]
         if extra <= 0:
             return ""
-        if resource in self.pod_level(side):
+        if resource in self.pod_level(side) or not held:
             return " (at pod level)"
         if total.least > sum(least for container, least in held if container.stage != "init"):
             return f" (the peak is at its start, with {listing(starters)})"
