@@ -3,6 +3,9 @@
 from itertools import zip_longest
 
 from pipefit.api.model import Json
+from pipefit.api.names import DEFAULT_GPU_RESOURCE
+
+_SIDES = ("requests", "limits")
 
 
 def edited(spec: Json, changes: Json) -> Json:
@@ -37,9 +40,12 @@ def merge_patch(before: Json, after: Json) -> Json:
 
 def sets_resource(size: Json, resource: str) -> bool:
     """A profile may set any."""
-    return "profile" in size or any(
-        resource in part for part in (size, *map(size.get, ("requests", "limits"))) if part
-    )
+    name = _gpu_name(size) if resource == "gpu" else resource
+    return "profile" in size or resource in size or any(name in (size.get(side) or ()) for side in _SIDES)
+
+
+def _gpu_name(size: Json) -> str:
+    return str(size.get("gpuResource") or DEFAULT_GPU_RESOURCE)
 
 
 def _resized(before: Json | None, change: object) -> object:
@@ -47,11 +53,13 @@ def _resized(before: Json | None, change: object) -> object:
         return change
     size = {key: dict(value) if isinstance(value, dict) else value for key, value in (before or {}).items()}
     # `cpu` and `requests.cpu` are one setting, and having both is an error.
-    for name in ("cpu", "memory"):
-        if name in change:
-            size.get("requests", {}).pop(name, None)
-        if name in (change.get("requests") or ()):
-            size.pop(name, None)
+    spellings = [(name, "requests", name) for name in ("cpu", "memory")]
+    spellings += [("gpu", side, _gpu_name(size | change)) for side in _SIDES]
+    for short, side, name in spellings:
+        if short in change:
+            size.get(side, {}).pop(name, None)
+        if name in (change.get(side) or ()):
+            size.pop(short, None)
     for key, value in change.items():
         if key == "byInput" and _edits_cases(value):
             value = [_resized(held, edit or {}) for held, edit in zip_longest(size.get(key, ()), value)]

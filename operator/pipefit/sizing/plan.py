@@ -167,18 +167,21 @@ def combine(sizes: Iterable[tuple[Rank, SizeSettings]], step: str, findings: Fin
             if all(toleration.manifest != other.manifest for other in combined.tolerations):
                 combined.tolerations.append(toleration)
     for key, rival in rivals.items():
-        held = combined.settings[key]
-        way_out = (
-            "name the step exactly"
-            if held.rank is Rank.GLOB
-            else "write the wider key as a glob, which ranks lower: GROUP/* or TEMPLATE*"
-        )
-        message = (
-            f"{quote(rival.value)} disagrees with {quote(held.value)} in {held.source}, and both reach step "
-            f"{quote(step)} with equal rank; make them agree, or {way_out}"
-        )
-        findings.refuse(Problem(Reason.INVALID_RESOURCES, message, rival.field))
+        findings.refuse(disagreement(combined.settings[key], rival, step))
     return combined
+
+
+def disagreement(held: Setting, rival: Setting, step: str) -> Problem:
+    way_out = (
+        "name the step exactly"
+        if held.rank is Rank.GLOB
+        else "write the wider key as a glob, which ranks lower: GROUP/* or TEMPLATE*"
+    )
+    message = (
+        f"{quote(rival.value)} disagrees with {quote(held.value)} in {held.source}, and both reach step "
+        f"{quote(step)} with equal rank; make them agree, or {way_out}"
+    )
+    return Problem(Reason.INVALID_RESOURCES, message, rival.field)
 
 
 def _agree(key: str, one: Setting, other: Setting) -> bool:

@@ -2,8 +2,21 @@
 
 import pytest
 
+from pipefit.api.edits import edited, sets_resource
 from tests.sizing.argo_stand_in import gets, main, pods_of
-from tests.sizing.workflows import GPU, container, dag, patch, refusal, rendered, sized, sizes, step, workflow
+from tests.sizing.workflows import (
+    GPU,
+    container,
+    dag,
+    patch,
+    refusal,
+    rendered,
+    sized,
+    sizes,
+    step,
+    task,
+    workflow,
+)
 
 AMD, MIG = "amd.com/gpu", "nvidia.com/mig-1g.5gb"
 THREE = workflow(
@@ -196,3 +209,23 @@ def test_the_members_of_a_container_set_answer_only_to_their_own_names():
 def test_a_size_that_cannot_do_what_it_seems_to_gives_a_warning(limits, size, words):
     warnings = rendered(workflow(step("train", None, limits)), steps={"train": size}).warnings
     assert [words in warning for warning in warnings] == ([True] if words else [])
+
+
+@pytest.mark.parametrize("side", ["requests", "limits"])
+@pytest.mark.parametrize("count", [0, 2])
+def test_gpu_and_the_gpus_own_name_must_agree_at_equal_rank(side, count):
+    pipeline, by_name = workflow(dag("main", task("train", "op")), step("op")), {side: {GPU: 1}}
+    found = refusal(pipeline, steps={"op": by_name, "train": {"gpu": count}})
+    assert 'both reach step "train" with equal rank' in str(found)
+    assert sizes(pipeline, steps={"op": by_name, "train": {"gpu": 1}})["train"][f"limits.{GPU}"] == "1"
+    assert sizes(pipeline, steps={"op*": by_name, "train": {"gpu": 2}})["train"][f"limits.{GPU}"] == "2"
+
+
+def test_an_edit_takes_gpu_and_the_gpus_own_name_for_one_setting():
+    def after(size, change):
+        return edited({"resources": size}, {"resources": change})["resources"]
+
+    assert sets_resource({"limits": {GPU: 1}}, "gpu") and not sets_resource({"limits": {"cpu": 1}}, "gpu")
+    assert after({"limits": {GPU: 1, "cpu": 1}}, {"gpu": 2}) == {"limits": {"cpu": 1}, "gpu": 2}
+    assert after({"gpu": 2}, {"limits": {GPU: 1}}) == {"limits": {GPU: 1}}
+    assert after({"gpuResource": AMD, "requests": {AMD: 1}}, {"gpu": 2}) == {"gpuResource": AMD, "gpu": 2}

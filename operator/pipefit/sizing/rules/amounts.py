@@ -62,7 +62,7 @@ class Amounts:
 
     def apply(self, asked: SizeSettings, default_limits: Mapping[str, str]) -> None:
         before = self.resources
-        limits = gpu_limits(asked, before.requests | before.limits, self._step)
+        limits = gpu_limits(asked, before.requests | before.limits, self._step, self._findings)
         self._own = {f"requests.{name}": setting for name, setting in asked.under("requests").items()}
         self._own |= {f"limits.{name}": setting for name, setting in limits.items()}
         for key in self._unused_gpus:

@@ -9,7 +9,8 @@ from pipefit.api.problems import quote
 from pipefit.api.quantity import amount_of
 from pipefit.sizing.compiled_step import CompiledStep, Decision
 from pipefit.sizing.devices import claims_gpu, is_gpu, is_gpu_or_share, is_share, may_be_gpu
-from pipefit.sizing.plan import Setting, SizeSettings
+from pipefit.sizing.findings import Findings
+from pipefit.sizing.plan import Rank, Setting, SizeSettings, disagreement
 
 # What the KFP v1 compiler leaves as the key when a GPU count is a parameter.
 VENDOR_KEYS = {"nvidia": DEFAULT_GPU_RESOURCE, "amd": "amd.com/gpu"}
@@ -51,7 +52,9 @@ def gpu_keys(asked: SizeSettings) -> list[str]:
     ]
 
 
-def gpu_limits(asked: SizeSettings, inherited: dict[str, str], step: CompiledStep) -> dict[str, Setting]:
+def gpu_limits(
+    asked: SizeSettings, inherited: dict[str, str], step: CompiledStep, findings: Findings
+) -> dict[str, Setting]:
     """The run's limits, with `gpu` and `gpuResource` turned into limits too. A limit of 0 removes a GPU."""
     limits = asked.under("limits")
     count, named = asked.settings.get("gpu"), asked.settings.get("gpuResource")
@@ -74,6 +77,8 @@ def gpu_limits(asked: SizeSettings, inherited: dict[str, str], step: CompiledSte
     device = named.value if named else next(iter(in_use or current), DEFAULT_GPU_RESOURCE)
     if not named and device in stronger and limits[device].strength == count.strength:
         device = next((name for name in current if name not in stronger), DEFAULT_GPU_RESOURCE)
+    if "gpu" in asked.settings and device in limits and _are_rivals(limits[device], cause):
+        findings.refuse(disagreement(limits[device], cause, step.name))
     changes = {name: replace(count, value="0") for name in current} | {device: count}
     for name in filter(is_share, inherited):
         if name not in limits and (is_zero(count.value) or _vendor(name) != _vendor(device)):
@@ -104,6 +109,12 @@ def gpu_warnings(decision: Decision, asked: SizeSettings) -> Iterator[str]:
             )
         elif may_be_gpu(name) and f"limits.{name}" not in decided_by and not is_zero(value):
             yield f"{count.source} leaves its {quote(name)} alone; if that is its GPU, name it in gpuResource"
+
+
+def _are_rivals(one: Setting, other: Setting) -> bool:
+    """Two keys of spec.steps, of equal rank, give different amounts."""
+    are_equals = one.rank == other.rank != Rank.RUN and one.in_fallback == other.in_fallback
+    return are_equals and one.field[:3] != other.field[:3] and amount_of(one.value) != amount_of(other.value)
 
 
 def _vendor(resource: str) -> str:
