@@ -7,8 +7,8 @@ from pipefit.api.problems import Refusal
 from pipefit.api.starting.sweep import SweepStatus, parse_sweep
 from pipefit.lifecycle.starting.children import Checked, Child, Verb
 from pipefit.lifecycle.starting.sweeps import decide_sweep
-from pipefit.results.stored.ranking import value_of
-from pipefit.results.stored.run import Run
+from pipefit.results.stored.ranking import ranked, value_of
+from pipefit.results.stored.run import Run, packed_run
 from pipefit.results.stored.step import UnknownName
 from tests.starting.objects import INLINE, sweep
 
@@ -198,3 +198,30 @@ def test_a_figure_that_is_known_only_in_part_ranks_nothing():
     for key in ("cost", "train.cost", "train.duration"):
         with pytest.raises(UnknownName):
             value_of(sized("train"), key)
+
+
+def partly_priced(key):
+    steps = [{"name": name, "phase": "Succeeded"} for name in ("load", "inner/train")]
+    usage = {"cost": 0.1, "steps": [{"name": "load", "cost": 0.1}, {"name": "inner/train"}]}
+    status = {"phase": "Succeeded", "observedGeneration": 1, "startTime": "2026-01-01T00:00:00Z"}
+    status |= {"steps": steps, "usage": usage}
+    return {"metadata": {"name": "r"}, "spec": {"steps": {key: {"cpu": 64}}}, "status": status}
+
+
+@pytest.mark.parametrize(("key", "cost"), [("train", None), ("train*", None), ("inner", None), ("load", 0.1)])
+def test_a_size_without_a_price_has_no_cost_whatever_its_key(key, cost):
+    assert ranked([Run(partly_priced(key))], "cost", descending=False)[0][1] == cost
+
+
+@pytest.mark.parametrize("key", ["duration", "cost"])
+def test_ranking_leaves_a_run_packed(key):
+    ranked([packed_run(manifest := partly_priced("load"))], key, descending=False)
+    assert isinstance(manifest["status"]["steps"], bytes)
+
+
+@pytest.mark.parametrize(
+    "null", [{"limits": None}, {"limits": {"cpu": None}}, {"fallback": [{"cpu": 1, "limits": None}]}]
+)
+def test_a_size_of_the_matrix_may_hold_a_null_as_that_of_a_run_may(null):
+    matrix = {"steps": {"a": [{"cpu": 2} | null, {"cpu": 4}]}}
+    assert len(parse_sweep({"matrix": matrix, "template": {"spec": {"pipeline": INLINE}}}).combinations) == 2

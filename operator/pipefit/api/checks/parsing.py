@@ -21,6 +21,8 @@ ModelT = TypeVar("ModelT", bound=Model)
 SOURCE_FIELDS = ("inline", "configMapRef", "workflowTemplateRef", "kubeflowRef")
 
 _MAX_PARAMETER_DEPTH = 64
+# Of spec.steps.KEY, where the spec is at 0.
+_SIZE_DEPTH = 2
 _LISTS_OF_SIZES = ("fallback", "byInput")
 
 _EXPECTED = {
@@ -63,8 +65,13 @@ def without_nulls(raw: object, depth: int = 0) -> object:
     }
     for name in _LISTS_OF_SIZES if depth in (1, 2) else ():
         if isinstance(entries := kept.get(name), list):
-            kept[name] = [without_nulls(entry, 2) for entry in entries]
+            kept[name] = [without_shallow_nulls(entry) for entry in entries]
     return kept
+
+
+def without_shallow_nulls(raw: object) -> object:
+    """As for a size: those of `raw`, and of the mappings directly in it."""
+    return without_nulls(raw, _SIZE_DEPTH)
 
 
 def _source_problems(raw: object) -> Iterator[Problem]:

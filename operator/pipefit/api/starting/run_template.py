@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from pipefit.api.checks.parsing import ModelT, parse_spec, validate, without_nulls
+from pipefit.api.checks.parsing import ModelT, parse_spec, validate, without_nulls, without_shallow_nulls
 from pipefit.api.checks.sizes import label_fault
 from pipefit.api.model import Json, Model
 from pipefit.api.names import GROUP
@@ -31,10 +31,10 @@ class RunTemplate(Model):
 def parse_with_template(model: type[ModelT], raw: object, *problems: Problem) -> ModelT:
     """Raises Refusal, which also holds `problems`."""
     found = list(problems)
-    if isinstance(raw := without_nulls(raw, 2), dict) and isinstance(raw.get("template"), Mapping):
+    if isinstance(raw := without_shallow_nulls(raw), dict) and isinstance(raw.get("template"), Mapping):
         template = dict(raw["template"])
         if "metadata" in template:
-            template["metadata"] = without_nulls(template["metadata"], 2)
+            template["metadata"] = without_shallow_nulls(template["metadata"])
         found += _metadata_problems(template.get("metadata"))
         try:
             if "spec" in template:

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, StrictBool, StrictInt
 
-from pipefit.api.checks.parsing import parse_spec, without_nulls
+from pipefit.api.checks.parsing import parse_spec, without_shallow_nulls
 from pipefit.api.definition import definition_hash, short_digest
 from pipefit.api.edits import edited
 from pipefit.api.model import AnyJson, Json, Model, StatusModel, Timestamp
@@ -156,7 +156,7 @@ def parse_sweep(raw: object) -> Sweep:
     """Raises Refusal."""
     matrix = raw.get("matrix") if isinstance(raw, Mapping) else None
     axes = {
-        (part, str(name)): [without_nulls(value, 2) if part == "steps" else value for value in values]
+        (part, str(name)): [without_shallow_nulls(value) if part == "steps" else value for value in values]
         for part in MAX_AXES
         if isinstance(matrix, Mapping) and isinstance(matrix.get(part), Mapping)
         for name, values in sorted(matrix[part].items(), key=lambda entry: str(entry[0]))
@@ -164,6 +164,9 @@ def parse_sweep(raw: object) -> Sweep:
     }
     if (count := math.prod(len(values) or 1 for values in axes.values())) > MAX_COMBINATIONS:
         raise Refusal(Problem(Reason.INVALID_SPEC, f"it has {count} {TOO_MANY}", ("spec", "matrix")))
+    if sizes := {name: values for (part, name), values in axes.items() if part == "steps"}:
+        assert isinstance(raw, Mapping) and isinstance(matrix, Mapping)
+        raw = {**raw, "matrix": {**matrix, "steps": {**matrix["steps"], **sizes}}}
     spec = parse_with_template(SweepSpec, raw)
     assert isinstance(raw, dict)
     if problems := list(_value_problems(axes)):

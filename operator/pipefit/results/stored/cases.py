@@ -35,7 +35,7 @@ class CaseList(NamedTuple):
 def case_list(spec: Json, step: str, keys_of: Mapping[str, set[str]]) -> CaseList:
     """`keys_of` has the keys that reach each of the run's steps."""
     present: dict[str, Json] = spec.get("steps") or {}
-    reaching = [key for key in present if _reaches(key, keys_of[step])]
+    reaching = [key for key in present if reaches(key, keys_of[step])]
     holders = [key for key in reaching if present[key].get("byInput")]
     keys = [key for key in holders if key in keys_of[step]] or holders or [step]
     obstacle = None
@@ -43,7 +43,7 @@ def case_list(spec: Json, step: str, keys_of: Mapping[str, set[str]]) -> CaseLis
         size.get("fallback") for size in (spec.get("resources") or {}, *map(present.__getitem__, reaching))
     ):
         obstacle = "byInput does not combine with fallback"
-    elif any(_reaches(key, others) for name, others in keys_of.items() if name != step for key in keys):
+    elif any(reaches(key, others) for name, others in keys_of.items() if name != step for key in keys):
         obstacle = "its key in spec.steps reaches other steps too"
     return CaseList(keys, present[keys[0]]["byInput"] if holders else [], obstacle)
 
@@ -54,5 +54,5 @@ def keys_reaching(step: Step) -> set[str]:
     return runs | step.spellings()
 
 
-def _reaches(key: str, names: Iterable[str]) -> bool:
+def reaches(key: str, names: Iterable[str]) -> bool:
     return any(name == key or fnmatchcase(name, key) for name in names)

@@ -9,6 +9,7 @@ from pipefit.api.problems import quote
 from pipefit.api.reasons import Cause
 from pipefit.api.timestamps import seconds_of
 from pipefit.results.step_names import is_loop_item, without_items
+from pipefit.results.stored.cases import keys_reaching, reaches
 from pipefit.results.stored.cells import find_cells, unknown_key
 from pipefit.results.stored.run import Run
 from pipefit.results.stored.step import UnknownName, choices
@@ -81,8 +82,9 @@ def _cost(run: Run, name: str) -> float | None:
         counted = needed = [one for one in steps if one["name"] in chosen]
     else:
         # A size without a price must not win for that reason. The steps around it may well have none.
-        keys = run.spec.get("steps", {}).keys()
-        sized = {without_items(step.name) for step in run.steps if keys & step.spellings()}
+        keys = run.spec.get("steps", {})
+        reaching = ((step.name, keys_reaching(step)) for step in (run.steps if keys else ()))
+        sized = {without_items(path) for path, names in reaching if any(reaches(key, names) for key in keys)}
         needed = [one for one in steps if one["name"] in sized or "gpu" in one.get("requests", ())]
         counted = usages[:count]
     costs = [one["cost"] for one in counted if "cost" in one]

@@ -51,8 +51,7 @@ class Run:
 
     @cached_property
     def status(self) -> Json:
-        self._status.update({field: self._unpacked(field) for field in _PACKED if field in self._status})
-        return self._status
+        return self._status | {field: self._unpacked(field) for field in _PACKED if field in self._status}
 
     @cached_property
     def manifest(self) -> Json:
