@@ -204,3 +204,16 @@ def test_it_waits_only_for_a_kill_or_a_deletion_that_argo_still_has_in_mind():
         cleanup_ends(failed, node_called(failed, "train"), {"metadata": {"labels": {"collect": "yes"}}})
         == due
     )
+
+
+def test_the_refusal_gives_the_whole_cause_of_unreadable_nodes():
+    workflow = {"metadata": {"name": "w"}, "status": {"compressedNodes": "AAAA"}}
+    assert "is not JSON in gzip, zstd or brotli); change" in refusal("failure", workflow=workflow)[1]
+
+
+@pytest.mark.parametrize(("written", "seconds"), [("1m30s", 90), ("2500ms", 2.5), ("soon", 5)])
+def test_the_delay_of_podgc_is_a_go_duration(written, seconds):
+    failed = load("failure").last
+    failed["spec"]["podGC"] = {"strategy": "OnPodCompletion", "deleteDelayDuration": written}
+    due = cleanup_ends(failed, node_called(failed, "train"), {"spec": {}})
+    assert due == seconds_of(failed["status"]["finishedAt"]) + seconds + 5

@@ -51,7 +51,7 @@ def resize(
     try:
         revision = Revision(workflow, sizes)
     except UnreadableNodes as error:
-        raise cannot_resize(f"its steps cannot be read ({str(error).partition(',')[0]})") from None
+        raise cannot_resize(f"its steps cannot be read ({error.cause})") from None
     revision.workflow["metadata"].setdefault("annotations", {})[REVISED_ANNOTATION] = repr(now)
     if "workflowTemplateRef" in workflow["spec"] and "workflowTemplateRef" in rendered.documents[0]["spec"]:
         return revision, []

@@ -3,10 +3,10 @@
 The Workflow stays the same object, so its volumes, its artifacts and `{{workflow.name}}` stay too.
 """
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+import durationpy
 import orjson
 
 from pipefit.api.model import Json
@@ -64,7 +64,7 @@ def carry_on(
     try:
         revision = Revision(workflow)
     except UnreadableNodes as error:
-        raise cannot_retry(f"its steps cannot be read ({str(error).partition(',')[0]})") from None
+        raise cannot_retry(f"its steps cannot be read ({error.cause})") from None
     written, referenced = orjson.loads(
         orjson.dumps([rendered.documents[0], referenced_templates(rendered.libraries)])
     )
@@ -131,8 +131,7 @@ def cleanup_ends(workflow: Json, node: Json, pod: Json | None) -> float:
         times.append(seconds_of(node["finishedAt"]) + grace + 5 if node.get("hostNodeName") else 0)
     selector = part(spec, "podGC", "labelSelector")
     if pod and (strategy := part(spec, "podGC").get("strategy")) and _selects(selector, pod):
-        written = re.findall(r"([\d.]+)(h|m(?!s)|s)", part(spec, "podGC").get("deleteDelayDuration") or "5s")
-        delay = sum(float(number) * {"h": 3600, "m": 60, "s": 1}[unit] for number, unit in written)
+        delay = _deletion_delay(part(spec, "podGC"))
         is_collected = (
             strategy.endswith("Completion") or node.get("phase") == status.get("phase") == "Succeeded"
         )
@@ -142,6 +141,13 @@ def cleanup_ends(workflow: Json, node: Json, pod: Json | None) -> float:
             else 0
         )
     return max(times)
+
+
+def _deletion_delay(pod_gc: Json) -> float:
+    try:
+        return float(durationpy.from_str(pod_gc.get("deleteDelayDuration") or "").total_seconds())
+    except ValueError:
+        return 5  # Argo's default.
 
 
 def _selects(selector: Json, pod: Json) -> bool:

@@ -22,6 +22,10 @@ _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 class UnreadableNodes(Exception):
     """The message says why there are no steps to show."""
 
+    def __init__(self, cause: str, way_out: str) -> None:
+        super().__init__(f"{cause}, so the steps cannot be shown here; {way_out}")
+        self.cause = cause
+
 
 def read_nodes(status: Json) -> dict[str, Json]:
     """The nodes by id."""
@@ -31,8 +35,8 @@ def read_nodes(status: Json) -> dict[str, Json]:
         return _unpack(packed)
     if status.get("offloadNodeStatusVersion"):
         raise UnreadableNodes(
-            "Argo has offloaded this Workflow's nodes to its database, so the steps cannot be shown here; "
-            "read them with `argo get` through the Argo Server"
+            "Argo has offloaded this Workflow's nodes to its database",
+            "read them with `argo get` through the Argo Server",
         )
     return {}
 
@@ -51,12 +55,11 @@ def _unpack(packed: str) -> dict[str, Json]:
             text = brotli.Decompressor().process(data, output_buffer_limit=MAX_NODES_BYTES + 1)
         if len(text) > MAX_NODES_BYTES:
             raise UnreadableNodes(
-                f"the Workflow's nodes take more than {MAX_NODES_BYTES // 2**20}Mi, so the steps are not "
-                "shown here; read them with `argo get`"
+                f"the Workflow's nodes take more than {MAX_NODES_BYTES // 2**20}Mi",
+                "read them with `argo get`",
             )
         return dict(orjson.loads(text))
     except (ValueError, TypeError, zlib.error, zstandard.ZstdError, brotli.error):
         raise UnreadableNodes(
-            "the Workflow's status.compressedNodes is not JSON in gzip, zstd or brotli, so the steps cannot "
-            "be shown; try `argo get`"
+            "the Workflow's status.compressedNodes is not JSON in gzip, zstd or brotli", "try `argo get`"
         ) from None
