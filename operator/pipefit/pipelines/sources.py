@@ -83,7 +83,12 @@ def _choose_key(key: str | None, keys: list[str], title: str) -> str:
 def _from_kubeflow(source: Reference, references: References) -> str | bytes:
     if (found := references.get(source)) is None:
         version = f" with a version {quote(source.version)}" if source.version else ""
-        message = f"Kubeflow has no pipeline {quote(source.name)}{version}; upload it, or correct the name"
+        title = f"pipeline {quote(source.name)}{version}"
+        message = (
+            f"the uploaded {title} is not in these files; put its compiled file beside the run"
+            if references.complete
+            else f"Kubeflow has no {title}; upload it, or correct the name"
+        )
         raise NotFound(Problem(Reason.PIPELINE_NOT_FOUND, message, ("spec", "pipeline", "kubeflowRef")))
     package: str | bytes = found["package"]
     return package

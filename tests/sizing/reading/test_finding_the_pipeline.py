@@ -100,7 +100,7 @@ def test_an_uploaded_pipeline_goes_through_kubeflow():
     spec = parse_spec({"pipeline": {"kubeflowRef": {"name": "taxi", "version": "v3"}}})
     result = render(spec, References({Reference("KubeflowPipeline", "taxi", "v3"): {"package": TEXT}}))
     assert (result.through_kubeflow, result.documents) == (True, [sized(PIPELINE, measure=False)])
-    with pytest.raises(NotFound, match='no pipeline "taxi" with a version "v3"'):
+    with pytest.raises(NotFound, match='pipeline "taxi" with a version "v3" is not in'):
         render(spec, References())
 
 
@@ -280,3 +280,11 @@ def test_a_workflow_that_the_kfp_v2_backend_compiled_is_refused():
     )
     assert refused.reason == "Unsupported"
     assert "give the IR" in str(refused)
+
+
+def test_kubeflow_is_said_to_lack_a_pipeline_only_if_it_was_asked():
+    spec = parse_spec({"pipeline": {"kubeflowRef": {"name": "train"}}})
+    with pytest.raises(NotFound, match="is not in these files; put its compiled file beside the run"):
+        render(spec, References())
+    with pytest.raises(NotFound, match="Kubeflow has no pipeline"):
+        render(spec, References({Reference("KubeflowPipeline", "train"): None}, complete=False))
