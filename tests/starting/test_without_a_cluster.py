@@ -4,10 +4,13 @@ from pathlib import Path
 import pytest
 import yaml
 
+from pipefit.api.references import References
+from pipefit.api.starting.template import parse_template
+from pipefit.pipelines.render import render
 from tests.commands.manifests import line_of, resources_of, write
 from tests.e2e.pipelines import inputs, step, workflow
 from tests.harness.programs import ROOT
-from tests.starting.objects import PIPELINE, schedule, sweep, template
+from tests.starting.objects import INLINE, PIPELINE, schedule, sweep, template
 
 CRON = {
     "apiVersion": "argoproj.io/v1alpha1",
@@ -152,3 +155,10 @@ def test_new_prints_the_other_kinds(offline):
 def test_the_examples_are_valid(offline):
     result = offline("validate", "--strict", ROOT / "examples/starting", ROOT / "examples/auto/pipeline.yaml")
     assert result.out == "3 objects checked: 0 errors, 0 warnings\n", result.err
+
+
+@pytest.mark.parametrize("off", [{"preemptionRetries": 0}, {"fallback": []}, {"fallbackAfterSeconds": 0}])
+def test_what_a_template_may_say_at_apply_can_be_rendered(off):
+    assert render(
+        parse_template({"pipeline": INLINE, "resources": off}), References(), is_template=True
+    ).steps

@@ -105,7 +105,7 @@ spec:
                     required:
                     - name
                     type: object
-                    description: A pipeline uploaded to Kubeflow Pipelines.
+                    description: 'Refused: it needs a SizedRun.'
                 type: object
                 description: Where the compiled pipeline is. Set exactly one field.
               parameters:
@@ -152,7 +152,7 @@ spec:
                         description: How much memory grows after each kill. Unset means 2.
                       inPlace:
                         type: boolean
-                        description: Whether to raise a running step's memory before it is killed. Unset means yes.
+                        description: 'Refused if true: it needs a SizedRun.'
                     required:
                     - maxMemory
                     type: object
@@ -201,7 +201,7 @@ spec:
                     maximum: 100
                     minimum: 0
                     type: integer
-                    description: How often to run the step again after an eviction, a preemption or a lost node.
+                    description: 'Refused unless 0: it needs a SizedRun.'
                   profile:
                     minLength: 1
                     type: string
@@ -252,7 +252,7 @@ spec:
                               description: How much memory grows after each kill. Unset means 2.
                             inPlace:
                               type: boolean
-                              description: Whether to raise a running step's memory before it is killed. Unset means yes.
+                              description: 'Refused if true: it needs a SizedRun.'
                           required:
                           - maxMemory
                           type: object
@@ -270,7 +270,7 @@ spec:
                     maxItems: 32
                     type: array
                   fallback:
-                    description: Sizes to try in order, each laid over this one, when the step finds no room or has used up its preemptionRetries.
+                    description: 'Refused: it needs a SizedRun.'
                     items:
                       properties:
                         cpu:
@@ -371,7 +371,7 @@ spec:
                     maximum: 2147483647
                     minimum: 0
                     type: integer
-                    description: How long to wait for room before falling back. Unset means 600.
+                    description: 'Refused unless 0: it needs a SizedRun.'
                 type: object
                 description: The size of every step.
               steps:
@@ -414,7 +414,7 @@ spec:
                           description: How much memory grows after each kill. Unset means 2.
                         inPlace:
                           type: boolean
-                          description: Whether to raise a running step's memory before it is killed. Unset means yes.
+                          description: 'Refused if true: it needs a SizedRun.'
                       required:
                       - maxMemory
                       type: object
@@ -463,7 +463,7 @@ spec:
                       maximum: 100
                       minimum: 0
                       type: integer
-                      description: How often to run the step again after an eviction, a preemption or a lost node.
+                      description: 'Refused unless 0: it needs a SizedRun.'
                     profile:
                       minLength: 1
                       type: string
@@ -514,7 +514,7 @@ spec:
                                 description: How much memory grows after each kill. Unset means 2.
                               inPlace:
                                 type: boolean
-                                description: Whether to raise a running step's memory before it is killed. Unset means yes.
+                                description: 'Refused if true: it needs a SizedRun.'
                             required:
                             - maxMemory
                             type: object
@@ -532,7 +532,7 @@ spec:
                       maxItems: 32
                       type: array
                     fallback:
-                      description: Sizes to try in order, each laid over this one, when the step finds no room or has used up its preemptionRetries.
+                      description: 'Refused: it needs a SizedRun.'
                       items:
                         properties:
                           cpu:
@@ -633,7 +633,7 @@ spec:
                       maximum: 2147483647
                       minimum: 0
                       type: integer
-                      description: How long to wait for room before falling back. Unset means 600.
+                      description: 'Refused unless 0: it needs a SizedRun.'
                   type: object
                 description: Sizes by template, task or display name, by path (inner/train) or by a glob of these. They win over resources, and exact keys win over globs.
                 maxProperties: 500

@@ -13,7 +13,7 @@ from pipefit.api.size import ProfileSpec
 from pipefit.api.spec import SizedRunSpec
 from pipefit.api.starting.schedule import ScheduleSpec, ScheduleStatus
 from pipefit.api.starting.sweep import SweepSpec, SweepStatus
-from pipefit.api.starting.template import RUN_FIELDS, TemplateOptions, TemplateStatus
+from pipefit.api.starting.template import RUN_FIELDS, RUN_SIZE_FIELDS, TemplateOptions, TemplateStatus
 from pipefit.api.status.run import SizedRunStatus
 
 # Defaults are dropped on purpose: the API server would write them into every stored spec.
@@ -81,6 +81,13 @@ def _sized_template() -> Json:
     refused = {"description": "Refused: it needs a SizedRun.", "x-kubernetes-preserve-unknown-fields": True}
     spec["properties"] |= dict.fromkeys(RUN_FIELDS, refused) | _schema(TemplateOptions, "")["properties"]
     spec["properties"]["parameters"]["description"] = "Defaults for the parameters, which stay open."
+    fields, needs_run = spec["properties"], refused["description"]
+    fields["pipeline"]["properties"]["kubeflowRef"]["description"] = needs_run
+    for size in (fields["resources"]["properties"], fields["steps"]["additionalProperties"]["properties"]):
+        for name, off in RUN_SIZE_FIELDS.items():
+            size[name]["description"] = f"Refused unless {off}: it needs a SizedRun." if off else needs_run
+        for one in (size, size["byInput"]["items"]["properties"]):
+            one["oomRetry"]["properties"]["inPlace"]["description"] = "Refused if true: it needs a SizedRun."
     columns = [
         _column("CPU", ".status.largestStep.cpu"),
         _column("Memory", ".status.largestStep.memory"),

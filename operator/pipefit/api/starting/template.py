@@ -22,7 +22,8 @@ RUN_FIELDS = (
     *("kubeflow", "capture", "rerunToken", "retryToken", "retryFrom"),
     *("suspend", "cancel", "workflowTTLSeconds"),
 )
-RUN_SIZE_FIELDS = ("preemptionRetries", "fallback", "fallbackAfterSeconds")
+# Each with the value that a template may give it, as its text.
+RUN_SIZE_FIELDS = {"preemptionRetries": "0", "fallback": None, "fallbackAfterSeconds": "0"}
 
 
 class TemplateOptions(Model):

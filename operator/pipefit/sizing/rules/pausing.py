@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from pipefit.api.problems import Problem
 from pipefit.api.reasons import Reason
+from pipefit.api.starting.template import RUN_SIZE_FIELDS
 from pipefit.sizing.compiled_step import CompiledStep
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.plan import Plan, SizeSettings
 from pipefit.sizing.rules.growth import report_unsuited
 
 # The settings that need a revised Workflow, each with the value that turns it off.
-_REVISING = {"preemptionRetries": "0", "fallback": None, "fallbackAfterSeconds": None, "inPlace": "false"}
+_REVISING = RUN_SIZE_FIELDS | {"inPlace": "false"}
 
 
 def plan_preemptions(step: CompiledStep, asked: SizeSettings, findings: Findings) -> int | None:
