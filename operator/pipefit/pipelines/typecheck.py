@@ -5,6 +5,8 @@ A fault names its place and never the text found there.
 
 from typing import Any
 
+import orjson
+
 from pipefit.api.model import Json
 from pipefit.api.problems import FieldPath, Problem, Refusal, spell_path
 from pipefit.api.reasons import Reason
@@ -58,6 +60,19 @@ def replaced(node: Any, path: FieldPath, value: object) -> Json:
     else:
         copy[key] = value
     return copy
+
+
+def with_annotation(holder: Json, key: str, text: str | None) -> Json:
+    """None removes it, and whatever that leaves empty."""
+    annotations = replaced(part(holder, "metadata", "annotations"), (key,), text)
+    metadata = replaced(part(holder, "metadata"), ("annotations",), annotations or None)
+    return replaced(holder, ("metadata",), metadata or None)
+
+
+def annotation_json(value: object, *, sort_keys: bool = True) -> str:
+    """With `{{` escaped, or Argo would fill the placeholders in it."""
+    text = orjson.dumps(value, option=orjson.OPT_SORT_KEYS if sort_keys else None).decode()
+    return text.replace("{{", "{\\u007b")
 
 
 def _check(value: Any, shape: Shape, path: FieldPath, found: list[str]) -> None:

@@ -9,7 +9,7 @@ from enum import Enum
 from typing import Literal, NamedTuple
 
 from pipefit.api.model import Json
-from pipefit.api.status.step import StepCase
+from pipefit.api.status.step import StepCase, StepFallback
 from pipefit.sizing.patterns import Match, sized_name
 from pipefit.sizing.sized_step import Resources, SizedStep
 
@@ -144,13 +144,21 @@ class Decision:
         changes = (side_of(before, side).items() ^ side_of(after, side).items() for side in SIDES)
         return all(value == "0" and "/" in resource for changed in changes for resource, value in changed)
 
+    @property
+    def starting_fallback(self) -> StepFallback | None:
+        """For a step whose own size can never fit."""
+        if not self.position:
+            return None
+        return StepFallback(position=self.position, reason="CannotFit", message=self.passed_over)
+
+    def is_the_runs(self, key: str) -> bool:
+        """A size of the run decided it, and not a LimitRange or the pipeline."""
+        return self.decided_by.get(key, "").startswith(("spec.resources", "spec.steps"))
+
     def source_of(self, resource: str) -> str | None:
         """The size that sets this resource, if the run has one."""
         keys = (f"requests.{resource}", f"limits.{resource}", "oomRetry" if resource == "memory" else "")
-        sources = (self.decided_by.get(key, "") for key in keys)
-        return next(
-            (source for source in sources if source.startswith(("spec.resources", "spec.steps"))), None
-        )
+        return next((self.decided_by[key] for key in keys if self.is_the_runs(key)), None)
 
     def report(self, pod: Json) -> SizedStep:
         compiled = Resources(dict(self.step.resources.requests), dict(self.step.resources.limits))

@@ -22,6 +22,11 @@ class Resources:
     requests: dict[str, str] = field(default_factory=dict)
     limits: dict[str, str] = field(default_factory=dict)
 
+    def manifest(self) -> Json:
+        """Without an empty side."""
+        sides = {"requests": self.requests, "limits": self.limits}
+        return {side: dict(amounts) for side, amounts in sides.items() if amounts}
+
 
 class PodSet(NamedTuple):
     """The pods of one role of a workload. Argo adds no containers to them."""

@@ -13,7 +13,7 @@ from pipefit.api.names import GROUP
 from pipefit.api.status.run import SubmittedSize
 from pipefit.api.status.step import StepFallback
 from pipefit.pipelines.kubeflow.write_ir import SETTINGS_PATH, pod_settings_of
-from pipefit.pipelines.typecheck import broken, part, replaced
+from pipefit.pipelines.typecheck import annotation_json, broken, part, replaced
 from pipefit.sizing.compiled_step import SIDES, Decision, is_deferred, side_of
 from pipefit.sizing.rules.gpus import HIDING_VARIABLE, hides_gpus
 from pipefit.sizing.sized_step import SizedStep
@@ -57,14 +57,12 @@ def with_later_sizes(settings: Json, first: Decision, sizes: list[tuple[Json, Si
     """`sizes` has the IR's container and the report, for `first` and for each size that follows it."""
     if not first.retry_memory and first.preemption_retries is None:
         return settings
-    chosen = StepFallback(position=first.position, reason="CannotFit", message=first.passed_over)
     later = LaterSizes(
         sizes=list(_task_sizes(first, sizes)),
         fallback_after=first.fallback_after,
-        chosen=chosen if first.position else None,
+        chosen=first.starting_fallback,
     )
-    # Argo would fill the placeholders in it.
-    return replaced(settings, _PATH, orjson.dumps(later.manifest()).decode().replace("{{", "{\\u007b"))
+    return replaced(settings, _PATH, annotation_json(later.manifest(), sort_keys=False))
 
 
 def _task_sizes(first: Decision, sizes: list[tuple[Json, SizedStep]]) -> Iterator[TaskSize]:

@@ -173,8 +173,7 @@ def _sized(leaf: Leaf, call: Call, compiled: Compiled, decision: Decision) -> Le
 
 
 def _report(decision: Decision, call: Call, pod: Json, spec: SizedRunSpec, findings: Findings) -> SizedStep:
-    resources = {"requests": decision.resources.requests, "limits": decision.resources.limits}
-    pod["resources"] = {side: dict(block) for side, block in resources.items() if block}
+    pod["resources"] = decision.resources.manifest()
     for entry in call.component.get("taskConfigPassthroughs") or []:
         field = _PASSED_THROUGH.get(entry.get("field"))
         if field and not entry.get("applyToTask") and pod.pop(field, None):

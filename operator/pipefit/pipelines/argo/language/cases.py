@@ -18,7 +18,7 @@ from pipefit.api.model import Json
 from pipefit.api.names import GROUP
 from pipefit.api.status.step import StepCase
 from pipefit.pipelines.argo.language.retries import FEWER, GROWING
-from pipefit.pipelines.typecheck import part, replaced
+from pipefit.pipelines.typecheck import annotation_json, part, replaced, with_annotation
 from pipefit.sizing.patterns import Match, matches, regex_of
 
 ANNOTATION = f"{GROUP}/cases"
@@ -91,12 +91,8 @@ def case_index(template: Json, variables: Mapping[str, str]) -> int:
 
 def annotated(template: Json, cases: Sequence[Case]) -> Json:
     """No cases remove the annotation."""
-    text = orjson.dumps([case.manifest() for case in cases], option=orjson.OPT_SORT_KEYS).decode()
-    # Argo would fill the placeholders in it.
-    text = re.sub(r"(?<=\{)\{", r"\\u007b", text)
-    annotations = replaced(part(template, "metadata", "annotations"), (ANNOTATION,), text if cases else None)
-    metadata = replaced(part(template, "metadata"), ("annotations",), annotations or None)
-    return replaced(template, ("metadata",), metadata or None)
+    text = annotation_json([case.manifest() for case in cases]) if cases else None
+    return with_annotation(template, ANNOTATION, text)
 
 
 def without_cases(template: Json) -> Json:

@@ -6,13 +6,11 @@ Workflow, whatever has become of the profiles and the pipeline.
 
 from contextlib import suppress
 
-import orjson
-
 from pipefit.api.model import Json, StatusModel
 from pipefit.api.names import GROUP
 from pipefit.api.status.run import SubmittedSize
 from pipefit.api.status.step import StepFallback
-from pipefit.pipelines.typecheck import part, replaced
+from pipefit.pipelines.typecheck import annotation_json, part, replaced, with_annotation
 
 ANNOTATION = f"{GROUP}/fallback"
 CONTAINERS = ("container", "script")
@@ -65,9 +63,4 @@ def with_fallbacks(template: Json, fallbacks: Fallbacks | None) -> Json:
     for field, value in fallbacks.current.fields.items() if fallbacks else ():
         for path, inner in value.items() if field in CONTAINERS else [(None, value)]:
             template = replaced(template, (field, path) if path else (field,), inner)
-    text = fallbacks and orjson.dumps(fallbacks.manifest(), option=orjson.OPT_SORT_KEYS).decode()
-    # Argo would fill the placeholders in it.
-    text = text and text.replace("{{", "{\\u007b")
-    annotations = replaced(part(template, "metadata", "annotations"), (ANNOTATION,), text)
-    metadata = replaced(part(template, "metadata"), ("annotations",), annotations or None)
-    return replaced(template, ("metadata",), metadata or None)
+    return with_annotation(template, ANNOTATION, annotation_json(fallbacks.manifest()) if fallbacks else None)

@@ -12,6 +12,7 @@ from pipefit.api.model import Json
 from pipefit.api.problems import FieldPath, Problem, quote, spell_path
 from pipefit.api.quantity import amount_of
 from pipefit.api.reasons import Reason
+from pipefit.pipelines.argo.language.effective import HELPER_LISTS
 from pipefit.pipelines.argo.language.placeholders import Lookup, Traced, fill
 from pipefit.pipelines.typecheck import replaced, value_at
 from pipefit.sizing.compiled_step import SIDES, is_deferred
@@ -19,7 +20,7 @@ from pipefit.sizing.findings import Findings
 from pipefit.sizing.rules.gpus import VENDOR_KEYS
 
 # Where each list of a template ends up in the pod.
-_IN_POD = {"sidecars": "containers", "initContainers": "initContainers", "volumes": "volumes"}
+_IN_POD = HELPER_LISTS | {"volumes": "volumes"}
 _CONTAINER_FIELDS = ("container", "script", "containerSet", "containers", "sidecars", "initContainers")
 
 

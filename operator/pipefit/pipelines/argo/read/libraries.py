@@ -10,7 +10,7 @@ from pipefit.pipelines.argo.language.merging import lay_over, named
 from pipefit.pipelines.argo.language.quantities import untyped_quantities
 from pipefit.pipelines.argo.read.kinds import LIBRARIES, RUNNABLE, kind_fault, with_kind
 from pipefit.pipelines.argo.read.schema import check_shape
-from pipefit.pipelines.argo.read.sites import references_in, with_inline_templates
+from pipefit.pipelines.argo.read.sites import all_templates, references_in
 from pipefit.pipelines.sources import not_found
 from pipefit.pipelines.typecheck import broken, listed, part, value_at
 
@@ -154,7 +154,7 @@ def join_specs(library: Json, workflow: Json) -> Json:
 
 def _is_parsable(spec: Json) -> bool:
     """Argo's minimal CRD stores a placeholder in a quantity, but the controller cannot read it back."""
-    holders = [spec, *with_inline_templates([part(spec, "templateDefaults"), *listed(spec, "templates")])]
+    holders = [spec, *all_templates(spec)]
     # The controller does read 0.5 without quotes.
     return all(
         isinstance(quantity.value, float) for holder in holders for quantity in untyped_quantities(holder)

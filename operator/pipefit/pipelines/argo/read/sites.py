@@ -72,6 +72,11 @@ def references_in(spec: Json) -> Iterator[Json]:
     return (site.reference for site in sites if site.reference)
 
 
+def all_templates(spec: Json) -> Iterator[Json]:
+    """With templateDefaults and the inline ones."""
+    return with_inline_templates([part(spec, "templateDefaults"), *listed(spec, "templates")])
+
+
 def with_inline_templates(templates: list[Json]) -> Iterator[Json]:
     for template in templates:
         yield template

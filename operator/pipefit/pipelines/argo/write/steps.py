@@ -22,7 +22,7 @@ from pipefit.pipelines.argo.write.pod.pod_settings import write_pod_settings
 from pipefit.pipelines.argo.write.pod.resource_fields import write_resources
 from pipefit.pipelines.argo.write.pod.shared_parts import SharedParts
 from pipefit.pipelines.argo.write.workloads import Launches
-from pipefit.sizing.compiled_step import SIDES, CompiledStep, Decision, side_of
+from pipefit.sizing.compiled_step import CompiledStep, Decision
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.plan import Plan
 from pipefit.sizing.rules.decide import decide
@@ -132,7 +132,7 @@ def _reports(editor: TemplateEditor, decisions: Iterable[Decision]) -> list[Size
 
 def _with_cases(step: SizedStep, decision: Decision) -> SizedStep:
     def pod(case: Decision) -> Json:
-        resources = {side: found for side in SIDES if (found := side_of(case.resources, side))}
+        resources = case.resources.manifest()
         containers = [
             c | {"resources": resources} if c["name"] == MAIN else c for c in step.pod["containers"]
         ]

@@ -4,7 +4,6 @@ from collections.abc import Container
 
 from pipefit.api.model import Json
 from pipefit.api.reasons import Reason
-from pipefit.api.status.step import StepFallback
 from pipefit.pipelines.argo.language.cases import without_cases
 from pipefit.pipelines.argo.language.fallback import (
     ANNOTATION,
@@ -16,9 +15,9 @@ from pipefit.pipelines.argo.language.fallback import (
 )
 from pipefit.pipelines.argo.language.merging import with_defaults
 from pipefit.pipelines.argo.language.retries import pausing_strategy, with_bounded_index, without_pause
-from pipefit.pipelines.argo.read.sites import with_inline_templates
+from pipefit.pipelines.argo.read.sites import all_templates
 from pipefit.pipelines.argo.write.pod.editor import TemplateEditor
-from pipefit.pipelines.typecheck import listed, part, replaced
+from pipefit.pipelines.typecheck import part, replaced
 from pipefit.sizing.compiled_step import Decision
 from pipefit.sizing.sized_step import SizedStep
 
@@ -52,11 +51,10 @@ def write_fallbacks(editor: TemplateEditor, first: Decision, sizes: list[tuple[J
         Alternative(position=step.position, size=step.submitted([step.name]), fields=fields)
         for (_, step), fields in zip(sizes, _fields([template for template, _ in sizes]), strict=True)
     ]
-    chosen = StepFallback(position=first.position, reason="CannotFit", message=first.passed_over)
     fallbacks = Fallbacks(
         after_seconds=first.fallback_after or 0,
         alternatives=alternatives,
-        chosen=chosen if first.position else None,
+        chosen=first.starting_fallback,
     )
     template = with_fallbacks(editor.template, fallbacks)
     if (length := len((fallback_text(template) or "").encode())) > _MAX_ANNOTATION_BYTES:
@@ -74,7 +72,7 @@ def drop_other_fallbacks(spec: Json, text: bytes, written: Container[str | None]
     One can be left in a template that nothing calls, or come from shared metadata. `text` holds `spec`.
     """
     if ANNOTATION.encode() in text:
-        for template in with_inline_templates([part(spec, "templateDefaults"), *listed(spec, "templates")]):
+        for template in all_templates(spec):
             if fallback_text(template) not in written:
                 part(template, "metadata", "annotations").pop(ANNOTATION, None)
 

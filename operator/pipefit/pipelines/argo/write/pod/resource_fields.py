@@ -35,7 +35,7 @@ _Amounts = dict[str, dict[str, str]]
 
 
 def write_resources(editor: TemplateEditor, name: str, decision: Decision) -> None:
-    first_try = {side: found for side in SIDES if (found := side_of(decision.resources, side))}
+    first_try = decision.resources.manifest()
     containers = listed(editor.sized, where := editor.pod.list_of(name))
     containers = [c | {"resources": first_try} if c.get("name") == name else c for c in containers]
     editor.sized = editor.sized | {where: containers}
@@ -55,7 +55,9 @@ def write_resources(editor: TemplateEditor, name: str, decision: Decision) -> No
         block: Json = {
             resource: value
             for resource, value in wanted[side].items()
-            if reached.get(resource) != value or resource in pinned or _is_the_runs(decision, side, resource)
+            if reached.get(resource) != value
+            or resource in pinned
+            or decision.is_the_runs(f"{side}.{resource}")
         }
         possible = [*reached, *pinned, *([DEFAULT_GPU_RESOURCE] if decision.hide_gpus else ())]
         block |= {resource: None for resource in possible if resource not in wanted[side]}
@@ -93,7 +95,7 @@ def _write_strategy(editor: TemplateEditor, decision: Decision) -> None:
 
 
 def _sets_memory(decision: Decision) -> bool:
-    return any(_is_the_runs(decision, side, "memory") for side in SIDES)
+    return any(decision.is_the_runs(f"{side}.memory") for side in SIDES)
 
 
 def _with_growth(editor: TemplateEditor, name: str, decision: Decision) -> _Amounts:
@@ -172,11 +174,6 @@ def _reached(editor: TemplateEditor, name: str, side: str, typed: Json) -> dict[
     for patch in (editor.workflow_patch.tree, editor.kept):
         container = patched_container(container, name, patch)
     return amounts_of(container, side)
-
-
-def _is_the_runs(decision: Decision, side: str, resource: str) -> bool:
-    source = decision.decided_by.get(f"{side}.{resource}")
-    return source is not None and source.startswith(("spec.resources", "spec.steps"))
 
 
 def _without_empty(mapping: Json) -> Json:

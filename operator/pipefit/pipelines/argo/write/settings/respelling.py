@@ -2,7 +2,11 @@
 
 from pipefit.api.model import Json
 from pipefit.api.quantity import quantity_text
-from pipefit.pipelines.argo.read.sites import sites_of, sites_of_workflow, with_inline_templates
+from pipefit.pipelines.argo.read.sites import (
+    all_templates,
+    sites_of,
+    sites_of_workflow,
+)
 from pipefit.pipelines.typecheck import listed, part
 
 
@@ -10,7 +14,7 @@ def respell(spec: Json) -> None:
     """Changes `spec` in place, and nothing that it means."""
     for site in sites_of_workflow(spec):
         _quote_parameters(part(site.holder, "arguments"))
-    for template in with_inline_templates([part(spec, "templateDefaults"), *listed(spec, "templates")]):
+    for template in all_templates(spec):
         # KFP v1 writes this on every loop, for "no limit".
         if template.get("parallelism") == 0:
             del template["parallelism"]
