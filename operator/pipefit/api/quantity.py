@@ -17,6 +17,7 @@ UNIT_PATTERN = r"[KMGTPE]i|[eE][+-]?[0-9]{1,2}|[numkMGTPE]"
 MAX_LENGTH = 40
 # Kubernetes silently caps anything larger.
 MAX_VALUE = 2**63 - 1
+MEBIBYTE = 2**20
 
 _QUANTITY = re.compile(f"({NUMBER_PATTERN})({UNIT_PATTERN})?")
 _BINARY = {f"{letter}i": 1024**power for power, letter in enumerate("KMGTPE", 1)}
@@ -84,6 +85,11 @@ def format_quantity(amount: Fraction | int, resource: str) -> str:
         return str(whole)
     scales = {**_BINARY, **_DECIMAL, "": 1}
     return min((f"{whole // scale}{unit}" for unit, scale in scales.items() if whole % scale == 0), key=len)
+
+
+def up_to_mebibyte(amount: Fraction | float) -> int:
+    """In bytes."""
+    return math.ceil(amount / MEBIBYTE) * MEBIBYTE
 
 
 def counts_bytes(resource: str) -> bool:

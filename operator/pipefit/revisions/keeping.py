@@ -14,7 +14,7 @@ from pipefit.api.model import Json
 from pipefit.api.problems import quote
 from pipefit.pipelines.argo.read.sites import tasks_of
 from pipefit.pipelines.typecheck import broken, part
-from pipefit.results.argo.nodes import FAILED_PHASES
+from pipefit.results.argo.nodes import FAILED_PHASES, was_stopped
 from pipefit.results.argo.tree import Place
 from pipefit.revisions.calls import Call, Pipeline
 from pipefit.revisions.definitions import Definitions
@@ -67,6 +67,7 @@ class Keeping:
             return False
         if phase in ("Skipped", "Omitted"):
             return True
+        # A stop is no failure that `continueOn` was meant to excuse.
         if phase != "Succeeded" and not (excused and phase in FAILED_PHASES and not was_stopped(node)):
             return self._drop(tries, "it failed" if phase in FAILED_PHASES else "it had not ended")
         if not is_same or _lacks_result(node, new):
@@ -215,8 +216,3 @@ def _lacks_result(node: Json, call: Call) -> bool:
         return False
     assert call.site and call.caller
     return node["phase"] == "Succeeded" and call.site.label in call.caller.results_read
-
-
-def was_stopped(node: Json) -> bool:
-    """By a cancel or the Workflow's deadline. That is no failure that `continueOn` was meant to excuse."""
-    return str(node.get("message")).startswith(("workflow shutdown", "Step exceeded its deadline"))

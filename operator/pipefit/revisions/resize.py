@@ -1,6 +1,5 @@
 """New sizes for a working Workflow. A pod that has a node keeps its size, and any later one gets the new."""
 
-import re
 from collections.abc import Sequence
 
 import orjson
@@ -13,7 +12,7 @@ from pipefit.api.status.run import SubmittedSize
 from pipefit.pipelines.argo.language.cases import with_first_tries
 from pipefit.pipelines.argo.language.effective import pod_resources
 from pipefit.pipelines.argo.language.fallback import read_fallbacks, with_fallbacks
-from pipefit.pipelines.argo.language.retries import with_bounded_index
+from pipefit.pipelines.argo.language.retries import with_bounded_index, without_retry_index
 from pipefit.pipelines.argo.read.calls import PLACEMENT
 from pipefit.pipelines.argo.read.sites import with_inline_templates
 from pipefit.pipelines.argo.write.settings.counters import has_counters, own_parameters
@@ -133,7 +132,7 @@ def _at_the_fallback_of(before: Json, template: Json) -> Json:
 
 def _size(pipeline: Pipeline, template: Json) -> object:
     """All that decides where its pod may run. The patch has what the run adds to the node selector."""
-    patch = re.sub(r"\[(?:min\()?asInt\(retries\)[^]]*\]", "", template.get("podSpecPatch") or "")
+    patch = without_retry_index(template.get("podSpecPatch") or "")
     placement = [template.get(field) or None for field in PLACEMENT]
     resources = pod_resources(pipeline.spec, template, "main", {"retries": "0"})
     # Argo respells the amounts that it stores.

@@ -16,14 +16,14 @@ from pipefit.api.timestamps import seconds_of
 from pipefit.pipelines.argo.read.calls import names_of
 from pipefit.pipelines.rendered import Rendered
 from pipefit.pipelines.typecheck import listed, part
-from pipefit.results.argo.nodes import UnreadableNodes
+from pipefit.results.argo.nodes import UnreadableNodes, was_stopped
 from pipefit.results.argo.notes import read_note
 from pipefit.results.argo.templates import Templates, spec_of
 from pipefit.results.argo.tree import Place, find_steps
 from pipefit.results.step_names import split_name, with_indexes_only, without_items
 from pipefit.revisions.authored import as_argo_would_store, authored_annotation
 from pipefit.revisions.calls import Pipeline, joined_spec, referenced_templates
-from pipefit.revisions.keeping import Keeping, was_stopped
+from pipefit.revisions.keeping import Keeping
 from pipefit.revisions.revision import ENDED, Revision
 from pipefit.sizing.compiled_step import CompiledStep
 from pipefit.sizing.fit.placement import matches

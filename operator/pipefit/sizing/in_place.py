@@ -1,8 +1,9 @@
 """When a running step's memory is raised, and to how much."""
 
-import math
 from fractions import Fraction
 from typing import NamedTuple
+
+from pipefit.api.quantity import up_to_mebibyte
 
 # A smaller step up is not worth a resize, or a try.
 LEAST_GROWTH = Fraction(5, 4)
@@ -11,7 +12,6 @@ _HORIZON_SECONDS = 60
 _NEAR = 0.9
 # `auto` chooses a limit that a step is meant to come this close to.
 _NEAR_IF_AUTOMATIC = 0.96
-_MEBIBYTE = 2**20
 
 
 class Trend(NamedTuple):
@@ -35,4 +35,4 @@ class Headroom(NamedTuple):
             return None
         # One jump must not be taken for a climb that goes on.
         enough = min(max(expected, self.limit), 2 * self.limit) * float(LEAST_GROWTH)
-        return min(math.ceil(enough / _MEBIBYTE) * _MEBIBYTE, self.ceiling)
+        return min(up_to_mebibyte(enough), self.ceiling)

@@ -12,7 +12,7 @@ from fractions import Fraction
 
 from pipefit.api.model import Json
 from pipefit.api.problems import FieldPath, quote
-from pipefit.api.quantity import amount_of, format_quantity, parse_quantity
+from pipefit.api.quantity import MEBIBYTE, amount_of, format_quantity, parse_quantity
 from pipefit.pipelines.workloads.manifest import BadValue, Manifest
 from pipefit.pipelines.workloads.role import (
     PLACEMENT,
@@ -29,11 +29,10 @@ from pipefit.sizing.rules.gpus import is_zero
 from pipefit.sizing.sized_step import Resources
 
 _CONF, _SELECTOR = ("spec", "sparkConf"), ("spec", "nodeSelector")
-_MEBIBYTE = 2**20
 # In MiB. Spark refuses to start with a smaller heap.
 _LEAST_OVERHEAD, _LEAST_HEAP, _DEFAULT_HEAP = 384, 450, 1024
 _UNITS: dict[str, Fraction | int] = {
-    "b": Fraction(1, _MEBIBYTE),
+    "b": Fraction(1, MEBIBYTE),
     "k": Fraction(1, 1024),
     "m": 1,
     "g": 2**10,
@@ -225,11 +224,11 @@ def _gpu_setting(owner: str, field: str) -> FieldPath:
 
 
 def _in_mebibytes(quantity: str) -> int:
-    return math.ceil(parse_quantity(quantity) / _MEBIBYTE)
+    return math.ceil(parse_quantity(quantity) / MEBIBYTE)
 
 
 def _quantity(mebibytes: int) -> str:
-    return format_quantity(mebibytes * _MEBIBYTE, "memory")
+    return format_quantity(mebibytes * MEBIBYTE, "memory")
 
 
 def spark_application(manifest: Manifest) -> Iterator[Role]:

@@ -63,3 +63,8 @@ def _unpack(packed: str) -> dict[str, Json]:
         raise UnreadableNodes(
             "the Workflow's status.compressedNodes is not JSON in gzip, zstd or brotli", "try `argo get`"
         ) from None
+
+
+def was_stopped(node: Json) -> bool:
+    """By a cancel or the Workflow's deadline."""
+    return str(node.get("message")).startswith(("workflow shutdown", "Step exceeded its deadline"))

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from pipefit.api.model import Json
-from pipefit.results.argo.nodes import FAILED_PHASES
+from pipefit.results.argo.nodes import FAILED_PHASES, was_stopped
 from pipefit.results.step_names import join_name, natural_order
 
 # Between two wide loops every item follows every item, which would be quadratic.
@@ -94,10 +94,8 @@ def find_places(nodes: dict[str, Json], workflow_name: str) -> dict[str, Place]:
 
 def _came_after_the_stop(node: Json, previous: Json) -> bool:
     """Argo may add a try for a step that it has just stopped. That one never gets a pod."""
-    stopped = previous.get("message", "").startswith(("Step exceeded its deadline", "workflow shutdown"))
-    return (
-        stopped and node.get("type") == "Pod" and node.get("phase") == "Failed" and "hostNodeName" not in node
-    )
+    never_ran = node.get("type") == "Pod" and node.get("phase") == "Failed" and "hostNodeName" not in node
+    return never_ran and was_stopped(previous)
 
 
 def _stands_for_its_steps(node: Json) -> bool:

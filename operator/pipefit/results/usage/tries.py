@@ -1,20 +1,18 @@
 """One pod of a step, and what it used, from the best source that knows."""
 
-import math
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from pipefit.api.model import Json, StatusModel
-from pipefit.api.quantity import amount_of, format_quantity, parse_quantity
+from pipefit.api.quantity import MEBIBYTE, amount_of, format_quantity, parse_quantity, up_to_mebibyte
 from pipefit.api.status.step import StepFallback
 from pipefit.api.status.usage import Basis, StepUsage
 from pipefit.sizing.learning.recommending import ABOVE_SAMPLES
 
 TryState = Literal["Running", "Succeeded", "Failed", "Killed"]
 
-_MEBIBYTE = 2**20
 # Argo's executor is still in the container when it reads the counters, and takes about 20Mi.
-_EXECUTOR_BYTES = 48 * _MEBIBYTE
+_EXECUTOR_BYTES = 48 * MEBIBYTE
 
 
 class Counters(NamedTuple):
@@ -175,7 +173,7 @@ def _used(one: Try, samples: Samples, seconds: int) -> Used:
 
 def mebibytes(amount: float | None) -> str | None:
     """Rounded up, as a quantity."""
-    return None if amount is None else format_quantity(math.ceil(amount / _MEBIBYTE) * _MEBIBYTE, "memory")
+    return None if amount is None else format_quantity(up_to_mebibyte(amount), "memory")
 
 
 def cores(amount: float | None) -> str | None:

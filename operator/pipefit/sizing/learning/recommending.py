@@ -12,12 +12,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pipefit.api.history import Measurement
-from pipefit.api.quantity import format_quantity, parse_quantity
+from pipefit.api.quantity import MEBIBYTE, format_quantity, parse_quantity, up_to_mebibyte
 
 MOST_MEASUREMENTS = 100
 
-_MEBIBYTE = 2**20
-_LEAST_MARGIN = 32 * _MEBIBYTE
+_LEAST_MARGIN = 32 * MEBIBYTE
 _FEW = 10
 # A kill costs the user's time as well as the memory.
 _KILL_WEIGHT = 2
@@ -48,7 +47,7 @@ def recommend_memory(history: Sequence[tuple[float, float]]) -> int:
     need = max(best, min(peaks[-_RISEN:]), _next_in_trend(peaks))
     usual = 0.02 * need + min(max(need / 4, _LEAST_MARGIN), 4 * _LEAST_MARGIN)
     size = need + max(usual, need / 2 * max(1 - len(tries) / _FEW, 0) ** 2)
-    return math.ceil(size / _MEBIBYTE) * _MEBIBYTE
+    return up_to_mebibyte(size)
 
 
 def _since_it_fell(tries: list[tuple[float, float]]) -> list[tuple[float, float]]:
@@ -72,7 +71,7 @@ def _next_in_trend(peaks: list[float]) -> float:
 def _waste(first: float, tries: list[tuple[float, float]]) -> float:
     total = 0.0
     for peak, seconds in tries:
-        size, lost = max(first, _MEBIBYTE), 0.0
+        size, lost = max(first, MEBIBYTE), 0.0
         while size < peak:
             size, lost = size * 2, lost + size
         total += (_KILL_WEIGHT * lost + size - peak) * max(seconds, 1)
@@ -89,8 +88,7 @@ def suggest_size(measurements: Sequence[Measurement]) -> dict[str, Suggestion]:
         amount = max(Fraction(math.ceil(usual * _ABOVE_CPU * 100), 100), _LEAST_CPU)
         size["cpu"] = Suggestion(format_quantity(amount, "cpu"), len(cores))
     if known := [one for one in recent if one.peak_memory]:
-        mebibytes = math.ceil(_memory(known) / _MEBIBYTE)
-        size["memory"] = Suggestion(format_quantity(mebibytes * _MEBIBYTE, "memory"), len(known))
+        size["memory"] = Suggestion(format_quantity(up_to_mebibyte(_memory(known)), "memory"), len(known))
     return size
 
 

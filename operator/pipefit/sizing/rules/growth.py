@@ -1,10 +1,9 @@
 """The sizes that oomRetry goes through."""
 
-import math
 from fractions import Fraction
 
 from pipefit.api.problems import Problem, quote
-from pipefit.api.quantity import amount_of, format_quantity, parse_quantity
+from pipefit.api.quantity import amount_of, format_quantity, parse_quantity, up_to_mebibyte
 from pipefit.api.reasons import Reason
 from pipefit.sizing.compiled_step import CompiledStep, is_deferred
 from pipefit.sizing.findings import Findings
@@ -13,8 +12,6 @@ from pipefit.sizing.rules.amounts import Amounts, exceeds
 
 DEFAULT_FACTOR = "2"
 MAX_RETRIES = 30
-
-_MEBIBYTE = 2**20
 
 
 def plan_growth(
@@ -80,4 +77,4 @@ def through_compiled_limit(compiled: str, start: str, sizes: tuple[str, ...]) ->
 
 def _rounded(amount: Fraction) -> Fraction:
     """Up to a size that people would write."""
-    return amount if amount % 10**6 == 0 else Fraction(math.ceil(amount / _MEBIBYTE) * _MEBIBYTE)
+    return amount if amount % 10**6 == 0 else Fraction(up_to_mebibyte(amount))

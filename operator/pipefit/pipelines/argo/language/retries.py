@@ -132,6 +132,11 @@ def with_bounded_index(patch: str) -> str:
     )
 
 
+def without_retry_index(patch: str) -> str:
+    """To compare patches, whether or not `with_bounded_index` has been applied."""
+    return re.sub(r"\[(?:min\()?asInt\(retries\)[^]]*\]", "", patch)
+
+
 def _restored(strategy: Json, condition: str, limit: str | None, expression: str | None) -> Json:
     policy = next((name for name, written in _POLICIES.items() if written == condition), None)
     fields = strategy | {"retryPolicy": policy, "limit": limit, "expression": expression}
