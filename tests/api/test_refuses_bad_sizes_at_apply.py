@@ -7,7 +7,7 @@ import yaml
 
 from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.problems import Refusal
-from pipefit.api.spec import MAX_FALLBACK_SIZES, MAX_STEP_KEYS
+from pipefit.api.spec import MAX_LISTED_SIZES, MAX_STEP_KEYS
 from tests.api.amounts import size
 from tests.harness.kube import ApiError
 
@@ -127,7 +127,7 @@ def test_the_policy_can_afford_the_most_steps_that_a_run_may_have(kube):
     full = {"cpu": 2, "memory": "4Gi", "gpu": 1, "sharedMemory": "1Gi", "limits": {"cpu": 4, "memory": "8Gi"}}
     steps = {f"step-{number}": full for number in range(MAX_STEP_KEYS)}
     assert "spec.steps.step-77.memory" in server_says(kube, run(steps=steps | {"step-77": {"memory": "4GB"}}))
-    steps = dict.fromkeys(steps, full | {"fallback": [full] * (MAX_FALLBACK_SIZES // MAX_STEP_KEYS)})
+    steps = dict.fromkeys(steps, full | {"fallback": [full] * (MAX_LISTED_SIZES // MAX_STEP_KEYS)})
     assert server_says(kube, run(steps=steps)) is None
 
 

@@ -9,6 +9,7 @@ from pipefit.api.reasons import Reason
 FieldPath = tuple[str | int, ...]
 
 _SHOWN_LENGTH = 60
+_PLAIN_NAME = re.compile(r"[\w./=:-]{1,130}", re.ASCII)
 _PLAIN_KEY = re.compile(r"[\w-]{1,63}")
 
 
@@ -58,6 +59,11 @@ def quote(value: object) -> str:
     if not (shown := text[:_SHOWN_LENGTH]).isprintable():
         shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in shown)
     return f'"{shown}..."' if len(text) > _SHOWN_LENGTH else f'"{shown}"'
+
+
+def plain(name: object) -> str:
+    """A name from a pipeline: bare where it reads as one word, else quoted and cut short."""
+    return name if isinstance(name, str) and _PLAIN_NAME.fullmatch(name) else quote(name)
 
 
 def suggest(name: str, known: Iterable[str], most: int = 10) -> str:

@@ -10,7 +10,7 @@ from pipefit.api.size import Size
 
 MAX_STEP_KEYS = 500
 # In all of a run's `fallback` and `byInput` lists. The admission policy could not afford to check more.
-MAX_FALLBACK_SIZES = 500
+MAX_LISTED_SIZES = 500
 MAX_KEY_LENGTH = 253
 MAX_SECONDS = 2**31 - 1
 

@@ -37,7 +37,7 @@ def render(
         if isinstance(refusal, NotFound) or not plan.is_automatic:
             raise
         # A new measurement must not stop a run that would start as compiled.
-        rendered = _render(documents, spec, replace(plan, gives_up=True), references)
+        rendered = _render(documents, spec, replace(plan, ignores_auto=True), references)
         return replace(rendered, warnings=[f"auto is not used, because of {refusal}", *rendered.warnings])
 
 

@@ -52,7 +52,7 @@ class Rendered:
     def workflow_template(self, name: str, *, is_measured: bool) -> Json:
         """For a SizedTemplate. Its Workflows get only the metadata that is in `workflowMetadata`."""
         compiled, spec = self.documents[0]["metadata"], self.documents[0]["spec"]
-        own = {"labels": {TEMPLATE_LABEL: name} | {UNMEASURED_LABEL: "true" if is_measured else "off"}}
+        own = {"labels": {TEMPLATE_LABEL: name, UNMEASURED_LABEL: "true" if is_measured else "off"}}
         passed_on = dict(part(spec, "workflowMetadata"))
         for kind in ("labels", "annotations"):
             if entries := part(compiled, kind) | part(passed_on, kind) | part(own, kind):

@@ -9,13 +9,12 @@ from collections.abc import Iterator
 
 from pipefit.api.model import Json
 from pipefit.api.names import KUEUE_MANAGED_LABEL, KUEUE_QUEUE_LABEL
-from pipefit.api.problems import listing
+from pipefit.api.problems import listing, plain
 from pipefit.api.status.run import SubmittedSize
 from pipefit.pipelines.argo.language.merging import named
 from pipefit.pipelines.typecheck import listed, part
 from pipefit.sizing.compiled_step import SIDES
 from pipefit.sizing.fit.amounts import read_amount
-from pipefit.sizing.fit.findings import plain
 
 # "LimitRanger plugin set: cpu, memory request for container main; cpu limit for container main"
 _LIMIT_RANGER = "kubernetes.io/limit-ranger"

@@ -20,7 +20,7 @@ from pipefit.pipelines.argo.language.merging import named
 from pipefit.pipelines.argo.language.retries import without_pause
 from pipefit.pipelines.typecheck import listed, part
 from pipefit.results.argo.counters import running_seconds
-from pipefit.results.argo.explanations import ROOM, brief
+from pipefit.results.argo.explanations import NO_ROOM_REASONS, brief
 from pipefit.results.argo.nodes import FAILED_PHASES
 from pipefit.results.argo.notes import GIVEN_UP, LostPod, preemption_of, read_note
 from pipefit.results.argo.steps import killed_for_memory
@@ -195,7 +195,7 @@ class Recovery:
     def _when_there_is_no_room(self, node: Json, template: Json, fallbacks: Fallbacks) -> None:
         name = self._templates.pod_name(node)
         found = find_wait(steady_message(node.get("message", "")) or self.queued.get(name, ""))
-        if not (fallbacks.following and found and found[0].reason in ROOM):
+        if not (fallbacks.following and found and found[0].reason in NO_ROOM_REASONS):
             return
         due = max(self._since(node), fallbacks.since) + fallbacks.after_seconds
         if due > self.now:

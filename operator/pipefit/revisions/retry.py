@@ -26,7 +26,7 @@ from pipefit.revisions.calls import Pipeline, joined_spec, referenced_templates
 from pipefit.revisions.keeping import Keeping
 from pipefit.revisions.revision import ENDED, Revision
 from pipefit.sizing.compiled_step import CompiledStep
-from pipefit.sizing.fit.placement import matches
+from pipefit.sizing.fit.placement import meets_requirement
 from pipefit.sizing.rules.step_keys import StepIndex
 from pipefit.sizing.sized_step import Resources
 
@@ -153,7 +153,8 @@ def _deletion_delay(pod_gc: Json) -> float:
 def _selects(selector: Json, pod: Json) -> bool:
     labels = part(pod, "metadata", "labels")
     return part(selector, "matchLabels").items() <= labels.items() and all(
-        matches(rule, labels.get(rule.get("key", ""))) for rule in listed(selector, "matchExpressions")
+        meets_requirement(rule, labels.get(rule.get("key", "")))
+        for rule in listed(selector, "matchExpressions")
     )
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pipefit.api.model import Json
 from pipefit.pipelines.argo.language.fallback import Alternative, Fallbacks, with_fallbacks
-from pipefit.pipelines.argo.language.layers import over_the_drivers
+from pipefit.pipelines.argo.language.layers import patch_over_drivers
 from pipefit.pipelines.argo.language.merging import named, with_defaults
 from pipefit.pipelines.argo.language.placeholders import Lookup, Value, fill
 from pipefit.pipelines.argo.language.retries import (
@@ -131,7 +131,7 @@ def _fields(size: TaskSize, own: Json | None, lookup: Lookup) -> Json:
         for side, amounts in container["resources"].items():
             memory = growing_memory(amounts["memory"], steps, own)
             container = replaced(container, ("resources", side, "memory"), memory)
-    patch = over_the_drivers(container, size.pod)
+    patch = patch_over_drivers(container, size.pod)
     if size.preemption_retries is not None:
         strategy, patch = (
             pausing_strategy(size.preemption_retries, strategy, lookup),

@@ -14,7 +14,7 @@ from pipefit.sizing.patterns import Match, sized_name
 from pipefit.sizing.sized_step import Resources, SizedStep
 
 # The names that one level of a path answers to: the task's first, then its template's or display name.
-Place = tuple[str, ...]
+LevelNames = tuple[str, ...]
 
 Side = Literal["requests", "limits"]
 SIDES: tuple[Side, Side] = ("requests", "limits")
@@ -62,7 +62,7 @@ class Inputs(NamedTuple):
 @dataclass(frozen=True)
 class CompiledStep:
     # From the outermost group to the step. The entrypoint is left out, unless it is the step.
-    path: tuple[Place, ...]
+    path: tuple[LevelNames, ...]
     # What its container would get, with placeholders filled where that is possible.
     resources: Resources
     # The template or executor, for problems that lie in the pipeline.

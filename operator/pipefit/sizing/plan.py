@@ -113,8 +113,7 @@ class Plan:
     # Each step's measurements, once the pipeline's name is known and if anything is `auto`.
     history: Mapping[str, StepHistory] = field(default_factory=dict)
     unfit: Unfit = field(default_factory=dict)
-    # `auto` is ignored altogether.
-    gives_up: bool = False
+    ignores_auto: bool = False
     # For a SizedTemplate: whoever submits it may set any parameter, and no operator looks after the Workflow.
     is_template: bool = False
 

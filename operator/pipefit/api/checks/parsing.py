@@ -11,7 +11,7 @@ from pipefit.api.problems import FieldPath, Problem, Refusal, quote, suggest
 from pipefit.api.quantity import quantity_text
 from pipefit.api.reasons import Reason
 from pipefit.api.size import FallbackSize, InputCase, ProfileSpec, Size
-from pipefit.api.spec import MAX_FALLBACK_SIZES, SizedRunSpec
+from pipefit.api.spec import MAX_LISTED_SIZES, SizedRunSpec
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
@@ -113,7 +113,7 @@ def _size_problems(raw: object) -> Iterator[Problem]:
         if isinstance(size, Mapping) and isinstance(size.get(name), list)
         for index, entry in enumerate(size[name])
     }
-    if len(entries) > MAX_FALLBACK_SIZES:
+    if len(entries) > MAX_LISTED_SIZES:
         has_cases = any(field[-2] == "byInput" for field in entries)
         message = f"it has {len(entries)} {TOO_MANY_CASES if has_cases else TOO_MANY_FALLBACKS}"
         yield Problem(Reason.INVALID_RESOURCES, message, ("spec", "steps"))

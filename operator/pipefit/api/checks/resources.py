@@ -68,7 +68,7 @@ def amount_fault(resource: str, value: object) -> str | None:
     return None
 
 
-def slip(resource: str, value: object) -> str | None:
+def likely_mistake(resource: str, value: object) -> str | None:
     """Why an amount that a Pod accepts is surely not what was meant, or None."""
     amount = parse_quantity(value)
     number, unit = split_quantity(value)
@@ -86,4 +86,4 @@ def slip(resource: str, value: object) -> str | None:
 
 def quantity_fault(resource: str, value: object) -> str | None:
     """The full check, for an amount that someone wrote for this run."""
-    return amount_fault(resource, value) or slip(resource, value)
+    return amount_fault(resource, value) or likely_mistake(resource, value)

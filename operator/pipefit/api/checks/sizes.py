@@ -14,16 +14,16 @@ from pipefit.api.problems import FieldPath, Problem, quote, spell_path
 from pipefit.api.quantity import parse_quantity
 from pipefit.api.reasons import Reason
 from pipefit.api.size import AUTO, MAX_PATTERN_LENGTH, ProfileSize, Size
-from pipefit.api.spec import MAX_FALLBACK_SIZES
+from pipefit.api.spec import MAX_LISTED_SIZES
 
 AUTOMATIC_FIELDS = ["cpu", "memory", "requests.cpu", "requests.memory"]
 ONLY_REQUESTS_ARE_AUTO = "works only for cpu and memory, and not in limits; write an amount"
 NO_RUN_WIDE_REPLICAS = "spec.resources leaves workloads alone; move it to spec.steps, under STEP or STEP/ROLE"
 TOO_MANY_FALLBACKS = (
-    f"fallback sizes, and a run may have {MAX_FALLBACK_SIZES}; let steps share a list through a glob"
+    f"fallback sizes, and a run may have {MAX_LISTED_SIZES}; let steps share a list through a glob"
 )
 TOO_MANY_CASES = (
-    f"cases of byInput and fallback sizes, and a run may have {MAX_FALLBACK_SIZES}; let them share a glob"
+    f"cases of byInput and fallback sizes, and a run may have {MAX_LISTED_SIZES}; let them share a glob"
 )
 NO_RUN_WIDE_CASES = "each step has inputs of its own; move it to spec.steps, under the step"
 

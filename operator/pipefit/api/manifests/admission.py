@@ -22,7 +22,7 @@ from pipefit.api.manifests import admission_of_starters as starting
 from pipefit.api.model import Json
 from pipefit.api.names import DEFAULT_GPU_RESOURCE, GROUP, VERSION
 from pipefit.api.size import AUTO, MAX_CASES, MAX_FALLBACK_ENTRIES
-from pipefit.api.spec import MAX_FALLBACK_SIZES
+from pipefit.api.spec import MAX_LISTED_SIZES
 
 _NAME = f"sizes.{GROUP}"
 _QUANTITY = f"^{quantity.NUMBER_PATTERN}(?:{quantity.UNIT_PATTERN})?$"
@@ -215,7 +215,7 @@ def _size_faults(amounts: str, suffix: str = "") -> dict[str, str]:
 def policies() -> list[Json]:
     """The policy and its binding."""
     count = "size(variables.listedSizes)"
-    too_many = f"{count} > {MAX_FALLBACK_SIZES}"
+    too_many = f"{count} > {MAX_LISTED_SIZES}"
     faults = {
         **starting.faults(),
         "sourceFaults": _source_faults(),

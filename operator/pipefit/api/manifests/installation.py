@@ -72,10 +72,9 @@ def missing_rights(denied: Iterable[Right]) -> dict[str, str]:
     """By feature, what the operator may not do."""
     features, verbs = rights(), dict[str, dict[str, list[str]]]()
     for right in denied:
+        resource = f"{right.resource}.{right.group}" if right.group else right.resource
         for feature in features[right]:
-            verbs.setdefault(feature, {}).setdefault(".".join(filter(None, right[1::-1])), []).append(
-                right.verb
-            )
+            verbs.setdefault(feature, {}).setdefault(resource, []).append(right.verb)
     return {
         feature: "; ".join(f"{listing(some, most=6)} {resource}" for resource, some in by_resource.items())
         for feature, by_resource in verbs.items()

@@ -11,6 +11,7 @@ from pipefit.documents.limits import stored_size
 from pipefit.pipelines.argo.language.merging import type_of
 from pipefit.pipelines.argo.read.arguments import (
     Arguments,
+    check_input_artifacts,
     default_parameters,
     parameter_problems,
     with_arguments,
@@ -18,7 +19,7 @@ from pipefit.pipelines.argo.read.arguments import (
 from pipefit.pipelines.argo.read.calls import CallTree
 from pipefit.pipelines.argo.read.libraries import Libraries, Library, join_specs
 from pipefit.pipelines.argo.read.pods import POD_TYPES
-from pipefit.pipelines.argo.read.typos import check_input_artifacts, check_placement
+from pipefit.pipelines.argo.read.typos import check_misplaced_fields
 from pipefit.pipelines.argo.write.pod.interruptions import drop_other_fallbacks
 from pipefit.pipelines.argo.write.settings.caching import is_from_kubeflow, set_cache
 from pipefit.pipelines.argo.write.settings.capture import add_captures
@@ -69,7 +70,7 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
     tree = CallTree(_without_foreign_keys(filled), libraries, arguments.lookup)
     findings.refuse(*parameter_problems(compiled, tree, given, are_open=plan.is_template))
     check_input_artifacts(tree, findings)
-    check_placement(tree, findings)
+    check_misplaced_fields(tree, findings)
     is_cron = document["kind"] == "CronWorkflow"
     if plan.is_template:
         plan = without_pauses(plan, findings)

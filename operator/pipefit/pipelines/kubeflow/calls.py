@@ -14,7 +14,7 @@ from pipefit.api.problems import quote
 from pipefit.documents.limits import MAX_BYTES, MAX_DEPTH
 from pipefit.pipelines.kubeflow.schema import unsound
 from pipefit.pipelines.typecheck import broken, part
-from pipefit.sizing.compiled_step import Place
+from pipefit.sizing.compiled_step import LevelNames
 
 MAX_CALLS = 20_000
 # Each component is counted once for each call to it, since each call may come to need its own copy.
@@ -57,7 +57,7 @@ class Call:
         return self.component.get("executorLabel") or None
 
     @property
-    def path(self) -> tuple[Place, ...]:
+    def path(self) -> tuple[LevelNames, ...]:
         if self.parent is None:
             return ()
         display_name = part(self.task, "taskInfo").get("name") or self.key

@@ -18,7 +18,7 @@ from pipefit.results.step_names import is_handler, size_key
 
 Explanation = tuple[Reason, str]
 
-ROOM = (Reason.UNSCHEDULABLE, Reason.WAITING_FOR_QUOTA, Reason.QUEUED, Reason.EXCEEDS_QUEUE)
+NO_ROOM_REASONS = (Reason.UNSCHEDULABLE, Reason.WAITING_FOR_QUOTA, Reason.QUEUED, Reason.EXCEEDS_QUEUE)
 _MAX_WORDS_BYTES = 600
 _SIGKILL, _SIGTERM = "137", "143"
 
@@ -60,12 +60,12 @@ def waits_for_room(steps: list[Json]) -> bool:
     # The members of a containerSet wait with their pod, which has an entry of its own.
     active = [step for step in steps if step["phase"] in ("Pending", "Running") and "container" not in step]
     waits = [find_wait(step.get("message", "")) for step in active]
-    return all(waits) and any(found[0].reason in ROOM for found in waits if found)
+    return all(waits) and any(found[0].reason in NO_ROOM_REASONS for found in waits if found)
 
 
 def lacks_room(step: Json) -> bool:
     found = step["phase"] == "Pending" and find_wait(step.get("message", ""))
-    return bool(found and found[0].reason in ROOM)
+    return bool(found and found[0].reason in NO_ROOM_REASONS)
 
 
 def explain_success(steps: list[Json]) -> str:

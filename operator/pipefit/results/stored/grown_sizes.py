@@ -11,7 +11,7 @@ from pipefit.api.size import MAX_CASES
 from pipefit.results.step_names import size_key, without_items
 from pipefit.results.stored.cases import CaseList, case_list, keys_reaching
 from pipefit.results.stored.step import Step
-from pipefit.sizing.learning.items import APART, telling_inputs
+from pipefit.sizing.learning.items import OWN_CASE_FACTOR, telling_inputs
 from pipefit.sizing.patterns import exactly, matches
 
 
@@ -60,7 +60,9 @@ def _apart(calls: list[Step], cases: CaseList) -> dict[str, dict[str, str]]:
             enough.setdefault(_written_case(one, cases), _limit(one))
     grown = sorted(filter(_has_grown, calls), key=_limit, reverse=True)
     hungry = [
-        one for one in grown if _limit(one) >= APART * enough.get(_written_case(one, cases), _limit(one))
+        one
+        for one in grown
+        if _limit(one) >= OWN_CASE_FACTOR * enough.get(_written_case(one, cases), _limit(one))
     ]
     room = MAX_CASES - len(cases.written) if names else 0
     return {one.name: exactly({name: one.inputs[name] for name in names}) for one in hungry[:room]}

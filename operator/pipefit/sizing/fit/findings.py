@@ -1,15 +1,12 @@
 """What a check found about one shape of pod, and its wording once the steps of that shape are known."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pipefit.api.problems import counted, quote
+from pipefit.api.problems import counted, plain
 from pipefit.api.reasons import Reason
 from pipefit.sizing.rules.amounts import LIMIT_RANGE_SOURCE
 from pipefit.sizing.sized_step import SizedStep
-
-_PLAIN = re.compile(r"[\w./=:-]{1,130}", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -45,8 +42,3 @@ def _setting(step: SizedStep, key: str) -> str:
     elif step.decided_by.get(key) == LIMIT_RANGE_SOURCE:
         key = f"requests.{resource}"
     return step.decided_by.get(key) or f"its {key} in spec.steps"
-
-
-def plain(name: object) -> str:
-    """A name from a pipeline: bare where it reads as one word, else quoted and cut short."""
-    return name if isinstance(name, str) and _PLAIN.fullmatch(name) else quote(name)

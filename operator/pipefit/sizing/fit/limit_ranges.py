@@ -14,7 +14,7 @@ from pipefit.api.reasons import Reason
 from pipefit.sizing.compiled_step import SIDES, Side
 from pipefit.sizing.fit.amounts import Amount, read_bounds, spell, spell_with_name
 from pipefit.sizing.fit.findings import SETTING, Finding
-from pipefit.sizing.fit.pods import Amounts, Container, Defaults, Pod
+from pipefit.sizing.fit.pods import AmountsBySide, Container, Defaults, Pod
 
 _DEFAULT_FIELDS: dict[Side, str] = {"requests": "defaultRequest", "limits": "default"}
 
@@ -51,7 +51,7 @@ def offered_defaults(limit_ranges: Iterable[Json], side: Side) -> dict[str, dict
 
 def read_defaults(limit_ranges: Iterable[Json], bounds: Iterable[Bounds]) -> Defaults:
     """Where LimitRanges disagree the API server takes any one of them, so only the smallest is certain."""
-    amounts: Amounts = {
+    amounts: AmountsBySide = {
         side: {
             resource: Amount(min(offers.values()), exact=len(set(offers.values())) == 1)
             for resource, offers in offered_defaults(limit_ranges, side).items()

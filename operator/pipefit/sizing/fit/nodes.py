@@ -12,9 +12,9 @@ from cachetools import LRUCache
 
 from pipefit.api.checks.resources import is_extended
 from pipefit.api.model import Json
-from pipefit.api.problems import listing, suggest
+from pipefit.api.problems import listing, plain, suggest
 from pipefit.sizing.fit.amounts import read_amount, spell, spell_with_name
-from pipefit.sizing.fit.findings import SETTING, Finding, plain
+from pipefit.sizing.fit.findings import SETTING, Finding
 from pipefit.sizing.fit.placement import Placement, read_placement
 from pipefit.sizing.fit.pods import Pod
 

@@ -68,12 +68,12 @@ def _matches_term(term: Json, metadata: Json) -> bool:
     on_labels, on_fields = mappings(term.get("matchExpressions")), mappings(term.get("matchFields"))
     return (
         bool(on_labels or on_fields)
-        and all(matches(rule, labels.get(str(rule.get("key")))) for rule in on_labels)
-        and all(matches(rule, metadata["name"]) for rule in on_fields)
+        and all(meets_requirement(rule, labels.get(str(rule.get("key")))) for rule in on_labels)
+        and all(meets_requirement(rule, metadata["name"]) for rule in on_fields)
     )
 
 
-def matches(rule: Json, value: str | None) -> bool:
+def meets_requirement(rule: Json, value: str | None) -> bool:
     """A selector's requirement, for a node's label or a pod's priority class. None is an absent value."""
     given = rule.get("values")
     values = given if isinstance(given, list) else []

@@ -9,13 +9,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pipefit.api.model import Json, mapping, mappings
-from pipefit.api.problems import listing
+from pipefit.api.problems import listing, plain
 from pipefit.sizing.compiled_step import SIDES, Side
 from pipefit.sizing.fit.amounts import UNKNOWN, Amount, read_amount, spell
-from pipefit.sizing.fit.findings import plain
 from pipefit.sizing.sized_step import SIZED, SizedStep
 
-Amounts = dict[Side, dict[str, Amount]]
+AmountsBySide = dict[Side, dict[str, Amount]]
 
 # A "peer" has a size of its own in the run, and is judged with that.
 Role = Literal["own", "peer", "argo", "other"]
@@ -26,7 +25,7 @@ Stage = Literal["init", "native sidecar", "running"]
 class Defaults:
     """What the namespace's LimitRanges do to each container."""
 
-    amounts: Amounts
+    amounts: AmountsBySide
     # No admitted container requests less than this, whatever else is unknown about it.
     floors: Mapping[str, int] = field(default_factory=dict)
 
@@ -36,7 +35,7 @@ class Container:
     name: str
     role: Role
     stage: Stage
-    amounts: Amounts
+    amounts: AmountsBySide
     # The side and resource of each amount that a LimitRange supplied.
     defaulted: frozenset[tuple[Side, str]]
     # It may have amounts that are not listed.
@@ -106,13 +105,13 @@ class Pod:
         total = self.total(side, resource) or UNKNOWN
         extra = total.least - sum(least for container, least in held if container.role == "own")
         others = [c.title for c, least in held if least and c.role != "own" and c.stage != "init"]
-        starters = [c.title for c, least in held if least and c.stage == "init"]
+        init_containers = [c.title for c, least in held if least and c.stage == "init"]
         if extra <= 0:
             return ""
         if resource in self.pod_level(side) or not held:
             return " (at pod level)"
         if total.least > sum(least for container, least in held if container.stage != "init"):
-            return f" (the peak is at its start, with {listing(starters)})"
+            return f" (the peak is at its start, with {listing(init_containers)})"
         return f" (counting {spell(extra, resource)} for {listing(others)})"
 
 
@@ -160,7 +159,7 @@ def _members(spec: Json, of_argo: bool) -> Iterator[tuple[Json, Stage, str]]:
 def _container(
     name: str, role: Role, stage: Stage, layers: list[Json], is_open: bool, defaults: Defaults | None
 ) -> Container:
-    amounts: Amounts = {"requests": {}, "limits": {}}
+    amounts: AmountsBySide = {"requests": {}, "limits": {}}
     for layer in layers:
         for side in SIDES:
             for resource, value in mapping(layer.get(side)).items():

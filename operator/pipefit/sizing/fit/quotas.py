@@ -13,7 +13,7 @@ from pipefit.api.reasons import Reason
 from pipefit.sizing.compiled_step import SIDES, Side
 from pipefit.sizing.fit.amounts import Amount, read_bounds, spell, spell_with_name
 from pipefit.sizing.fit.findings import SETTING, Finding
-from pipefit.sizing.fit.placement import matches
+from pipefit.sizing.fit.placement import meets_requirement
 from pipefit.sizing.fit.pods import Pod
 
 _COMPUTE = ("cpu", "memory", "ephemeral-storage")
@@ -165,7 +165,7 @@ def _in_scope(pod: Pod, scope: Json) -> bool:
             return pod.is_best_effort() is False
         case "PriorityClass":
             name = str(pod.spec.get("priorityClassName") or "")
-            return "{{" not in name and matches(scope, name or None)
+            return "{{" not in name and meets_requirement(scope, name or None)
         case "CrossNamespacePodAffinity":
             return any(
                 term.get("namespaces") or term.get("namespaceSelector") is not None

@@ -64,7 +64,9 @@ def check_fit(steps: Sequence[SizedStep], facts: ClusterFacts) -> Verdict:
             elif refusal and could_fit:
                 left_out[size.name, size.position] = refusal.fact
             for finding in () if refusal and could_fit else findings:
-                found.setdefault(finding if size is sizes[-1][0] else _ended(finding, step), []).append(size)
+                found.setdefault(
+                    finding if size is sizes[-1][0] else _with_fallback_advice(finding, step), []
+                ).append(size)
     for roles in _running_together(steps) if judge.has_rules or facts.nodes else ():
         for finding in judge.joint_findings(roles):
             found.setdefault(finding, []).append(replace(roles[0], name=roles[0].name.rpartition("/")[0]))
@@ -98,7 +100,7 @@ def _refusal(findings: list[Finding]) -> Finding | None:
     return next((finding for finding in findings if finding.reason), None)
 
 
-def _ended(finding: Finding, step: SizedStep) -> Finding:
+def _with_fallback_advice(finding: Finding, step: SizedStep) -> Finding:
     """For a size that another follows."""
     way_out = f"if it finds no room, it will fall back after {counted(step.fallback_after or 0, 'second')}"
     return replace(finding, way_out=way_out) if finding.waits else finding

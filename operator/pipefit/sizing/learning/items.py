@@ -10,7 +10,8 @@ from pipefit.api.size import MAX_CASES, MAX_MATCHED_INPUTS
 from pipefit.sizing.learning.recommending import Suggestion, highest_peak, suggest_size
 from pipefit.sizing.patterns import Match, exactly, fits
 
-APART = 2
+# An item that needs this many times what the others do gets a size of its own.
+OWN_CASE_FACTOR = 2
 _RECURRING = 2
 # Below this, twice as much is noise.
 _LEAST_CORES = Fraction(1, 4)
@@ -99,7 +100,7 @@ def _hungry(items: Sequence[ItemHistory]) -> list[ItemHistory]:
     return [
         item
         for item, peak, cpu in zip(recurring, peaks, cores, strict=True)
-        if peak > APART * least_peak or cpu > APART * least_cores
+        if peak > OWN_CASE_FACTOR * least_peak or cpu > OWN_CASE_FACTOR * least_cores
     ]
 
 

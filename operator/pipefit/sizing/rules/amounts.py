@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
-from pipefit.api.checks.resources import amount_fault, must_equal_limit, name_fault, slip
+from pipefit.api.checks.resources import amount_fault, likely_mistake, must_equal_limit, name_fault
 from pipefit.api.problems import FieldPath, Problem, quote, spell_path
 from pipefit.api.quantity import amount_of
 from pipefit.api.reasons import Reason
@@ -180,7 +180,7 @@ class Amounts:
 def _faults(resource: str, value: str) -> tuple[str | None, str | None]:
     """Why a Pod would refuse the amount, or else why it is hardly what was meant."""
     fault = amount_fault(resource, value)
-    return fault, None if fault else slip(resource, value)
+    return fault, None if fault else likely_mistake(resource, value)
 
 
 def exceeds(value: str, bound: str) -> bool:

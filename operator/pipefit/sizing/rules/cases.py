@@ -15,7 +15,7 @@ from pipefit.sizing.findings import Findings
 from pipefit.sizing.learning.items import Group, group_items
 from pipefit.sizing.patterns import Match, case_name, covers, fits, matches
 from pipefit.sizing.plan import Setting, SizeSettings
-from pipefit.sizing.rules.growth import report_unsuited
+from pipefit.sizing.rules.unsuited import report_unsuited
 
 _WITH_FALLBACK = "byInput does not combine with fallback, which gives all of a loop's items one size"
 

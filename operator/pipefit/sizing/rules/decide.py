@@ -6,7 +6,7 @@ from functools import partial
 
 from pipefit.api.problems import Problem, quote, spell_path
 from pipefit.api.reasons import Reason
-from pipefit.sizing.compiled_step import CompiledStep, Decision, Place
+from pipefit.sizing.compiled_step import CompiledStep, Decision, LevelNames
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.learning.items import Group
 from pipefit.sizing.plan import Plan, Rank, SizeSettings, combine
@@ -27,7 +27,7 @@ def decide(
     plan: Plan,
     findings: Findings,
     *,
-    root: Place = (),
+    root: LevelNames = (),
     unsizable: Mapping[str, str] | None = None,
     unsized: Sequence[UnsizedStep] = (),
     parts: Callable[[], Sequence[CompiledStep]] = tuple,
@@ -152,7 +152,7 @@ def _match_keys(
     parts: PartKeys,
     plan: Plan,
     findings: Findings,
-    root: Place,
+    root: LevelNames,
     unsizable: Mapping[str, str],
 ) -> list[Keys]:
     keys_of: list[Keys] = [[] for _ in steps]

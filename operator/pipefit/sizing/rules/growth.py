@@ -7,8 +7,9 @@ from pipefit.api.quantity import amount_of, format_quantity, parse_quantity, up_
 from pipefit.api.reasons import Reason
 from pipefit.sizing.compiled_step import CompiledStep, is_deferred
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.plan import Rank, Setting, SizeSettings
+from pipefit.sizing.plan import SizeSettings
 from pipefit.sizing.rules.amounts import Amounts, exceeds
+from pipefit.sizing.rules.unsuited import report_unsuited
 
 DEFAULT_FACTOR = "2"
 MAX_RETRIES = 30
@@ -55,16 +56,6 @@ def plan_growth(
         if key not in amounts.values:
             amounts.put(key, start, ceiling.source)
     return (*sizes, ceiling.value)
-
-
-def report_unsuited(
-    setting: Setting, step: CompiledStep, why: str, reason: Reason, findings: Findings
-) -> None:
-    """A wide setting is bound to meet steps that it does not suit, so only an exact one is refused."""
-    if setting.rank >= Rank.EXACT:
-        findings.refuse(Problem(reason, f"step {quote(step.name)}: {why}", setting.field))
-    else:
-        findings.warn(why, step.name)
 
 
 def through_compiled_limit(compiled: str, start: str, sizes: tuple[str, ...]) -> tuple[str, ...]:

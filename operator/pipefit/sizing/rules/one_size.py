@@ -35,7 +35,7 @@ def decide_one(
     """`group` are the step's calls that it is for, unless it is for them all."""
     asked = suited(step, asked, findings)
     auto = dict.fromkeys(asked.automatic, 0)
-    if auto and plan.gives_up:
+    if auto and plan.ignores_auto:
         asked = asked.without([f"requests.{resource}" for resource in auto])
     elif auto:
         name = sized_name(step.name, case_name(group.match) if group else None)

@@ -8,12 +8,12 @@ from functools import cached_property
 
 from pipefit.api.problems import Problem, quote
 from pipefit.api.reasons import Reason
-from pipefit.sizing.compiled_step import CompiledStep, Part, Place
+from pipefit.sizing.compiled_step import CompiledStep, LevelNames, Part
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.plan import Rank, Setting, SizeSettings
 from pipefit.sizing.rules.gpus import gpu_keys
-from pipefit.sizing.rules.growth import report_unsuited
 from pipefit.sizing.rules.step_keys import StepIndex
+from pipefit.sizing.rules.unsuited import report_unsuited
 
 Keys = list[tuple[Rank, str]]
 
@@ -29,7 +29,7 @@ _MOST_SUGGESTED = 50
 
 
 class PartKeys:
-    def __init__(self, find: Callable[[], Sequence[CompiledStep]], root: Place) -> None:
+    def __init__(self, find: Callable[[], Sequence[CompiledStep]], root: LevelNames) -> None:
         """Few runs name a part, so `find` is called only on demand."""
         self._find, self._root = find, root
         self._keys: dict[int, Keys] = {}

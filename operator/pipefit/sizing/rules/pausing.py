@@ -8,7 +8,7 @@ from pipefit.api.starting.template import RUN_SIZE_FIELDS
 from pipefit.sizing.compiled_step import CompiledStep
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.plan import Plan, SizeSettings
-from pipefit.sizing.rules.growth import report_unsuited
+from pipefit.sizing.rules.unsuited import report_unsuited
 
 # The settings that need a revised Workflow, each with the value that turns it off.
 _REVISING = RUN_SIZE_FIELDS | {"inPlace": "false"}

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from fnmatch import translate
 
 from pipefit.api.problems import quote, suggest
-from pipefit.sizing.compiled_step import CompiledStep, Part, Place
+from pipefit.sizing.compiled_step import CompiledStep, LevelNames, Part
 from pipefit.sizing.plan import Rank
 
 # Suggestions compare the key with every name.
@@ -19,16 +19,16 @@ _MAX_NAMES_COMPARED = 2000
 
 @dataclass(eq=False)
 class _Node:
-    names: Place
+    names: LevelNames
     parent: "_Node | None"
-    children: dict[Place, "_Node"] = field(default_factory=dict)
+    children: dict[LevelNames, "_Node"] = field(default_factory=dict)
     steps: list[int] = field(default_factory=list)
     is_member: bool = False
     part: Part | None = None
 
 
 @dataclass(frozen=True)
-class Match:
+class KeyMatch:
     rank: Rank
     steps: list[int]
     # Members that lie below the key but were not named by it.
@@ -36,7 +36,7 @@ class Match:
 
 
 class StepIndex:
-    def __init__(self, steps: Sequence[CompiledStep], root: Place) -> None:
+    def __init__(self, steps: Sequence[CompiledStep], root: LevelNames) -> None:
         self._steps = steps
         self._root = _Node(root, None)
         self._named: dict[str, list[_Node]] = {name: [self._root] for name in root}
@@ -47,13 +47,13 @@ class StepIndex:
             node.steps.append(index)
             node.is_member, node.part = step.is_member, step.part
 
-    def _add(self, place: Place, parent: _Node) -> _Node:
+    def _add(self, place: LevelNames, parent: _Node) -> _Node:
         node = parent.children[place] = _Node(place, parent)
         for name in set(place):
             self._named.setdefault(name, []).append(node)
         return node
 
-    def match(self, key: str) -> Match:
+    def match(self, key: str) -> KeyMatch:
         # A display name may hold a slash or a bracket, so the key is first taken literally.
         parts = [key] if key in self._named else key.split("/")
         is_glob = any(part not in self._named and re.search(r"[*?\[]", part) for part in parts)
@@ -69,7 +69,7 @@ class StepIndex:
             # Nobody who writes `train/*` means Argo's containers.
             ends = [end for end in ends if end.part is not Part.EXECUTOR]
         exact = Rank.PART if ends and all(end.part for end in ends) else Rank.EXACT
-        return Match(Rank.GLOB if is_glob else exact, *self._below(ends))
+        return KeyMatch(Rank.GLOB if is_glob else exact, *self._below(ends))
 
     def _called(self, part: str) -> list[_Node]:
         if part in self._named or not re.search(r"[*?\[]", part):
@@ -90,7 +90,7 @@ class StepIndex:
             pending.extend(fresh)
         return sorted(reached), sorted(passed_over)
 
-    def advice(self, key: str, match: Match, others: Iterable[str] = ()) -> str:
+    def advice(self, key: str, match: KeyMatch, others: Iterable[str] = ()) -> str:
         """For a key that reaches no step. `others` are further keys to suggest."""
         members = [self._steps[index] for index in match.passed_over]
         members += [self._steps[i] for node in self._named.get(key, []) for i in node.steps]

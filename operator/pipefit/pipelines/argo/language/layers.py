@@ -17,7 +17,7 @@ _OPENING = (
 )  # fmt: skip
 
 
-def over_the_drivers(main: Json, pod: Json) -> str:
+def patch_over_drivers(main: Json, pod: Json) -> str:
     """`main` is merged into the task's container. Each field of `pod` replaces the driver's."""
     return _OPENING + dump_patch({"containers": [{"name": "main", **main}], **pod})[1 + len(_CONTAINERS) :]
 

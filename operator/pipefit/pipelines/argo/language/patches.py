@@ -64,10 +64,10 @@ class Patch:
     has_holes: bool = False
     # "requests" and "limits", where the whole block is such a part, with its placeholder.
     open_sides: dict[str, str] = field(default_factory=dict)
-    # The run's parameters whose values Argo would read as syntax, unless `tree` is written in its place...
-    quoted: list[str] = field(default_factory=list)
-    # ...and those for which not even that helps.
-    intruding: list[str] = field(default_factory=list)
+    # The run's parameters whose values Argo would read as syntax, unless `tree` is written in its place.
+    needs_quoting: list[str] = field(default_factory=list)
+    # Those whose values would be read as syntax even then.
+    read_as_syntax: list[str] = field(default_factory=list)
     # The placeholders left to run time that could hold anything.
     open_tags: list[str] = field(default_factory=list)
     # The text with a word for each placeholder, or None if it cannot be parsed even so.
@@ -182,7 +182,7 @@ class _Reader:
         if self._styles.get(node) != "" or not isinstance(text, Traced) or text.is_deferred:
             return text
         if text.parameter and text.lstrip()[:1] in ("{", "[") and not is_amount:
-            self._patch.intruding.append(text.parameter)
+            self._patch.read_as_syntax.append(text.parameter)
         scalar = text if is_amount else as_kubernetes_reads(text)
         return scalar if scalar is None or isinstance(scalar, int) else text
 
@@ -224,7 +224,7 @@ class _Reader:
             elif where in ("", *_SHAPE):
                 self._patch.masked = None
         elif isinstance(node, Traced) and node.parameter:
-            self._patch.intruding.append(node.parameter)
+            self._patch.read_as_syntax.append(node.parameter)
         else:
             self._patch.fault = f"has the wrong type for {where}" if where else "is not a mapping"
         return None
@@ -233,18 +233,18 @@ class _Reader:
         patch = self._patch
         for value in self._values.values():
             # Of the parameters that make up a value, those that can be written as text are not to blame.
-            guilty = [origin for origin in value.origins if _is_syntax(origin.text)]
+            to_blame = [origin for origin in value.origins if _is_syntax(origin.text)]
             if patch.is_exact and value.text is not None:
-                guilty = [origin for origin in guilty if "{{" in origin.text] or guilty
-            for origin in guilty or value.origins:
+                to_blame = [origin for origin in to_blame if "{{" in origin.text] or to_blame
+            for origin in to_blame or value.origins:
                 if value.text is None:
                     # An expression may pick any part of a JSON value.
                     parts = [origin.text] if patch.has_holes else _leaves(origin.text)
                     if any(map(_is_syntax, parts)):
-                        patch.intruding.append(origin.parameter)
+                        patch.read_as_syntax.append(origin.parameter)
                 elif _is_syntax(value.text):
                     is_text = patch.is_exact and all(map(_HARMLESS.fullmatch, split(value.text)[1::2]))
-                    (patch.quoted if is_text else patch.intruding).append(origin.parameter)
+                    (patch.needs_quoting if is_text else patch.read_as_syntax).append(origin.parameter)
 
 
 @lru_cache(maxsize=16)

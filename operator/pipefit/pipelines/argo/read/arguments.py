@@ -5,16 +5,18 @@ from collections.abc import Mapping
 
 import orjson
 
-from pipefit.api.model import Json
+from pipefit.api.model import Json, mapping, mappings
 from pipefit.api.problems import Problem, quote, suggest
 from pipefit.api.reasons import Reason
 from pipefit.pipelines.argo.language.placeholders import UNKNOWN, Origin, Value, trace
 from pipefit.pipelines.argo.read.calls import CallTree
 from pipefit.pipelines.typecheck import broken, listed, part
+from pipefit.sizing.findings import Findings
 from pipefit.sizing.parameters import check_names, parameter_text
 
 _GLOBAL = "workflow.parameters."
 _MAX_CHAIN = 8
+_STORES = ("s3", "gcs", "oss", "azure", "hdfs", "git", "http", "artifactory", "raw", "plugin")
 _USE = re.compile(
     rb"""workflow(?:\.parameters|\[\\?['"]parameters\\?['"]\])(?:\.|\[\\?['"])([\w-]+)( *\}\})?"""
 )
@@ -127,3 +129,21 @@ def _by_name(holder: Json) -> dict[str, Json]:
 
 def _has_value(parameter: Json) -> bool:
     return parameter.get("value") is not None or bool(parameter.get("valueFrom"))
+
+
+def check_input_artifacts(tree: CallTree, findings: Findings) -> None:
+    for call in tree.calls:
+        if not (call.site and (inputs := mappings(part(call.merged, "inputs").get("artifacts")))):
+            continue
+        holder = tree.root.template if call.site.takes_workflow_arguments else call.site.holder
+        given = [one.get("name") for one in mappings(mapping(holder.get("arguments")).get("artifacts"))]
+        for artifact in inputs:
+            if not (
+                artifact.get("optional") or artifact.get("name") in given or any(map(artifact.get, _STORES))
+            ):
+                fix = "the Workflow's" if holder is tree.root.template else f"{quote(call.site.label)} under"
+                message = (
+                    f"template {quote(call.template_name)} needs the artifact {quote(artifact.get('name'))}, "
+                    f"which a run cannot supply; add it to {fix} arguments.artifacts, or make it optional"
+                )
+                findings.refuse(Problem(Reason.INVALID_PIPELINE, message, (), call.template_name))

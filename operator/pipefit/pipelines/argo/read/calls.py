@@ -27,7 +27,7 @@ from pipefit.pipelines.argo.language.placeholders import (
 from pipefit.pipelines.argo.read.libraries import Libraries, Library
 from pipefit.pipelines.argo.read.sites import Site, sites_of, sites_of_workflow
 from pipefit.pipelines.typecheck import broken, listed, part
-from pipefit.sizing.compiled_step import Place
+from pipefit.sizing.compiled_step import LevelNames
 from pipefit.sizing.parameters import parameter_text
 
 MAX_CALLS = 10_000
@@ -69,7 +69,7 @@ class Call:
     meter: _Meter
     caller: "Call | None" = None
     site: Site | None = None
-    path: tuple[Place, ...] = ()
+    path: tuple[LevelNames, ...] = ()
     callees: list[tuple[Site, "Call"]] = field(default_factory=list)
     # The calls below it that lead back to it.
     reentries: list[tuple["Call", Site]] = field(default_factory=list)
@@ -274,7 +274,7 @@ class CallTree:
                 raise broken(message, call.template_name)
 
 
-def names_of(template: Json) -> Place:
+def names_of(template: Json) -> LevelNames:
     """The names that a key of `spec.steps` may call a template by."""
     annotations = part(template, "annotations") | part(template, "metadata", "annotations")
     names = (template.get("name"), *(annotations.get(key) for key in (ORIGINAL_NAME, *DISPLAY_NAMES)))

@@ -100,12 +100,14 @@ class Pod:
     def helpers(self) -> Iterator[CompiledStep]:
         """Its other containers, in the order in which they start."""
         is_supervised = bool(self.container("supervisor"))
-        argos = ["supervisor"] if is_supervised else ["init"] if self.lacks_wait else ["init", "wait"]
+        argo_names = ["supervisor"] if is_supervised else ["init"] if self.lacks_wait else ["init", "wait"]
         listed_names = [
             one.get("name") for kind in ("initContainers", "containers") for one in listed(self.spec, kind)
         ]
         others = {MAIN, "init", "wait", *main_containers(self.call.merged)}
-        for name in dict.fromkeys((*argos, *(name for name in listed_names if name and name not in others))):
+        for name in dict.fromkeys(
+            (*argo_names, *(name for name in listed_names if name and name not in others))
+        ):
             container = self.container(name)
             yield CompiledStep(
                 (*self.call.path, (name,)),
@@ -114,7 +116,7 @@ class Pod:
                 placeholders_of(container),
                 is_member=True,
                 claims=dict(self._claims(container)),
-                part=Part.EXECUTOR if name in argos else Part.HELPER,
+                part=Part.EXECUTOR if name in argo_names else Part.HELPER,
             )
 
     def _claims(self, container: Json) -> Iterator[tuple[str, str]]:
@@ -161,12 +163,16 @@ def _unpatched(call: Call, workflow: Json) -> Json:
     shared_mounts = listed(part(template, "containerSet"), "volumeMounts")
     containers = [_container(found, name, shared_mounts) for name, found in mains.items()]
     containers += [_container(found, found.get("name"), []) for found in listed(template, "sidecars")]
-    starters = [_container(found, found.get("name"), []) for found in listed(template, "initContainers")]
-    mounted = {mount.get("name") for c in (*containers, *starters) for mount in listed(c, "volumeMounts")}
+    init_containers = [
+        _container(found, found.get("name"), []) for found in listed(template, "initContainers")
+    ]
+    mounted = {
+        mount.get("name") for c in (*containers, *init_containers) for mount in listed(c, "volumeMounts")
+    }
     mounted -= {volume.get("name") for volume in listed(template, "volumes")}
     pod = {field: inherited(call, workflow, field) for field in PLACEMENT} | {
         "containers": containers,
-        "initContainers": starters,
+        "initContainers": init_containers,
         "volumes": listed(template, "volumes")
         + [volume for volume in listed(workflow, "volumes") if volume.get("name") in mounted],
         "resources": template.get("podResources") or workflow.get("podResources"),
@@ -209,18 +215,18 @@ def report_pod(spec: Json) -> Json:
 
 def stray_containers(pod: Pod) -> Iterator[Problem]:
     """A name that matches nothing adds a container with no image, which fails only when the step starts."""
-    for kind, argos in _ARGO_CONTAINERS.items():
+    for kind, argo_names in _ARGO_CONTAINERS.items():
         names = [str(container.get("name")) for container in listed(pod.unpatched, kind)]
         for container in listed(pod.spec, kind):
             name = str(container.get("name") or "")
-            is_argos = name in argos or name.startswith(_ARGO_PLUGIN_PREFIX)
+            is_argos = name in argo_names or name.startswith(_ARGO_PLUGIN_PREFIX)
             if name in names or is_argos or is_deferred(name) or (name and container.get("image")):
                 continue
             is_own = any(str(each.get("name") or "") == name for each in listed(pod.own_patch.tree, kind))
             fault = (
-                f"names a container {quote(name)} that the pod lacks; {suggest(name, names or argos)}"
+                f"names a container {quote(name)} that the pod lacks; {suggest(name, names or argo_names)}"
                 if name
-                else f"has an entry in {kind} without a name; add `name: {(names or argos)[0]}`"
+                else f"has an entry in {kind} without a name; add `name: {(names or argo_names)[0]}`"
             )
             owner = "its" if is_own else "the Workflow's"
             message = f"step {quote(pod.call.name)}: {owner} podSpecPatch {fault}"

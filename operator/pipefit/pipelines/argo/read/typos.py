@@ -1,6 +1,6 @@
 """Slips in a hand-written pipeline's resources and inputs that would otherwise pass for "nothing to do"."""
 
-from pipefit.api.model import Json, mapping, mappings
+from pipefit.api.model import Json
 from pipefit.api.problems import Problem, quote, suggest
 from pipefit.api.reasons import Reason
 from pipefit.pipelines.argo.language.effective import main_containers
@@ -16,7 +16,6 @@ from pipefit.sizing.findings import Findings
 _RESOURCE_FIELDS = (*SIDES, "claims")
 _AMOUNTS = frozenset({*SIDES, "cpu", "memory", "gpu", "resource"})
 _OF_POD = frozenset({"nodeSelector", "tolerations", "affinity", "podSpecPatch"})
-_STORES = ("s3", "gcs", "oss", "azure", "hdfs", "git", "http", "artifactory", "raw", "plugin")
 
 
 def check_typos(pod: Pod, sized: Json, findings: Findings) -> None:
@@ -38,7 +37,7 @@ def check_typos(pod: Pod, sized: Json, findings: Findings) -> None:
                 findings.warn(f"{text}; amounts go under requests or limits", call.name)
 
 
-def check_placement(tree: CallTree, findings: Findings) -> None:
+def check_misplaced_fields(tree: CallTree, findings: Findings) -> None:
     """Argo's minimal CRD stores a field wherever it is written, and the controller passes it over."""
 
     def check(holder: Json, fields: frozenset[str], where: str, step: str | None) -> None:
@@ -55,21 +54,3 @@ def check_placement(tree: CallTree, findings: Findings) -> None:
             check(call.site.task, sizes | _OF_POD, "in a task", call.name)
         for container in main_containers(call.template).values():
             check(container, _AMOUNTS | _OF_POD, "in a container", call.name)
-
-
-def check_input_artifacts(tree: CallTree, findings: Findings) -> None:
-    for call in tree.calls:
-        if not (call.site and (inputs := mappings(part(call.merged, "inputs").get("artifacts")))):
-            continue
-        holder = tree.root.template if call.site.takes_workflow_arguments else call.site.holder
-        given = [one.get("name") for one in mappings(mapping(holder.get("arguments")).get("artifacts"))]
-        for artifact in inputs:
-            if not (
-                artifact.get("optional") or artifact.get("name") in given or any(map(artifact.get, _STORES))
-            ):
-                fix = "the Workflow's" if holder is tree.root.template else f"{quote(call.site.label)} under"
-                message = (
-                    f"template {quote(call.template_name)} needs the artifact {quote(artifact.get('name'))}, "
-                    f"which a run cannot supply; add it to {fix} arguments.artifacts, or make it optional"
-                )
-                findings.refuse(Problem(Reason.INVALID_PIPELINE, message, (), call.template_name))

@@ -144,7 +144,7 @@ def _with_cases(step: SizedStep, decision: Decision) -> SizedStep:
 
 
 def _is_altered(editor: TemplateEditor, decisions: Iterable[Decision]) -> bool:
-    if editor.has_holes or editor.pod.own_patch.quoted or editor.shows_gpus:
+    if editor.has_holes or editor.pod.own_patch.needs_quoting or editor.shows_gpus:
         return True
     return not all(decision.is_as_compiled for decision in decisions)
 

@@ -27,7 +27,7 @@ class TemplateWriter:
         self._spec = sized.spec
         self._inline_all = inline_all
         self._changed = self._find_changed(sized.altered)
-        self._kinds = self._group_alike()
+        self._group_numbers = self._group_alike()
         self._names: dict[int, str] = {}
         self._named: list[Call] = []
         self._name_templates()
@@ -91,8 +91,8 @@ class TemplateWriter:
         needed, seen = [self._tree.root], set()
         for call in needed:
             for site, callee in call.callees:
-                if not self._stays_a_reference(site, callee) and self._kinds[callee] not in seen:
-                    seen.add(self._kinds[callee])
+                if not self._stays_a_reference(site, callee) and self._group_numbers[callee] not in seen:
+                    seen.add(self._group_numbers[callee])
                     needed.append(callee)
         taken: set[str] = set()
         numbers: dict[str, Iterator[int]] = {}
@@ -105,10 +105,10 @@ class TemplateWriter:
                 name = f"{stem[:_MAX_NAME_LENGTH]}-{next(numbers.setdefault(stem, count(2)))}"
                 is_free = name not in taken and name not in own.templates
             taken.add(name)
-            self._names[self._kinds[call]] = name
+            self._names[self._group_numbers[call]] = name
 
     def _name(self, call: Call) -> str:
-        return self._names[self._kinds[call]]
+        return self._names[self._group_numbers[call]]
 
     def _build(self, call: Call) -> Json:
         template = self._rewired(call, self._sized[call])

@@ -117,7 +117,7 @@ class TemplateEditor:
     def _rewritten_patch(self, in_order: bool) -> str:
         own = self.pod.own_patch
         tree = self._in_start_order(join_patches(self.kept, self.added))
-        if own.fault or own.intruding or (tree == join_patches(own.tree, {}) and not own.quoted):
+        if own.fault or own.read_as_syntax or (tree == join_patches(own.tree, {}) and not own.needs_quoting):
             return own.text
         tree = _sorted(tree) if in_order else tree
         # Without a patch of its own, the template would get that of templateDefaults.

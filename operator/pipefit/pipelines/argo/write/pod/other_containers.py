@@ -27,11 +27,11 @@ def write_helpers(editor: TemplateEditor, decisions: dict[str, Decision]) -> Non
         containers = listed(editor.sized, where := editor.pod.list_of(name))
         marked = named(containers, name) | {"name": name, SIZED: True}
         if decision.step.part is Part.EXECUTOR:
-            marked["resources"] = _over_the_executors(named(listed(editor.added, where), name), decision)
+            marked["resources"] = _executor_resources(named(listed(editor.added, where), name), decision)
         others = [marked if one.get("name") == name else one for one in containers]
         editor.sized = editor.sized | {where: others if marked in others else [marked, *others]}
 
 
-def _over_the_executors(patch: Json, decision: Decision) -> Json:
+def _executor_resources(patch: Json, decision: Decision) -> Json:
     """With None for each amount that the patch takes away from Argo's executor.resources."""
     return {side: part(patch, "resources", side) | side_of(decision.resources, side) for side in SIDES}

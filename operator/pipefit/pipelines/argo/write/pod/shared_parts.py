@@ -43,25 +43,25 @@ class SharedParts:
         self._lookup = lookup
         self._wait: list[Json] = []
         self.compiled_patch = read_patch(spec.get("podSpecPatch"), lookup)
-        self._patch = _mended(self.compiled_patch)
+        self._patch = _parsable_patch(self.compiled_patch)
         if self._patch is not self.compiled_patch:
             self.spec = self.spec | {"podSpecPatch": self._patch.text}
 
     def keep_wait_off(self, pods: Collection[Pod], findings: Findings, *, may_move: bool) -> None:
         """In a pod that has no `wait`, a patch for it adds a container without an image."""
-        spoilt = [pod for pod in pods if pod.lacks_wait and pod.container(_WAIT).keys() - {"name"}]
-        spoilt = [pod for pod in spoilt if not pod.container(_WAIT).get("image")]
+        failing = [pod for pod in pods if pod.lacks_wait and pod.container(_WAIT).keys() - {"name"}]
+        failing = [pod for pod in failing if not pod.container(_WAIT).get("image")]
         patch, containers = self._patch, listed(self._patch.tree, "containers")
-        is_plain = patch.is_exact and not (patch.varies_by_step or patch.intruding or patch.fault)
-        if spoilt and may_move and is_plain and named(containers, _WAIT):
+        is_plain = patch.is_exact and not (patch.varies_by_step or patch.read_as_syntax or patch.fault)
+        if failing and may_move and is_plain and named(containers, _WAIT):
             self._wait = [entry for entry in containers if entry.get("name") == _WAIT]
             tree = replaced(
                 patch.tree, ("containers",), [c for c in containers if c not in self._wait] or None
             )
             self._patch = replace(patch, text=dump_patch(tree), tree=tree)
             self.spec = self.spec | {"podSpecPatch": self._patch.text}
-            spoilt = [pod for pod in spoilt if named(listed(pod.own_patch.tree, "containers"), _WAIT)]
-        for pod in spoilt:
+            failing = [pod for pod in failing if named(listed(pod.own_patch.tree, "containers"), _WAIT)]
+        for pod in failing:
             text = (
                 f"a podSpecPatch names the container {_WAIT}, which a {type_of(pod.call.template)} "
                 "step lacks, so the step will fail; move that entry to the templates that have a container"
@@ -92,21 +92,21 @@ class SharedParts:
         return template
 
 
-def _mended(patch: Patch) -> Patch:
+def _parsable_patch(patch: Patch) -> Patch:
     """The Workflow's patch, with the run's values as text and without main's amounts that cannot be parsed.
 
     Argo parses each patch alone, so a later one cannot cure them. Sizing refuses those that the run leaves.
     """
-    spoilt = [quantity for quantity in quantities_of(patch.tree) if _is_spoilt(patch.tree, quantity)]
-    if not patch.is_exact or patch.intruding or not (spoilt or patch.quoted):
+    unparsable = [quantity for quantity in quantities_of(patch.tree) if _is_unparsable(patch.tree, quantity)]
+    if not patch.is_exact or patch.read_as_syntax or not (unparsable or patch.needs_quoting):
         return patch
     tree = patch.tree
-    for quantity in spoilt:
+    for quantity in unparsable:
         tree = replaced(tree, quantity.path, None)
-    return replace(patch, text=dump_patch(tree), tree=tree, quoted=[])
+    return replace(patch, text=dump_patch(tree), tree=tree, needs_quoting=[])
 
 
-def _is_spoilt(tree: Json, quantity: Quantity) -> bool:
+def _is_unparsable(tree: Json, quantity: Quantity) -> bool:
     if quantity.path[0] != "containers" or quantity.path[2] != "resources":
         return False
     is_main = tree["containers"][quantity.path[1]].get("name") == MAIN
