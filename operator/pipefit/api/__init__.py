@@ -1,1 +1,1 @@
-"""The SizedRun and SizeProfile API: models, quantities and reasons. The CRDs are generated from here."""
+"""The API of all pipefit kinds: models, checks, quantities and reasons. The CRDs are generated from here."""

@@ -112,7 +112,10 @@ def _tar_files(file: IO[bytes] | gzip.GzipFile) -> Iterator[tuple[str, bytes]]:
 
 
 class _Gunzip(gzip.GzipFile):
-    """tarfile reads and seeks as far as a header says."""
+    """Bounds what is unpacked, since tarfile reads and seeks as far as any header says.
+
+    `most` limits the offset of a seek and the size of one read. `_left` limits all reads together.
+    """
 
     def __init__(self, content: bytes, most: int) -> None:
         super().__init__(fileobj=io.BytesIO(content))

@@ -32,7 +32,7 @@ class Unreadable(ValueError):
 
 
 class Budget:
-    """What is left of the limits, shared by all the files and documents of one package."""
+    """How much of the limits is used, by all the files and documents of one package."""
 
     def __init__(self) -> None:
         self.values = 0

@@ -45,7 +45,7 @@ def _arguments(live: Pipeline, spec: Json) -> Json:
 
 
 def _digests(spec: Json) -> dict[str, str]:
-    """Of each variable that holds a placeholder, and under no name, of what every pod inherits."""
+    """By name, of each variable that holds a placeholder. The key "" has that of `_FOR_EVERY_POD`."""
     variables = Pipeline({}, spec, {}).variables
     parts: Json = {name: text for name, text in variables.items() if "{{" in text}
     parts[""] = [spec.get(name) for name in _FOR_EVERY_POD]

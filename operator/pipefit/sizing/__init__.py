@@ -1,1 +1,1 @@
-"""The rules of sizing, and whether a size fits. They know nothing of Argo or Kubeflow."""
+"""The rules of sizing, sizes learned from history, and whether a size fits. They read no pipeline format."""

@@ -78,9 +78,9 @@ class CompiledStep:
     open_sides: dict[str, str] = field(default_factory=dict)
     # The DRA claims that it uses, each with all that it is called.
     claims: dict[str, str] = field(default_factory=dict)
-    # Which member it is, unless it is a containerSet's.
+    # For a workload's role, a sidecar, an init container or one of Argo's own. None for a main container.
     part: Part | None = None
-    # Why preemptionRetries and fallback cannot be applied to it, in the words for oomRetry.
+    # Why it cannot have preemptionRetries or fallback. The text says `oomRetry`, which `can_pause` replaces.
     cannot_pause: str | None = None
     # Few runs ask. None for a part, and for a kind of pipeline that has no byInput.
     inputs: Callable[[], Inputs] | None = field(default=None, compare=False)

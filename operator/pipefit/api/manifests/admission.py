@@ -1,7 +1,7 @@
 """The ValidatingAdmissionPolicy that refuses a bad size at `kubectl apply`.
 
-It makes the checks of size_checks.py and resource_checks.py in CEL, from the same patterns, and a test holds
-the two to the same verdicts. Each variable lists faults as sentences; the validations require none.
+It makes the checks of `api.checks` in CEL, from the same patterns, and a test holds the two to the same
+verdicts. Each variable lists faults as sentences; the validations require none.
 Only what Kubernetes 1.30 has is used.
 """
 

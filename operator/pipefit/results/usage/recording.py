@@ -18,7 +18,8 @@ from pipefit.results.usage.totals import requests_of
 from pipefit.results.usage.tries import Used, cores, mebibytes
 from pipefit.sizing.learning.recommending import ABOVE_SAMPLES, MOST_MEASUREMENTS, suggest_size
 
-# Far more than can be between a history's write and their own final status.
+# A history lists the attempts that it has counted, so that one whose status is not yet final is not counted
+# again. Far fewer than this are ever in that state at once.
 _MOST_MARKS = 200
 # One wide loop must not push out all that earlier runs have taught.
 _MOST_OF_ONE_ATTEMPT = MOST_MEASUREMENTS // 2
