@@ -3,10 +3,10 @@
 The Workflow stays the same object, so its volumes, its artifacts and `{{workflow.name}}` stay too.
 """
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+import durationpy
 import orjson
 
 from pipefit.api.model import Json
@@ -16,17 +16,17 @@ from pipefit.api.timestamps import seconds_of
 from pipefit.pipelines.argo.read.calls import names_of
 from pipefit.pipelines.rendered import Rendered
 from pipefit.pipelines.typecheck import listed, part
-from pipefit.results.argo.nodes import UnreadableNodes
+from pipefit.results.argo.nodes import UnreadableNodes, was_stopped
 from pipefit.results.argo.notes import read_note
 from pipefit.results.argo.templates import Templates, spec_of
 from pipefit.results.argo.tree import Place, find_steps
 from pipefit.results.step_names import split_name, with_indexes_only, without_items
 from pipefit.revisions.authored import as_argo_would_store, authored_annotation
 from pipefit.revisions.calls import Pipeline, joined_spec, referenced_templates
-from pipefit.revisions.keeping import Keeping, was_stopped
+from pipefit.revisions.keeping import Keeping
 from pipefit.revisions.revision import ENDED, Revision
 from pipefit.sizing.compiled_step import CompiledStep
-from pipefit.sizing.fit.placement import matches
+from pipefit.sizing.fit.placement import meets_requirement
 from pipefit.sizing.rules.step_keys import StepIndex
 from pipefit.sizing.sized_step import Resources
 
@@ -64,7 +64,7 @@ def carry_on(
     try:
         revision = Revision(workflow)
     except UnreadableNodes as error:
-        raise cannot_retry(f"its steps cannot be read ({str(error).partition(',')[0]})") from None
+        raise cannot_retry(f"its steps cannot be read ({error.cause})") from None
     written, referenced = orjson.loads(
         orjson.dumps([rendered.documents[0], referenced_templates(rendered.libraries)])
     )
@@ -131,8 +131,7 @@ def cleanup_ends(workflow: Json, node: Json, pod: Json | None) -> float:
         times.append(seconds_of(node["finishedAt"]) + grace + 5 if node.get("hostNodeName") else 0)
     selector = part(spec, "podGC", "labelSelector")
     if pod and (strategy := part(spec, "podGC").get("strategy")) and _selects(selector, pod):
-        written = re.findall(r"([\d.]+)(h|m(?!s)|s)", part(spec, "podGC").get("deleteDelayDuration") or "5s")
-        delay = sum(float(number) * {"h": 3600, "m": 60, "s": 1}[unit] for number, unit in written)
+        delay = _deletion_delay(part(spec, "podGC"))
         is_collected = (
             strategy.endswith("Completion") or node.get("phase") == status.get("phase") == "Succeeded"
         )
@@ -144,10 +143,18 @@ def cleanup_ends(workflow: Json, node: Json, pod: Json | None) -> float:
     return max(times)
 
 
+def _deletion_delay(pod_gc: Json) -> float:
+    try:
+        return float(durationpy.from_str(pod_gc.get("deleteDelayDuration") or "").total_seconds())
+    except ValueError:
+        return 5  # Argo's default.
+
+
 def _selects(selector: Json, pod: Json) -> bool:
     labels = part(pod, "metadata", "labels")
     return part(selector, "matchLabels").items() <= labels.items() and all(
-        matches(rule, labels.get(rule.get("key", ""))) for rule in listed(selector, "matchExpressions")
+        meets_requirement(rule, labels.get(rule.get("key", "")))
+        for rule in listed(selector, "matchExpressions")
     )
 
 

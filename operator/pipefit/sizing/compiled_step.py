@@ -9,12 +9,12 @@ from enum import Enum
 from typing import Literal, NamedTuple
 
 from pipefit.api.model import Json
-from pipefit.api.status.step import StepCase
+from pipefit.api.status.step import StepCase, StepFallback
 from pipefit.sizing.patterns import Match, sized_name
 from pipefit.sizing.sized_step import Resources, SizedStep
 
 # The names that one level of a path answers to: the task's first, then its template's or display name.
-Place = tuple[str, ...]
+LevelNames = tuple[str, ...]
 
 Side = Literal["requests", "limits"]
 SIDES: tuple[Side, Side] = ("requests", "limits")
@@ -62,7 +62,7 @@ class Inputs(NamedTuple):
 @dataclass(frozen=True)
 class CompiledStep:
     # From the outermost group to the step. The entrypoint is left out, unless it is the step.
-    path: tuple[Place, ...]
+    path: tuple[LevelNames, ...]
     # What its container would get, with placeholders filled where that is possible.
     resources: Resources
     # The template or executor, for problems that lie in the pipeline.
@@ -78,9 +78,9 @@ class CompiledStep:
     open_sides: dict[str, str] = field(default_factory=dict)
     # The DRA claims that it uses, each with all that it is called.
     claims: dict[str, str] = field(default_factory=dict)
-    # Which member it is, unless it is a containerSet's.
+    # For a workload's role, a sidecar, an init container or one of Argo's own. None for a main container.
     part: Part | None = None
-    # Why preemptionRetries and fallback cannot be applied to it, in the words for oomRetry.
+    # Why it cannot have preemptionRetries or fallback. The text says `oomRetry`, which `can_pause` replaces.
     cannot_pause: str | None = None
     # Few runs ask. None for a part, and for a kind of pipeline that has no byInput.
     inputs: Callable[[], Inputs] | None = field(default=None, compare=False)
@@ -144,13 +144,21 @@ class Decision:
         changes = (side_of(before, side).items() ^ side_of(after, side).items() for side in SIDES)
         return all(value == "0" and "/" in resource for changed in changes for resource, value in changed)
 
+    @property
+    def starting_fallback(self) -> StepFallback | None:
+        """For a step whose own size can never fit."""
+        if not self.position:
+            return None
+        return StepFallback(position=self.position, reason="CannotFit", message=self.passed_over)
+
+    def is_the_runs(self, key: str) -> bool:
+        """A size of the run decided it, and not a LimitRange or the pipeline."""
+        return self.decided_by.get(key, "").startswith(("spec.resources", "spec.steps"))
+
     def source_of(self, resource: str) -> str | None:
         """The size that sets this resource, if the run has one."""
         keys = (f"requests.{resource}", f"limits.{resource}", "oomRetry" if resource == "memory" else "")
-        sources = (self.decided_by.get(key, "") for key in keys)
-        return next(
-            (source for source in sources if source.startswith(("spec.resources", "spec.steps"))), None
-        )
+        return next((self.decided_by[key] for key in keys if self.is_the_runs(key)), None)
 
     def report(self, pod: Json) -> SizedStep:
         compiled = Resources(dict(self.step.resources.requests), dict(self.step.resources.limits))

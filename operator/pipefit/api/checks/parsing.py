@@ -11,7 +11,7 @@ from pipefit.api.problems import FieldPath, Problem, Refusal, quote, suggest
 from pipefit.api.quantity import quantity_text
 from pipefit.api.reasons import Reason
 from pipefit.api.size import FallbackSize, InputCase, ProfileSpec, Size
-from pipefit.api.spec import MAX_FALLBACK_SIZES, SizedRunSpec
+from pipefit.api.spec import MAX_LISTED_SIZES, SizedRunSpec
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
@@ -21,6 +21,8 @@ ModelT = TypeVar("ModelT", bound=Model)
 SOURCE_FIELDS = ("inline", "configMapRef", "workflowTemplateRef", "kubeflowRef")
 
 _MAX_PARAMETER_DEPTH = 64
+# Of spec.steps.KEY, where the spec is at 0.
+_SIZE_DEPTH = 2
 _LISTS_OF_SIZES = ("fallback", "byInput")
 
 _EXPECTED = {
@@ -63,8 +65,13 @@ def without_nulls(raw: object, depth: int = 0) -> object:
     }
     for name in _LISTS_OF_SIZES if depth in (1, 2) else ():
         if isinstance(entries := kept.get(name), list):
-            kept[name] = [without_nulls(entry, 2) for entry in entries]
+            kept[name] = [without_shallow_nulls(entry) for entry in entries]
     return kept
+
+
+def without_shallow_nulls(raw: object) -> object:
+    """As for a size: those of `raw`, and of the mappings directly in it."""
+    return without_nulls(raw, _SIZE_DEPTH)
 
 
 def _source_problems(raw: object) -> Iterator[Problem]:
@@ -106,7 +113,7 @@ def _size_problems(raw: object) -> Iterator[Problem]:
         if isinstance(size, Mapping) and isinstance(size.get(name), list)
         for index, entry in enumerate(size[name])
     }
-    if len(entries) > MAX_FALLBACK_SIZES:
+    if len(entries) > MAX_LISTED_SIZES:
         has_cases = any(field[-2] == "byInput" for field in entries)
         message = f"it has {len(entries)} {TOO_MANY_CASES if has_cases else TOO_MANY_FALLBACKS}"
         yield Problem(Reason.INVALID_RESOURCES, message, ("spec", "steps"))

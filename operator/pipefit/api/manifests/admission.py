@@ -1,7 +1,7 @@
 """The ValidatingAdmissionPolicy that refuses a bad size at `kubectl apply`.
 
-It makes the checks of size_checks.py and resource_checks.py in CEL, from the same patterns, and a test holds
-the two to the same verdicts. Each variable lists faults as sentences; the validations require none.
+It makes the checks of `api.checks` in CEL, from the same patterns, and a test holds the two to the same
+verdicts. Each variable lists faults as sentences; the validations require none.
 Only what Kubernetes 1.30 has is used.
 """
 
@@ -22,7 +22,7 @@ from pipefit.api.manifests import admission_of_starters as starting
 from pipefit.api.model import Json
 from pipefit.api.names import DEFAULT_GPU_RESOURCE, GROUP, VERSION
 from pipefit.api.size import AUTO, MAX_CASES, MAX_FALLBACK_ENTRIES
-from pipefit.api.spec import MAX_FALLBACK_SIZES
+from pipefit.api.spec import MAX_LISTED_SIZES
 
 _NAME = f"sizes.{GROUP}"
 _QUANTITY = f"^{quantity.NUMBER_PATTERN}(?:{quantity.UNIT_PATTERN})?$"
@@ -215,7 +215,7 @@ def _size_faults(amounts: str, suffix: str = "") -> dict[str, str]:
 def policies() -> list[Json]:
     """The policy and its binding."""
     count = "size(variables.listedSizes)"
-    too_many = f"{count} > {MAX_FALLBACK_SIZES}"
+    too_many = f"{count} > {MAX_LISTED_SIZES}"
     faults = {
         **starting.faults(),
         "sourceFaults": _source_faults(),

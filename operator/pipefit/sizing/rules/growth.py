@@ -1,20 +1,18 @@
 """The sizes that oomRetry goes through."""
 
-import math
 from fractions import Fraction
 
 from pipefit.api.problems import Problem, quote
-from pipefit.api.quantity import amount_of, format_quantity, parse_quantity
+from pipefit.api.quantity import amount_of, format_quantity, parse_quantity, up_to_mebibyte
 from pipefit.api.reasons import Reason
 from pipefit.sizing.compiled_step import CompiledStep, is_deferred
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.plan import Rank, Setting, SizeSettings
+from pipefit.sizing.plan import SizeSettings
 from pipefit.sizing.rules.amounts import Amounts, exceeds
+from pipefit.sizing.rules.unsuited import report_unsuited
 
 DEFAULT_FACTOR = "2"
 MAX_RETRIES = 30
-
-_MEBIBYTE = 2**20
 
 
 def plan_growth(
@@ -60,16 +58,6 @@ def plan_growth(
     return (*sizes, ceiling.value)
 
 
-def report_unsuited(
-    setting: Setting, step: CompiledStep, why: str, reason: Reason, findings: Findings
-) -> None:
-    """A wide setting is bound to meet steps that it does not suit, so only an exact one is refused."""
-    if setting.rank >= Rank.EXACT:
-        findings.refuse(Problem(reason, f"step {quote(step.name)}: {why}", setting.field))
-    else:
-        findings.warn(why, step.name)
-
-
 def through_compiled_limit(compiled: str, start: str, sizes: tuple[str, ...]) -> tuple[str, ...]:
     """The compiled limit may be the most that a node or a LimitRange allows, so no retry jumps over it."""
     if sizes and exceeds(compiled, start) and exceeds(sizes[-1], compiled):
@@ -80,4 +68,4 @@ def through_compiled_limit(compiled: str, start: str, sizes: tuple[str, ...]) ->
 
 def _rounded(amount: Fraction) -> Fraction:
     """Up to a size that people would write."""
-    return amount if amount % 10**6 == 0 else Fraction(math.ceil(amount / _MEBIBYTE) * _MEBIBYTE)
+    return amount if amount % 10**6 == 0 else Fraction(up_to_mebibyte(amount))

@@ -24,6 +24,10 @@ class Site(NamedTuple):
         return self.field != "template"
 
     @property
+    def is_exit_handler(self) -> bool:
+        return self.field == "onExit" or self.address[-2:] == ("hooks", "exit")
+
+    @property
     def reference(self) -> Json:
         return part(self.holder, "templateRef") if self.field == "template" else {}
 
@@ -66,6 +70,11 @@ def references_in(spec: Json) -> Iterator[Json]:
     templates = with_inline_templates(listed(spec, "templates"))
     sites = chain(sites_of_workflow(spec), *map(sites_of, templates))
     return (site.reference for site in sites if site.reference)
+
+
+def all_templates(spec: Json) -> Iterator[Json]:
+    """With templateDefaults and the inline ones."""
+    return with_inline_templates([part(spec, "templateDefaults"), *listed(spec, "templates")])
 
 
 def with_inline_templates(templates: list[Json]) -> Iterator[Json]:
