@@ -94,7 +94,7 @@ def test_a_task_that_passes_its_size_on_cannot_grow():
 def test_a_pipeline_that_reads_its_scheduled_time_is_known_and_is_sent_that_time(text, is_scheduled):
     time = {"runtimeValue": {"constant": f"{{{{$.pipeline_job_{text}_time_utc}}}}"}}
     rendered, due = sized(one_step(inputs={"day": time})), "2026-01-01T03:00:00Z"
-    assert rendered.is_scheduled == is_scheduled
+    assert rendered.uses_scheduled_time == is_scheduled
     metadata = {"namespace": "a", "name": "b", "uid": "1", "generation": 1}
     run = StoredSizedRun({"metadata": metadata | {"annotations": {SCHEDULED_TIME_ANNOTATION: due}}})
     attempt = Attempt(run, SizedRunStatus(attempt=1, kubeflow={"runId": "1"}))

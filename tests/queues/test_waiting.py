@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from pipefit.results.argo.admission import read_admission, with_waits
+from pipefit.results.argo.kueue import read_admission, with_waits
 from pipefit.results.argo.workflow import read_workflow
 from pipefit.results.pod_check import bypassed_queue
 from pipefit.revisions.recovery import Recovery

@@ -7,7 +7,8 @@ import pytest
 
 from pipefit.api.problems import Refusal
 from pipefit.api.timestamps import seconds_of
-from pipefit.revisions.retry import carry_on, cleanup_ends
+from pipefit.revisions.pod_cleanup import cleanup_ends
+from pipefit.revisions.retry import carry_on
 from tests.recordings.argo import load
 from tests.results.readings import node_called, wide_loop
 from tests.revisions.recorded import phases, rendered, steps

@@ -4,7 +4,7 @@ import json
 
 import yaml
 
-from pipefit.pipelines.typecheck import value_at
+from pipefit.pipelines.json_paths import value_at
 from tests.sizing.workflows import GPU, IMAGE, dag, rendered, step, templates, workflow
 
 ONE_GPU = {"requests": {"cpu": "1", "memory": "1Gi"}, "limits": {GPU: "1"}}

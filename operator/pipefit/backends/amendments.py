@@ -18,7 +18,7 @@ from pipefit.pipelines.argo.language.placeholders import UNKNOWN
 from pipefit.pipelines.argo.language.retries import with_default_strategy
 from pipefit.pipelines.argo.read.sites import tasks_of
 from pipefit.pipelines.argo.write.settings.counters import has_counters, own_parameters
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.results.argo.templates import spec_of
 from pipefit.revisions.task_templates import with_task_templates
 from pipefit.runtime.compute import in_slow_lane

@@ -23,7 +23,7 @@ from pipefit.backends.workflows import (
 )
 from pipefit.kube.transport import Kube
 from pipefit.lifecycle.facts import Observation
-from pipefit.results.argo.admission import with_waits
+from pipefit.results.argo.kueue import with_waits
 from pipefit.results.argo.steps import PodLookup
 from pipefit.results.argo.workflow import Refinement
 from pipefit.results.outcome import Outcome

@@ -23,8 +23,9 @@ from pipefit.kube.transport import Kube
 from pipefit.lifecycle.facts import Waiting
 from pipefit.lifecycle.resolved import with_sizes
 from pipefit.results.argo.nodes import UnreadableNodes
+from pipefit.revisions.pod_cleanup import cleanup_ends
 from pipefit.revisions.recovery import Recovery, Unseen
-from pipefit.revisions.retry import Retry, cannot_retry, cleanup_ends
+from pipefit.revisions.retry import Retry, cannot_retry
 from pipefit.revisions.revision import Revision
 from pipefit.runtime.cache import ObjectCache, key_of
 from pipefit.runtime.compute import compute

@@ -10,7 +10,7 @@ from pipefit.lifecycle.facts import Resolved
 from pipefit.pipelines.argo.language.merging import named, type_of
 from pipefit.pipelines.argo.read.sites import sites_of, sites_of_workflow, with_inline_templates
 from pipefit.pipelines.argo.write.settings.metadata import is_foreign_key
-from pipefit.pipelines.typecheck import listed, part, replaced
+from pipefit.pipelines.json_paths import listed, part, replaced
 from pipefit.results.argo.templates import spec_of
 
 # Both stay until the result is saved. The label selects what is watched. The finalizer keeps a Workflow that

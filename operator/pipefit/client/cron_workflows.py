@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, Refusal
 from pipefit.api.reasons import Reason
-from pipefit.pipelines.typecheck import part
+from pipefit.pipelines.json_paths import part
 
 _RENAMED = {
     "timezone": "timeZone",

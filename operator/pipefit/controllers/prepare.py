@@ -90,7 +90,7 @@ class Preparer:
                 if not (spec := parse_spec(raw)).pipeline.kubeflow_ref:
                     sized, _ = await self.size(key, spec, request.since, must_fit=False)
                     warnings = list(dict.fromkeys([*checked.warnings, *sized.resolved.warnings]))
-                    checked = Checked(None, warnings[:_MOST_WARNINGS], not sized.rendered.is_scheduled)
+                    checked = Checked(None, warnings[:_MOST_WARNINGS], not sized.rendered.uses_scheduled_time)
             except Waiting as waiting:
                 return Checked(waiting)
             except Refusal as refusal:

@@ -14,7 +14,7 @@ from cachetools import LRUCache
 from pipefit.api.model import Json
 from pipefit.api.names import KUEUE_QUEUE_LABEL
 from pipefit.kube.kinds import KUEUE_WORKLOAD
-from pipefit.results.argo.admission import Admission, read_admission
+from pipefit.results.argo.kueue import Admission, read_admission
 from pipefit.results.argo.templates import spec_of
 from pipefit.runtime.cache import Entry, Key, ObjectCache
 

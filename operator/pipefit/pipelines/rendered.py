@@ -7,7 +7,7 @@ from pipefit.api.model import Json
 from pipefit.api.names import TEMPLATE_LABEL, UNMEASURED_LABEL
 from pipefit.api.spec import MAX_SECONDS
 from pipefit.api.timestamps import timestamp
-from pipefit.pipelines.typecheck import part, replaced
+from pipefit.pipelines.json_paths import part, replaced
 from pipefit.sizing.sized_step import SizedStep, UnsizedStep
 
 # Argo's only source of {{workflow.scheduledTime}}.
@@ -36,7 +36,7 @@ class Rendered:
     unsized: list[UnsizedStep] = field(default_factory=list)
     # The values of the parameters that the run leaves alone.
     default_parameters: Json = field(default_factory=dict)
-    is_scheduled: bool = False
+    uses_scheduled_time: bool = False
     # The key of its SizeHistory.
     usage_key: str = ""
     # Argo only: the specs of the WorkflowTemplates that it may refer to, by scope, as in `namespaced/NAME`.
@@ -45,7 +45,7 @@ class Rendered:
     def workflow(self, now: float, *, has_ttl: bool = False) -> Json:
         """The Workflow of an attempt that starts at `now`. `has_ttl` says that the run sets its own."""
         workflow = self.documents[0]
-        if self.is_scheduled:
+        if self.uses_scheduled_time:
             workflow = replaced(workflow, _SCHEDULED_TIME, timestamp(now))
         return replaced(workflow, ("spec", "ttlStrategy"), NO_TTL) if has_ttl else workflow
 

@@ -35,6 +35,7 @@ class _Limits(NamedTuple):
 
 
 _GENEROUS, _TIGHT, _BARE = _Limits(4096, 200), _Limits(256, 50), _Limits(128, 8)
+_MAX_WORDS_BYTES = 600
 
 
 def bound_steps(steps: Sequence[Json], budget_bytes: int = STEPS_BUDGET) -> tuple[list[Json], int]:
@@ -153,3 +154,8 @@ def _cut_map(field: str, values: Json, limits: _Limits, marks: set[str]) -> Json
         if kept[name] != value:
             marks.add(f"{field}.{name}")
     return kept
+
+
+def brief(words: str) -> str:
+    """Someone else's message, on one line of a bounded length."""
+    return clip(" ".join(words[: 2 * _MAX_WORDS_BYTES].split()), _MAX_WORDS_BYTES) or "no reason was given"

@@ -12,7 +12,7 @@ from pipefit.api.names import KUEUE_MANAGED_LABEL, KUEUE_QUEUE_LABEL
 from pipefit.api.problems import listing, plain
 from pipefit.api.status.run import SubmittedSize
 from pipefit.pipelines.argo.language.merging import named
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.sizing.compiled_step import SIDES
 from pipefit.sizing.fit.amounts import read_amount
 

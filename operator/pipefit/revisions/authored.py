@@ -8,8 +8,8 @@ from pipefit.api.definition import short_digest
 from pipefit.api.model import Json
 from pipefit.api.names import GROUP
 from pipefit.pipelines.argo.language.merging import lay_over
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.pipelines.rendered import Rendered
-from pipefit.pipelines.typecheck import listed, part
 from pipefit.revisions.calls import Pipeline, joined_spec
 
 _ANNOTATION = f"{GROUP}/authored"

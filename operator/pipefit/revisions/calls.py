@@ -13,7 +13,7 @@ import orjson
 from pipefit.api.model import Json
 from pipefit.pipelines.argo.read.libraries import join_specs, scope_of
 from pipefit.pipelines.argo.read.sites import Site, sites_of, sites_of_workflow
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.results.argo.templates import parameter_values, spec_of
 from pipefit.results.argo.tree import Place, template_name
 from pipefit.results.step_names import without_items

@@ -18,7 +18,7 @@ from pipefit.pipelines.argo.language.placeholders import UNKNOWN
 from pipefit.pipelines.argo.read.workloads import Launch
 from pipefit.pipelines.argo.write.settings.capture import NOT_WRITTEN
 from pipefit.pipelines.argo.write.settings.counters import own_parameters
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.revisions.calls import Call, Pipeline
 from pipefit.sizing.compiled_step import is_shared_memory_path
 from pipefit.sizing.rules.gpus import hides_gpus

@@ -13,7 +13,8 @@ from graphlib import CycleError, TopologicalSorter
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
 from pipefit.pipelines.argo.read.sites import tasks_of
-from pipefit.pipelines.typecheck import broken, part
+from pipefit.pipelines.json_paths import part
+from pipefit.pipelines.typecheck import broken
 from pipefit.results.argo.nodes import FAILED_PHASES, was_stopped
 from pipefit.results.argo.tree import Place
 from pipefit.revisions.calls import Call, Pipeline

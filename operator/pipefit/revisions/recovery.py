@@ -18,14 +18,15 @@ from pipefit.pipelines.argo.language.fallback import Fallbacks, read_fallbacks, 
 from pipefit.pipelines.argo.language.floors import without_floors
 from pipefit.pipelines.argo.language.merging import named
 from pipefit.pipelines.argo.language.retries import without_pause
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.results.argo.counters import running_seconds
-from pipefit.results.argo.explanations import NO_ROOM_REASONS, brief
+from pipefit.results.argo.explanations import NO_ROOM_REASONS
 from pipefit.results.argo.nodes import FAILED_PHASES
 from pipefit.results.argo.notes import GIVEN_UP, LostPod, preemption_of, read_note
 from pipefit.results.argo.steps import killed_for_memory
 from pipefit.results.argo.templates import Templates, spec_of
 from pipefit.results.argo.waits import find_wait, steady_message
+from pipefit.results.bounds import brief
 from pipefit.results.usage.tries import PodSize
 from pipefit.revisions.revision import ENDED, REVISED_ANNOTATION, Revision, Tries
 

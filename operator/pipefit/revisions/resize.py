@@ -16,8 +16,8 @@ from pipefit.pipelines.argo.language.retries import with_bounded_index, without_
 from pipefit.pipelines.argo.read.calls import PLACEMENT
 from pipefit.pipelines.argo.read.sites import with_inline_templates
 from pipefit.pipelines.argo.write.settings.counters import has_counters, own_parameters
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.pipelines.rendered import Rendered
-from pipefit.pipelines.typecheck import listed, part
 from pipefit.results.argo.nodes import UnreadableNodes
 from pipefit.results.step_names import without_items
 from pipefit.revisions.calls import Pipeline, joined_spec, referenced_templates

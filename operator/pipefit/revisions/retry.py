@@ -6,17 +6,15 @@ The Workflow stays the same object, so its volumes, its artifacts and `{{workflo
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-import durationpy
 import orjson
 
 from pipefit.api.model import Json
 from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Reason
-from pipefit.api.timestamps import seconds_of
 from pipefit.pipelines.argo.read.calls import names_of
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.pipelines.rendered import Rendered
-from pipefit.pipelines.typecheck import listed, part
-from pipefit.results.argo.nodes import UnreadableNodes, was_stopped
+from pipefit.results.argo.nodes import UnreadableNodes
 from pipefit.results.argo.notes import read_note
 from pipefit.results.argo.templates import Templates, spec_of
 from pipefit.results.argo.tree import Place, find_steps
@@ -24,9 +22,8 @@ from pipefit.results.step_names import split_name, with_indexes_only, without_it
 from pipefit.revisions.authored import as_argo_would_store, authored_annotation
 from pipefit.revisions.calls import Pipeline, joined_spec, referenced_templates
 from pipefit.revisions.keeping import Keeping
-from pipefit.revisions.revision import ENDED, Revision
+from pipefit.revisions.revision import Revision, mark_kept
 from pipefit.sizing.compiled_step import CompiledStep
-from pipefit.sizing.fit.placement import meets_requirement
 from pipefit.sizing.rules.step_keys import StepIndex
 from pipefit.sizing.sized_step import Resources
 
@@ -93,68 +90,6 @@ def carry_on(
         {name: keeping.dropped[node["id"]] for name, node in steps.items() if name not in kept},
         pods,
         claims,
-    )
-
-
-def after_argo_retry(workflow: Json, attempt: int) -> Json:
-    """A Workflow that `argo retry` has set to work again, with what it has kept of `attempt` marked."""
-    try:
-        revision = Revision(workflow)
-    except UnreadableNodes:
-        return workflow
-    started = revision.status.get("startedAt") or ""
-    mark_kept(
-        revision, attempt, lambda node: node.get("phase") in ENDED and node.get("startedAt", "") < started
-    )
-    for node in revision.nodes.values():
-        # Argo 4.0 would never look at such a loop again, and never end.
-        items = [revision.nodes.get(key, {}) for key in node.get("children") or ()]
-        if node.get("type") == "TaskGroup" and _is_left_behind(items, revision.nodes):
-            node["phase"] = "Succeeded"
-    return revision.finish()
-
-
-def mark_kept(revision: Revision, attempt: int, is_kept: Callable[[Json], bool]) -> None:
-    for step in find_steps(revision.nodes, revision.name):
-        for node in (place.node for place in step.tries):
-            if is_kept(node) and read_note(node).kept_from is None:
-                revision.note(node, kept_from=attempt)
-
-
-def cleanup_ends(workflow: Json, node: Json, pod: Json | None) -> float:
-    """Until then Argo may still kill or delete the pod, by a name that the step's next pod will have too."""
-    status, spec = workflow["status"], spec_of(workflow)
-    ended = seconds_of(status.get("finishedAt") or workflow["metadata"]["creationTimestamp"])
-    times = [0.0]
-    if was_stopped(node):
-        grace = part(pod or {}, "spec").get("terminationGracePeriodSeconds", 30)
-        times.append(seconds_of(node["finishedAt"]) + grace + 5 if node.get("hostNodeName") else 0)
-    selector = part(spec, "podGC", "labelSelector")
-    if pod and (strategy := part(spec, "podGC").get("strategy")) and _selects(selector, pod):
-        delay = _deletion_delay(part(spec, "podGC"))
-        is_collected = (
-            strategy.endswith("Completion") or node.get("phase") == status.get("phase") == "Succeeded"
-        )
-        times.append(
-            ended + delay + 5
-            if is_collected or (strategy, node.get("phase")) == ("OnPodSuccess", "Succeeded")
-            else 0
-        )
-    return max(times)
-
-
-def _deletion_delay(pod_gc: Json) -> float:
-    try:
-        return float(durationpy.from_str(pod_gc.get("deleteDelayDuration") or "").total_seconds())
-    except ValueError:
-        return 5  # Argo's default.
-
-
-def _selects(selector: Json, pod: Json) -> bool:
-    labels = part(pod, "metadata", "labels")
-    return part(selector, "matchLabels").items() <= labels.items() and all(
-        meets_requirement(rule, labels.get(rule.get("key", "")))
-        for rule in listed(selector, "matchExpressions")
     )
 
 
@@ -250,15 +185,3 @@ def _reset(revision: Revision, spec: Json, referenced: Json) -> None:
     # These would win over the templates as they are now.
     status["storedTemplates"] = referenced
     revision.workflow["spec"] = spec
-
-
-def _is_left_behind(items: list[Json], nodes: dict[str, Json]) -> bool:
-    """Whether all of a loop's items have succeeded, and something has followed them."""
-    if not items or any(item.get("phase") not in ("Succeeded", "Skipped") for item in items):
-        return False
-    waiting, own = [items[0]], items[0]["name"]
-    for node in waiting:
-        if not node["name"].startswith(own):
-            return True
-        waiting += [nodes[key] for key in node.get("children") or () if key in nodes]
-    return False

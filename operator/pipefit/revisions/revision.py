@@ -8,7 +8,7 @@ node, from the templates as they are then.
 import base64
 import gzip
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 
@@ -20,12 +20,12 @@ from pipefit.api.quantity import amount_of, parse_quantity
 from pipefit.api.status.run import SubmittedSize
 from pipefit.pipelines.argo.language.floors import growth_sizes, with_floors, without_floors
 from pipefit.pipelines.argo.read.sites import with_inline_templates
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.results.argo.nodes import read_nodes
 from pipefit.results.argo.notes import read_note, write_note
 from pipefit.results.argo.steps import pod_sizes
 from pipefit.results.argo.templates import Templates, node_id, spec_of
-from pipefit.results.argo.tree import Place, find_places
+from pipefit.results.argo.tree import Place, find_places, find_steps
 from pipefit.results.argo.values import input_variables
 from pipefit.results.step_names import without_items
 from pipefit.revisions.calls import Call, Pipeline
@@ -181,3 +181,10 @@ def _point_at(node: Json, call: Call) -> None:
         node["templateRef"] |= {"clusterScope": True} if kind == "cluster" else {}
     else:
         node["templateName"] = call.template["name"]
+
+
+def mark_kept(revision: Revision, attempt: int, is_kept: Callable[[Json], bool]) -> None:
+    for step in find_steps(revision.nodes, revision.name):
+        for node in (place.node for place in step.tries):
+            if is_kept(node) and read_note(node).kept_from is None:
+                revision.note(node, kept_from=attempt)

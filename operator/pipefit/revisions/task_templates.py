@@ -21,8 +21,8 @@ from pipefit.pipelines.argo.language.retries import (
     why_it_cannot_grow,
     with_bounded_index,
 )
+from pipefit.pipelines.json_paths import listed, part, replaced
 from pipefit.pipelines.kubeflow.later_sizes import ANNOTATION, LaterSizes, TaskSize
-from pipefit.pipelines.typecheck import listed, part, replaced
 from pipefit.results.argo.nodes import UnreadableNodes, read_nodes
 from pipefit.results.argo.templates import parameter_values
 from pipefit.results.argo.tree import find_places, template_name

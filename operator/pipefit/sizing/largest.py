@@ -26,14 +26,14 @@ def largest_of(steps: Sequence[tuple[str, Resources, int | None]]) -> dict[str, 
             alone[id(resources)] = resources  # Steps that are sized alike share one object.
             continue
         total = workloads.setdefault(owner, {})
-        for resource, text in headline(resources).items() if replicas else ():
+        for resource, text in cpu_memory_gpu(resources).items() if replicas else ():
             total[resource] = total.get(resource, 0) + replicas * parse_quantity(text)
-    sizes = [headline(resources) for resources in alone.values()]
+    sizes = [cpu_memory_gpu(resources) for resources in alone.values()]
     sizes += [{name: format_quantity(n, name) for name, n in total.items()} for total in workloads.values()]
     return max(sizes, key=lambda size: [amount_of(size.get(name)) or 0 for name in _RANKED], default={})
 
 
-def headline(resources: Resources) -> dict[str, str]:
+def cpu_memory_gpu(resources: Resources) -> dict[str, str]:
     """cpu, memory and gpu, where they are set. A limit without a request is the request, as in a Pod."""
     written = resources.limits | resources.requests
     amounts = {name: text for name, text in written.items() if amount_of(text)}
@@ -46,4 +46,4 @@ def headline(resources: Resources) -> dict[str, str]:
 
 
 def gpu_count(resources: Resources) -> int:
-    return int(amount_of(headline(resources).get("gpu")) or 0)
+    return int(amount_of(cpu_memory_gpu(resources).get("gpu")) or 0)

@@ -6,7 +6,7 @@ python -m tests.recordings.kueue.record KUEUE_VERSION
 import json
 import sys
 
-from pipefit.results.argo.admission import read_admission
+from pipefit.results.argo.kueue import read_admission
 from tests.e2e import cluster
 from tests.e2e.pipelines import HOLD
 from tests.e2e.queues.objects import launching, queue_of_one_gpu, training

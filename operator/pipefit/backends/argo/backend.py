@@ -35,8 +35,9 @@ from pipefit.lifecycle.run import StoredSizedRun
 from pipefit.results.argo.steps import PodLookup
 from pipefit.results.argo.workflow import Refinement, read_workflow
 from pipefit.results.outcome import Outcome
+from pipefit.revisions.argo_retry import after_argo_retry
 from pipefit.revisions.resize import cannot_resize, resize
-from pipefit.revisions.retry import CHANGED_BACKEND, Retry, after_argo_retry, cannot_retry, carry_on
+from pipefit.revisions.retry import CHANGED_BACKEND, Retry, cannot_retry, carry_on
 from pipefit.runtime.cache import Key, ObjectCache
 from pipefit.runtime.compute import compute
 

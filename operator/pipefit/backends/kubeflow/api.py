@@ -14,7 +14,7 @@ import orjson
 from pipefit.api.model import Json
 from pipefit.api.reasons import Reason
 from pipefit.lifecycle.facts import Waiting
-from pipefit.results.argo.explanations import brief
+from pipefit.results.bounds import brief
 
 V1, V2 = "/apis/v1beta1", "/apis/v2beta1"
 

@@ -31,8 +31,8 @@ from pipefit.kube.kinds import WORKFLOW
 from pipefit.kube.transport import Kube, NotLeader
 from pipefit.lifecycle.edits import last_started
 from pipefit.lifecycle.facts import Observation, Waiting
+from pipefit.pipelines.json_paths import part
 from pipefit.pipelines.rendered import Rendered
-from pipefit.pipelines.typecheck import part
 from pipefit.results.kubeflow.stored_run import StoredRun
 from pipefit.revisions.cached_retry import carry_on_from_cache, uncached_steps
 from pipefit.revisions.resize import cannot_resize_through_kubeflow

@@ -16,7 +16,7 @@ from pipefit.backends.protocol import Attempt, Submission
 from pipefit.backends.workflows import name_of
 from pipefit.pipelines.argo.read.sites import references_in
 from pipefit.pipelines.rendered import SCHEDULE_TIME
-from pipefit.results.argo.explanations import brief
+from pipefit.results.bounds import brief
 
 # Kubeflow answers 500 to most faults of a pipeline. These are found before it creates anything.
 _FAULTS = (
@@ -52,7 +52,7 @@ def run_request(attempt: Attempt, submission: Submission) -> Json:
         "pipeline_spec": {"pipeline_spec": ir, "platform_spec": platform[0]} if platform else ir,
         "runtime_config": {"parameters": rendered.parameters},
     }
-    if rendered.is_scheduled and "scheduled_at" in body:
+    if rendered.uses_scheduled_time and "scheduled_at" in body:
         # KFP 2.17 fills it from scheduled_at only for its own recurring runs.
         body = orjson.loads(orjson.dumps(body).replace(SCHEDULE_TIME, body["scheduled_at"].encode()))
     return body

@@ -22,7 +22,7 @@ from pipefit.backends.kubeflow.runs import Runs
 from pipefit.backends.protocol import Attempt
 from pipefit.backends.workflows import has_ended, reading_seconds
 from pipefit.lifecycle.facts import Observation
-from pipefit.pipelines.typecheck import part
+from pipefit.pipelines.json_paths import part
 from pipefit.results.kubeflow.executions import Executions, MetadataUnavailable
 from pipefit.results.kubeflow.run import Records, context_of, read_run, without_workflow
 from pipefit.results.kubeflow.stored_run import StoredRun

@@ -10,7 +10,7 @@ from pipefit.api.problems import Problem, quote, suggest
 from pipefit.api.reasons import Reason
 from pipefit.api.references import NotFound, Reference
 from pipefit.backends.kubeflow.api import V2, KubeflowApi, KubeflowError, equal_to
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 
 _NEWEST_FIRST = {"sort_by": "created_at desc"}
 _NAMES = ("name", "display_name")

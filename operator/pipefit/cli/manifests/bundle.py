@@ -19,8 +19,8 @@ from pipefit.documents.limits import Budget, Unreadable
 from pipefit.documents.package import package_files, read_objects
 from pipefit.documents.yaml_tree import Document, Place
 from pipefit.pipelines.argo.read.kinds import kind_fault, with_kind
+from pipefit.pipelines.json_paths import value_at
 from pipefit.pipelines.kubeflow.package import is_ir
-from pipefit.pipelines.typecheck import value_at
 
 _CLUSTER_SCOPED = ("ClusterWorkflowTemplate", "SizeProfile")
 _SUGGESTED = 30

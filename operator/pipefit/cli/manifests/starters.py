@@ -57,7 +57,7 @@ def check_object(
     needs_time = manifest.at("spec", "backfill") and not manifest.at("spec", "scheduledTimeParameter")
     for run in runs:
         outcome = check_run(run, bundle, packages)
-        if needs_time and outcome.rendered and not outcome.rendered.is_scheduled:
+        if needs_time and outcome.rendered and not outcome.rendered.uses_scheduled_time:
             outcome.findings.append(manifest.report(NO_TIME))
         if run is runs[0] and (references := outcome.references):
             texts = objective_warnings(manifest.body, partial(_render, references))

@@ -27,7 +27,7 @@ from pipefit.documents.encoding import decode_text
 from pipefit.documents.limits import stored_size
 from pipefit.documents.package import package_files, read_package
 from pipefit.documents.yaml_text import dump_yaml
-from pipefit.pipelines.typecheck import value_at
+from pipefit.pipelines.json_paths import value_at
 
 # `kubectl apply` keeps a copy of each object in an annotation, and annotations hold no more than this.
 APPLY_BYTES = 262_144

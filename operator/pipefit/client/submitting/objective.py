@@ -8,7 +8,7 @@ from pipefit.api.model import Json
 from pipefit.api.problems import Refusal
 from pipefit.api.spec import SizedRunSpec
 from pipefit.client.submitting.manifests import samples
-from pipefit.pipelines.typecheck import value_at
+from pipefit.pipelines.json_paths import value_at
 from pipefit.results.step_names import is_handler, without_items
 from pipefit.results.stored.step import SECTIONS
 

@@ -17,7 +17,7 @@ from pipefit.kube.kinds import POD
 from pipefit.kube.transport import Kube
 from pipefit.monitoring.sampler import Sampler
 from pipefit.pipelines.argo.language.merging import named
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.results.step_names import without_items
 from pipefit.results.usage.tries import PodSize, Try
 from pipefit.runtime.cache import Key

@@ -10,7 +10,7 @@ from pipefit.kube.kind import Kind
 from pipefit.lifecycle.facts import Obstacle, Waiting
 from pipefit.lifecycle.starting.children import Status
 from pipefit.lifecycle.starting.statuses import NORMAL_REASONS, events_between, with_conditions
-from pipefit.results.argo.explanations import brief
+from pipefit.results.bounds import brief
 from pipefit.runtime.request import Request
 
 

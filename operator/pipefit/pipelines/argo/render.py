@@ -34,8 +34,9 @@ from pipefit.pipelines.argo.write.settings.queue import set_queue
 from pipefit.pipelines.argo.write.settings.respelling import respell
 from pipefit.pipelines.argo.write.steps import size_steps
 from pipefit.pipelines.argo.write.templates import TemplateWriter
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.pipelines.rendered import Rendered
-from pipefit.pipelines.typecheck import broken, listed, part
+from pipefit.pipelines.typecheck import broken
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.parameters import argument_texts
 from pipefit.sizing.plan import Plan, with_history
@@ -124,7 +125,8 @@ def render_workflow(documents: list[Json], run: SizedRunSpec, plan: Plan, refere
         inert_parameters=arguments.untraced,
         unsized=sized.unsized,
         default_parameters=defaults,
-        is_scheduled=is_cron or any(b"scheduledTime" in text for text in (uncaptured, *tree.texts.values())),
+        uses_scheduled_time=is_cron
+        or any(b"scheduledTime" in text for text in (uncaptured, *tree.texts.values())),
         usage_key=plan.usage_key,
         libraries=libraries.referable(),
     )

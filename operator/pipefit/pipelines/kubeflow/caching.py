@@ -7,10 +7,10 @@ from dataclasses import replace
 import orjson
 
 from pipefit.api.model import Json
+from pipefit.pipelines.json_paths import part
 from pipefit.pipelines.kubeflow.calls import Call, build_calls
 from pipefit.pipelines.kubeflow.write_ir import Leaf, assemble, pod_settings_of
 from pipefit.pipelines.rendered import Rendered
-from pipefit.pipelines.typecheck import part
 
 _OF_THE_RUN = re.compile(rb"\{\{\$\.pipeline_(?:job_|task_uuid)")
 

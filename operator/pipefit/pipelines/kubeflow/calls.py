@@ -12,8 +12,9 @@ from dataclasses import dataclass, field
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
 from pipefit.documents.limits import MAX_BYTES, MAX_DEPTH
+from pipefit.pipelines.json_paths import part
 from pipefit.pipelines.kubeflow.schema import unsound
-from pipefit.pipelines.typecheck import broken, part
+from pipefit.pipelines.typecheck import broken
 from pipefit.sizing.compiled_step import LevelNames
 
 MAX_CALLS = 20_000

@@ -12,8 +12,9 @@ from pipefit.api.model import Json, StatusModel
 from pipefit.api.names import GROUP
 from pipefit.api.status.run import SubmittedSize
 from pipefit.api.status.step import StepFallback
+from pipefit.pipelines.json_paths import annotation_json, part, replaced
 from pipefit.pipelines.kubeflow.write_ir import SETTINGS_PATH, pod_settings_of
-from pipefit.pipelines.typecheck import annotation_json, broken, part, replaced
+from pipefit.pipelines.typecheck import broken
 from pipefit.sizing.compiled_step import SIDES, Decision, is_deferred, side_of
 from pipefit.sizing.rules.gpus import HIDING_VARIABLE, hides_gpus
 from pipefit.sizing.sized_step import SizedStep

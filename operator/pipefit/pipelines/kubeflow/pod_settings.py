@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from pipefit.api.model import Json
 from pipefit.api.spec import Queue
+from pipefit.pipelines.json_paths import listed, part, replaced
 from pipefit.pipelines.kubeflow.calls import Call, Known
-from pipefit.pipelines.typecheck import listed, part, replaced
 from pipefit.sizing.compiled_step import (
     SHARED_MEMORY_PATH,
     SHARED_MEMORY_VOLUME,

@@ -7,6 +7,7 @@ import orjson
 from pipefit.api.model import Json
 from pipefit.api.references import References
 from pipefit.api.spec import SizedRunSpec
+from pipefit.pipelines.json_paths import part
 from pipefit.pipelines.kubeflow.calls import Call, build_calls
 from pipefit.pipelines.kubeflow.later_sizes import with_later_sizes, without_later_sizes
 from pipefit.pipelines.kubeflow.package import find_irs, find_platforms
@@ -17,7 +18,7 @@ from pipefit.pipelines.kubeflow.resource_fields import Compiled, read_resources,
 from pipefit.pipelines.kubeflow.schema import check_shape
 from pipefit.pipelines.kubeflow.write_ir import Leaf, assemble, pod_settings_of
 from pipefit.pipelines.rendered import SCHEDULE_TIME, Rendered
-from pipefit.pipelines.typecheck import broken, part
+from pipefit.pipelines.typecheck import broken
 from pipefit.sizing.compiled_step import CompiledStep, Decision
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.plan import Plan, with_history
@@ -94,7 +95,7 @@ def render_ir(documents: list[Json], spec: SizedRunSpec, plan: Plan, references:
         through_kubeflow=True,
         unsized=list(unsized.values()),
         default_parameters={name: value for name, value in defaults.items() if value is not None},
-        is_scheduled=SCHEDULE_TIME in orjson.dumps([ir, parameters]),
+        uses_scheduled_time=SCHEDULE_TIME in orjson.dumps([ir, parameters]),
         usage_key=plan.usage_key,
     )
 

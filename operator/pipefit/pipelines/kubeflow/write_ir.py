@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from pipefit.api.model import Json
+from pipefit.pipelines.json_paths import part, replaced
 from pipefit.pipelines.kubeflow.calls import Call
-from pipefit.pipelines.typecheck import part, replaced
 
 SETTINGS_PATH = ("platforms", "kubernetes", "deploymentSpec", "executors")
 

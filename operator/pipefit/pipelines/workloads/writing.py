@@ -18,7 +18,7 @@ from pipefit.sizing.compiled_step import (
     is_shared_memory_path,
 )
 from pipefit.sizing.findings import Findings
-from pipefit.sizing.largest import headline
+from pipefit.sizing.largest import cpu_memory_gpu
 from pipefit.sizing.rules.gpus import HIDING_VARIABLE, hides_gpus
 from pipefit.sizing.sized_step import PodSet, Resources, SizedStep
 
@@ -159,7 +159,7 @@ def _amounts(decision: Decision, resource: str) -> tuple[int | None, int | None]
         if resource != "gpu":
             return whole(written.get(resource, 0))
         is_late = any("/" in name and is_deferred(value) for name, value in written.items())
-        return None if is_late else whole(headline(resources).get("gpu", 0))
+        return None if is_late else whole(cpu_memory_gpu(resources).get("gpu", 0))
 
     return amount(decision.step.resources), amount(decision.resources)
 

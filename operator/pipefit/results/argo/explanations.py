@@ -13,13 +13,12 @@ from pipefit.api.reasons import Reason
 from pipefit.results.argo.notes import GIVEN_UP
 from pipefit.results.argo.steps import NO_LIMIT, STILL_PENDING, UNKNOWN_SIZE, killed_for_memory
 from pipefit.results.argo.waits import find_wait
-from pipefit.results.bounds import clip
+from pipefit.results.bounds import brief
 from pipefit.results.step_names import is_handler, size_key
 
 Explanation = tuple[Reason, str]
 
 NO_ROOM_REASONS = (Reason.UNSCHEDULABLE, Reason.WAITING_FOR_QUOTA, Reason.QUEUED, Reason.EXCEEDS_QUEUE)
-_MAX_WORDS_BYTES = 600
 _SIGKILL, _SIGTERM = "137", "143"
 
 
@@ -185,11 +184,6 @@ def ran_out_of_time(step: Json) -> bool:
     signs = ("exceeded its deadline", "longer than the specified deadline", "the deadline left no time")
     words = step.get("message", "")
     return words in ("timeout", f"timeout: {STILL_PENDING}") or any(sign in words for sign in signs)
-
-
-def brief(words: str) -> str:
-    """Someone else's message, on one line of a bounded length."""
-    return clip(" ".join(words[: 2 * _MAX_WORDS_BYTES].split()), _MAX_WORDS_BYTES) or "no reason was given"
 
 
 def _subject(step: Json) -> str:

@@ -15,7 +15,7 @@ from pipefit.pipelines.argo.language.effective import (
 )
 from pipefit.pipelines.argo.language.placeholders import Value
 from pipefit.pipelines.argo.read.workloads import Launch
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.results.usage.tries import Try
 from pipefit.sizing.sized_step import Resources
 

@@ -9,7 +9,7 @@ from pipefit.pipelines.argo.language.retries import PAUSE
 from pipefit.pipelines.argo.read.calls import DISPLAY_NAMES, ORIGINAL_NAME
 from pipefit.pipelines.argo.read.inputs import input_names
 from pipefit.pipelines.argo.write.settings.caching import is_from_kubeflow
-from pipefit.pipelines.typecheck import part
+from pipefit.pipelines.json_paths import part
 from pipefit.results.argo import values
 from pipefit.results.argo.counters import read_counters, running_seconds
 from pipefit.results.argo.notes import GIVEN_UP, preemption_of, read_note

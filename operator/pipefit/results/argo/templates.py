@@ -13,7 +13,7 @@ from pipefit.pipelines.argo.language.fallback import Fallbacks, read_fallbacks
 from pipefit.pipelines.argo.language.floors import floors_in, without_floors
 from pipefit.pipelines.argo.read.libraries import scope_of
 from pipefit.pipelines.argo.read.sites import tasks_of
-from pipefit.pipelines.typecheck import part
+from pipefit.pipelines.json_paths import part
 from pipefit.results.argo.notes import read_note
 from pipefit.results.argo.parts import read_parts
 from pipefit.results.argo.tree import Place, template_name

@@ -10,11 +10,11 @@ from pipefit.api.problems import quote
 from pipefit.api.reasons import Phase, Reason
 from pipefit.api.timestamps import seconds_of
 from pipefit.results.argo import explanations
-from pipefit.results.argo.explanations import Explanation, brief
+from pipefit.results.argo.explanations import Explanation
 from pipefit.results.argo.nodes import UnreadableNodes, read_nodes
 from pipefit.results.argo.steps import NEVER_STARTED, PodLookup, read_steps, take_tries
 from pipefit.results.argo.templates import spec_of
-from pipefit.results.bounds import bound_steps
+from pipefit.results.bounds import bound_steps, brief
 from pipefit.results.outcome import Outcome
 
 Refinement = Callable[[list[Json]], list[Json]]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pipefit.api.model import Json
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 
 # By node id.
 Metrics = dict[str, dict[str, float]]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from pipefit.api.model import Json
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.results.kubeflow.executions import Artifact, Execution
 
 

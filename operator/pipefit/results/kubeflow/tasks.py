@@ -13,11 +13,11 @@ import orjson
 
 from pipefit.api.model import Json
 from pipefit.pipelines.argo.language.merging import named
-from pipefit.pipelines.typecheck import listed, part
-from pipefit.results.argo.explanations import brief
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.results.argo.steps import TRIES
 from pipefit.results.argo.templates import parameter_values
 from pipefit.results.argo.tree import Place, template_name
+from pipefit.results.bounds import brief
 from pipefit.results.kubeflow.executions import Key
 from pipefit.results.step_names import join_name, natural_order, split_name, without_items
 

@@ -10,7 +10,7 @@ from pipefit.api.problems import quote, suggest
 from pipefit.api.status.step import StepFallback, StepResources
 from pipefit.api.status.usage import StepUsage
 from pipefit.results.step_names import split_name, with_indexes_only, without_items
-from pipefit.sizing.largest import headline
+from pipefit.sizing.largest import cpu_memory_gpu
 from pipefit.sizing.sized_step import Resources
 
 ValueT = TypeVar("ValueT")
@@ -146,7 +146,7 @@ class Step:
     @property
     def size(self) -> dict[str, str]:
         """Its `cpu`, `memory` and `gpu`, where it has them: the request, or else the limit."""
-        return headline(Resources(self.resources.requests, self.resources.limits))
+        return cpu_memory_gpu(Resources(self.resources.requests, self.resources.limits))
 
     @property
     def duration(self) -> timedelta | None:

@@ -12,7 +12,7 @@ from pipefit.api.status.run import SubmittedSize
 from pipefit.api.status.usage import HOURS, WEIGHTS, Hours, RunUsage, StepTotals
 from pipefit.results.step_names import without_items
 from pipefit.results.usage.tries import Used, mebibytes
-from pipefit.sizing.largest import headline
+from pipefit.sizing.largest import cpu_memory_gpu
 from pipefit.sizing.sized_step import Resources
 
 _MOST_STEPS = 100
@@ -87,7 +87,7 @@ def run_usage(
 
 
 def requests_of(resources: Mapping[str, Any]) -> dict[str, str]:
-    return headline(Resources(resources.get("requests", {}), resources.get("limits", {})))
+    return cpu_memory_gpu(Resources(resources.get("requests", {}), resources.get("limits", {})))
 
 
 def _sum(

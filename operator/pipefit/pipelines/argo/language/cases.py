@@ -18,7 +18,7 @@ from pipefit.api.model import Json
 from pipefit.api.names import GROUP
 from pipefit.api.status.step import StepCase
 from pipefit.pipelines.argo.language.retries import FEWER, GROWING
-from pipefit.pipelines.typecheck import annotation_json, part, replaced, with_annotation
+from pipefit.pipelines.json_paths import annotation_json, part, replaced, with_annotation
 from pipefit.sizing.patterns import Match, matches, regex_of
 
 ANNOTATION = f"{GROUP}/cases"

@@ -9,7 +9,7 @@ from pipefit.pipelines.argo.language.layers import layers_of
 from pipefit.pipelines.argo.language.merging import apply_patch, named, with_defaults
 from pipefit.pipelines.argo.language.patches import read_patch
 from pipefit.pipelines.argo.language.placeholders import Value, fill_all
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.sizing.sized_step import Resources
 
 MAIN = "main"

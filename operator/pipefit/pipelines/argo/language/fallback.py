@@ -10,7 +10,7 @@ from pipefit.api.model import Json, StatusModel
 from pipefit.api.names import GROUP
 from pipefit.api.status.run import SubmittedSize
 from pipefit.api.status.step import StepFallback
-from pipefit.pipelines.typecheck import annotation_json, part, replaced, with_annotation
+from pipefit.pipelines.json_paths import annotation_json, part, replaced, with_annotation
 
 ANNOTATION = f"{GROUP}/fallback"
 CONTAINERS = ("container", "script")

@@ -14,7 +14,7 @@ from pipefit.api.quantity import amount_of
 from pipefit.api.reasons import Reason
 from pipefit.pipelines.argo.language.effective import HELPER_LISTS
 from pipefit.pipelines.argo.language.placeholders import Lookup, Traced, fill
-from pipefit.pipelines.typecheck import replaced, value_at
+from pipefit.pipelines.json_paths import replaced, value_at
 from pipefit.sizing.compiled_step import SIDES, is_deferred
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.rules.gpus import VENDOR_KEYS

@@ -16,7 +16,7 @@ from pipefit.pipelines.argo.read.arguments import Arguments
 from pipefit.pipelines.argo.read.calls import Call, CallTree
 from pipefit.pipelines.argo.read.libraries import Libraries, join_specs
 from pipefit.pipelines.argo.read.pods import POD_TYPES
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 
 UNKNOWABLE = "(an account known only at run time)"
 

@@ -10,7 +10,8 @@ from pipefit.api.problems import Problem, quote, suggest
 from pipefit.api.reasons import Reason
 from pipefit.pipelines.argo.language.placeholders import UNKNOWN, Origin, Value, trace
 from pipefit.pipelines.argo.read.calls import CallTree
-from pipefit.pipelines.typecheck import broken, listed, part
+from pipefit.pipelines.json_paths import listed, part
+from pipefit.pipelines.typecheck import broken
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.parameters import check_names, parameter_text
 

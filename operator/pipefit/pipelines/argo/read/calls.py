@@ -26,7 +26,8 @@ from pipefit.pipelines.argo.language.placeholders import (
 )
 from pipefit.pipelines.argo.read.libraries import Libraries, Library
 from pipefit.pipelines.argo.read.sites import Site, sites_of, sites_of_workflow
-from pipefit.pipelines.typecheck import broken, listed, part
+from pipefit.pipelines.json_paths import listed, part
+from pipefit.pipelines.typecheck import broken
 from pipefit.sizing.compiled_step import LevelNames
 from pipefit.sizing.parameters import parameter_text
 

@@ -12,7 +12,7 @@ from pipefit.api.model import Json
 from pipefit.pipelines.argo.language.placeholders import INPUT_PREFIX, Lookup, Value, trace
 from pipefit.pipelines.argo.read.calls import Call, argument_of
 from pipefit.pipelines.argo.read.sites import Site
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.sizing.parameters import parameter_text
 
 KUBEFLOW_ARGUMENTS = "pipelines.kubeflow.org/arguments.parameters"

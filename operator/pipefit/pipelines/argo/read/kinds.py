@@ -2,7 +2,7 @@
 
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
-from pipefit.pipelines.typecheck import value_at
+from pipefit.pipelines.json_paths import value_at
 
 RUNNABLE = ("Workflow", "CronWorkflow")
 LIBRARIES = ("WorkflowTemplate", "ClusterWorkflowTemplate")

@@ -11,8 +11,9 @@ from pipefit.pipelines.argo.language.quantities import untyped_quantities
 from pipefit.pipelines.argo.read.kinds import LIBRARIES, RUNNABLE, kind_fault, with_kind
 from pipefit.pipelines.argo.read.schema import check_shape
 from pipefit.pipelines.argo.read.sites import all_templates, references_in
+from pipefit.pipelines.json_paths import listed, part, value_at
 from pipefit.pipelines.sources import not_found
-from pipefit.pipelines.typecheck import broken, listed, part, value_at
+from pipefit.pipelines.typecheck import broken
 
 
 @dataclass(eq=False)

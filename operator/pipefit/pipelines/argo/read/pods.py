@@ -14,7 +14,7 @@ from pipefit.pipelines.argo.language.placeholders import Traced, fill_all
 from pipefit.pipelines.argo.language.retries import authors_strategy, first_memory, why_it_cannot_grow
 from pipefit.pipelines.argo.read.calls import PLACEMENT, Call
 from pipefit.pipelines.argo.read.inputs import input_values, is_inline_in_a_loop, own_inputs
-from pipefit.pipelines.typecheck import listed, part, value_at
+from pipefit.pipelines.json_paths import listed, part, value_at
 from pipefit.sizing.compiled_step import SIDES, CompiledStep, Inputs, Part, is_deferred
 from pipefit.sizing.rules.gpus import hides_gpus
 from pipefit.sizing.sized_step import ADMISSION_FIELDS, SIZED

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pipefit.api.model import Json
 from pipefit.api.problems import FieldPath
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 
 
 class Site(NamedTuple):

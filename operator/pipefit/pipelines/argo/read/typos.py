@@ -9,7 +9,7 @@ from pipefit.pipelines.argo.language.placeholders import INPUT_PREFIX, split
 from pipefit.pipelines.argo.language.quantities import untyped_quantities
 from pipefit.pipelines.argo.read.calls import CallTree
 from pipefit.pipelines.argo.read.pods import Pod
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.sizing.compiled_step import SIDES, is_deferred
 from pipefit.sizing.findings import Findings
 

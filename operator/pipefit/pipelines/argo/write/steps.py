@@ -20,7 +20,7 @@ from pipefit.pipelines.argo.write.pod.other_containers import write_helpers
 from pipefit.pipelines.argo.write.pod.pod_level import write_pod_level
 from pipefit.pipelines.argo.write.pod.pod_settings import write_pod_settings
 from pipefit.pipelines.argo.write.pod.resource_fields import write_resources
-from pipefit.pipelines.argo.write.pod.shared_parts import SharedParts
+from pipefit.pipelines.argo.write.shared_parts import SharedParts
 from pipefit.pipelines.argo.write.workloads import Launches
 from pipefit.sizing.compiled_step import CompiledStep, Decision
 from pipefit.sizing.findings import Findings

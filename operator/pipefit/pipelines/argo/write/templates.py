@@ -15,7 +15,7 @@ from pipefit.pipelines.argo.read.calls import ORIGINAL_NAME, Call, CallTree
 from pipefit.pipelines.argo.read.libraries import Libraries
 from pipefit.pipelines.argo.read.sites import Site, sites_of, with_inline_templates
 from pipefit.pipelines.argo.write.steps import SizedCalls
-from pipefit.pipelines.typecheck import part
+from pipefit.pipelines.json_paths import part
 
 _MAX_NAME_LENGTH = 120
 

@@ -9,7 +9,7 @@ from pipefit.api.reasons import Reason
 from pipefit.documents.limits import Unreadable
 from pipefit.pipelines.argo.read.calls import Call
 from pipefit.pipelines.argo.read.workloads import Launch
-from pipefit.pipelines.typecheck import part
+from pipefit.pipelines.json_paths import part
 from pipefit.pipelines.workloads.manifest import BadValue
 from pipefit.pipelines.workloads.writing import write_workload
 from pipefit.sizing.compiled_step import CompiledStep, Decision

@@ -17,7 +17,7 @@ from pipefit.pipelines.argo.language.quantities import settle_quantities
 from pipefit.pipelines.argo.read.pods import Pod
 from pipefit.pipelines.argo.write.pod.patch_checks import patch_problems
 from pipefit.pipelines.argo.write.pod.patch_text import append_to_patch
-from pipefit.pipelines.typecheck import listed, part, replaced
+from pipefit.pipelines.json_paths import listed, part, replaced
 from pipefit.sizing.findings import Findings
 
 

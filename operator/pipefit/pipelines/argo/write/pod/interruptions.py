@@ -17,7 +17,7 @@ from pipefit.pipelines.argo.language.merging import with_defaults
 from pipefit.pipelines.argo.language.retries import pausing_strategy, with_bounded_index, without_pause
 from pipefit.pipelines.argo.read.sites import all_templates
 from pipefit.pipelines.argo.write.pod.editor import TemplateEditor
-from pipefit.pipelines.typecheck import part, replaced
+from pipefit.pipelines.json_paths import part, replaced
 from pipefit.sizing.compiled_step import Decision
 from pipefit.sizing.sized_step import SizedStep
 

@@ -5,7 +5,7 @@ from pipefit.api.reasons import Reason
 from pipefit.pipelines.argo.language.effective import SIZED_HELPERS
 from pipefit.pipelines.argo.language.merging import named
 from pipefit.pipelines.argo.write.pod.editor import TemplateEditor
-from pipefit.pipelines.typecheck import listed, part, replaced
+from pipefit.pipelines.json_paths import listed, part, replaced
 from pipefit.sizing.compiled_step import SIDES, Decision, Part, side_of
 from pipefit.sizing.sized_step import SIZED
 

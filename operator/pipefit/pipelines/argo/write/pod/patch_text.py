@@ -11,7 +11,7 @@ import yaml
 from pipefit.api.model import Json
 from pipefit.pipelines.argo.language.merging import join_patches
 from pipefit.pipelines.argo.language.patches import Patch, dump_patch, unmasked
-from pipefit.pipelines.typecheck import listed
+from pipefit.pipelines.json_paths import listed
 
 
 def append_to_patch(patch: Patch, additions: Json) -> str | None:

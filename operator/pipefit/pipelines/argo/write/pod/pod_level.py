@@ -11,7 +11,7 @@ from pipefit.api.quantity import amount_of, format_quantity
 from pipefit.pipelines.argo.language.effective import amounts_of
 from pipefit.pipelines.argo.language.merging import apply_patch
 from pipefit.pipelines.argo.write.pod.editor import TemplateEditor
-from pipefit.pipelines.typecheck import listed
+from pipefit.pipelines.json_paths import listed
 from pipefit.sizing.compiled_step import SIDES, Decision
 from pipefit.sizing.findings import Findings
 from pipefit.sizing.sized_step import Resources

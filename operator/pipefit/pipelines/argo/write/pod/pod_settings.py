@@ -7,7 +7,7 @@ from pipefit.pipelines.argo.language.merging import apply_patch, named
 from pipefit.pipelines.argo.read.calls import PLACEMENT
 from pipefit.pipelines.argo.read.pods import inherited
 from pipefit.pipelines.argo.write.pod.editor import TemplateEditor
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.sizing.compiled_step import (
     SHARED_MEMORY_PATH,
     SHARED_MEMORY_VOLUME,

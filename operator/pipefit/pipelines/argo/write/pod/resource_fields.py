@@ -27,7 +27,7 @@ from pipefit.pipelines.argo.language.retries import (
 )
 from pipefit.pipelines.argo.read.pods import retry_strategy
 from pipefit.pipelines.argo.write.pod.editor import TemplateEditor
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.sizing.compiled_step import SIDES, Decision, is_deferred, side_of
 
 # By side, then by resource.

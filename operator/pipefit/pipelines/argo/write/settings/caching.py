@@ -6,7 +6,7 @@ Neither looks at a step's size, so a run that measures sizes needs the cache off
 from pipefit.api.model import Json
 from pipefit.pipelines.argo.language.merging import type_of
 from pipefit.pipelines.argo.write.steps import SizedCalls
-from pipefit.pipelines.typecheck import part
+from pipefit.pipelines.json_paths import part
 
 _KUBEFLOW = "pipelines.kubeflow.org/"
 _STALENESS = f"{_KUBEFLOW}max_cache_staleness"

@@ -13,7 +13,7 @@ from pipefit.api.model import Json, mapping, mappings
 from pipefit.api.problems import Problem, Refusal, quote, suggest
 from pipefit.api.reasons import Reason
 from pipefit.pipelines.argo.read.sites import with_inline_templates
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 
 METRICS = "mlpipeline-metrics"
 # The value of a captured file that the step did not write. An empty file is a value like any other.

@@ -13,7 +13,7 @@ import orjson
 from pipefit.api.model import Json
 from pipefit.pipelines.argo.language.merging import with_defaults
 from pipefit.pipelines.argo.read.sites import tasks_of, with_inline_templates
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 
 # Under /sys/fs/cgroup, for cgroup v1 and v2. Those of the other version are absent, and take their default.
 COUNTERS = {

@@ -5,7 +5,7 @@ import re
 from pipefit.api.model import Json
 from pipefit.api.names import LABEL_LENGTH, SCHEDULE_LABEL, SWEEP_LABEL
 from pipefit.api.spec import WorkflowTemplateRef
-from pipefit.pipelines.typecheck import part
+from pipefit.pipelines.json_paths import part
 
 # A GitOps tool prunes a Workflow that carries its keys, and KFP deletes one whose run id it does not know.
 _TRACKING = re.compile(

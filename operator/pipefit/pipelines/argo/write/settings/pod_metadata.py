@@ -9,7 +9,7 @@ from pipefit.pipelines.argo.language.merging import type_of
 from pipefit.pipelines.argo.read.calls import CallTree
 from pipefit.pipelines.argo.read.pods import POD_TYPES
 from pipefit.pipelines.argo.write.steps import SizedCalls
-from pipefit.pipelines.typecheck import part, replaced
+from pipefit.pipelines.json_paths import part, replaced
 
 _KINDS = ("labels", "annotations")
 

@@ -16,7 +16,7 @@ from pipefit.pipelines.argo.read.pods import POD_TYPES
 from pipefit.pipelines.argo.read.workloads import Launch
 from pipefit.pipelines.argo.write.steps import SizedCalls
 from pipefit.pipelines.argo.write.workloads import pod_metadata
-from pipefit.pipelines.typecheck import part, replaced
+from pipefit.pipelines.json_paths import part, replaced
 from pipefit.sizing.findings import Findings
 
 # At the top level, in text that may be no YAML until Argo has filled it.

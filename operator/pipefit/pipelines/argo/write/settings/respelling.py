@@ -7,7 +7,7 @@ from pipefit.pipelines.argo.read.sites import (
     sites_of,
     sites_of_workflow,
 )
-from pipefit.pipelines.typecheck import listed, part
+from pipefit.pipelines.json_paths import listed, part
 
 
 def respell(spec: Json) -> None:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from pipefit.api.model import Json
 from pipefit.api.names import LAUNCHER_ANNOTATION, WORKFLOW_LABEL
 from pipefit.pipelines.argo.language.merging import named
-from pipefit.pipelines.typecheck import listed, part
-from pipefit.results.argo.explanations import brief
+from pipefit.pipelines.json_paths import listed, part
 from pipefit.results.argo.waits import NEVER_ADMITTED, QUEUED
+from pipefit.results.bounds import brief
 
 _BUSY = re.compile(r"insufficient unused quota for \S+ in flavor ([\w.-]+)")
 _UNSUITED = re.compile(

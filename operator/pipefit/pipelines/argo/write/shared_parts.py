@@ -18,7 +18,7 @@ from pipefit.pipelines.argo.language.quantities import (
 from pipefit.pipelines.argo.read.pods import Pod
 from pipefit.pipelines.argo.write.pod.editor import TemplateEditor
 from pipefit.pipelines.argo.write.pod.patch_checks import patch_problems
-from pipefit.pipelines.typecheck import listed, part, replaced
+from pipefit.pipelines.json_paths import listed, part, replaced
 from pipefit.sizing.compiled_step import is_deferred
 from pipefit.sizing.findings import Findings
 
