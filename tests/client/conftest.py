@@ -7,7 +7,7 @@ import pytest
 from pipefit import Client
 from tests.client.commands import Commands
 from tests.controller.argo_stand_in import ArgoStandIn
-from tests.e2e.pipelines import arguments, dag, step, task, workflow
+from tests.harness.pipelines import arguments, dag, step, task, workflow
 from tests.recordings import argo
 
 

@@ -18,7 +18,7 @@ from pipefit.kube.kind import Kind
 from tests.client.commands import Commands
 from tests.client.measured import manifest, store
 from tests.deploy.manifests import kustomize
-from tests.e2e.pipelines import dag, step, task, workflow
+from tests.harness.pipelines import dag, step, task, workflow
 from tests.starting.objects import schedule, sweep
 
 KEY = "Taxi / nightly"

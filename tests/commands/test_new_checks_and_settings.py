@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.commands.manifests import sample, write
-from tests.e2e.pipelines import dag, step, task, workflow
+from tests.harness.pipelines import dag, step, task, workflow
 
 SWEEP = ("new", "argo.yaml", "-m", "gpu_limit=1,2")
 
@@ -36,6 +36,10 @@ def test_an_objective_of_an_unknown_step_is_warned_of(pipefit):
         assert made.status == 0 and made.err == f"warning: {words}\n"
         result = pipefit("validate", "--strict", "-", input=made.out)
         assert result.status == 1 and result.err.endswith(f": warning: {words}\n")
+
+
+def test_an_objective_with_a_pattern_is_warned_of(pipefit):
+    assert '"tr*" is a pattern; name one step' in pipefit(*SWEEP, "--minimize", "tr*.duration").err
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from tests.client.commands import Commands
 from tests.controller.runs import Runs, conditions
 from tests.controller.stored import RELEASES, Restored
 from tests.harness.cluster import Cluster
-from tests.kubeflow.front import Front
+from tests.kubeflow.faulty_server import FaultyServer
 from tests.kubeflow.stand_in import StandIn
 
 # What these waited for is there after the upgrade, so each goes ahead.
@@ -34,8 +34,8 @@ def runs(cluster):
 @pytest.fixture
 def kubeflow(cluster):
     stand_in = StandIn(cluster.kube, "kubeflow")
-    stand_in.front = Front(stand_in.answer)
-    with stand_in.front:
+    stand_in.server = FaultyServer(stand_in.answer)
+    with stand_in.server:
         yield stand_in
 
 
@@ -57,7 +57,7 @@ def attempts_with_workflows(runs):
 
 
 def requested(kubeflow):
-    bodies = (request.body for request in kubeflow.front.seen("POST", "/runs"))
+    bodies = (request.body for request in kubeflow.server.seen("POST", "/runs"))
     return sorted(body["display_name"] for body in bodies)
 
 
@@ -95,7 +95,7 @@ def test_no_attempt_starts_again_and_working_ones_are_followed(
     attempts = [one for one in attempts_with_workflows(runs) if one[0]] + [(name, "1") for name in due]
     known_ids = set(kubeflow.runs)
     (tmp_path / "token").write_text(kubeflow.token)
-    flags = (f"--kubeflow-endpoint={kubeflow.front.endpoint}", f"--kubeflow-token-file={tmp_path / 'token'}")
+    flags = (f"--kubeflow-endpoint={kubeflow.server.endpoint}", f"--kubeflow-token-file={tmp_path / 'token'}")
     operator = start_operator(cluster, "-n", runs.namespace, *flags)
 
     requests = []

@@ -2,7 +2,6 @@
 
 import json
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from pipefit.api.starting.runs import KINDS
@@ -27,15 +26,6 @@ def setting(name, default=None):
 
 def is_argo_3():
     return (setting("ARGO_VERSION") or "").startswith("v3.")
-
-
-@dataclass(frozen=True)
-class Images:
-    shell: str = setting("SHELL_IMAGE", "busybox:1.37")
-    python: str = setting("PYTHON_IMAGE", "python:3.11-slim")
-
-
-IMAGES = Images()
 
 
 def connect():

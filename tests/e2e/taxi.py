@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import yaml
 
-from tests.e2e.cluster import IMAGES
 from tests.e2e.runs import PATIENCE
+from tests.harness.pipelines import IMAGES
 from tests.harness.programs import ROOT
 
 FOLDER = ROOT / "examples/taxi"

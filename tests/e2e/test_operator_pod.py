@@ -3,8 +3,8 @@
 import pytest
 
 from tests.e2e.cluster import setting
-from tests.e2e.pipelines import step, workflow
 from tests.harness.cluster import SYSTEM_NAMESPACE
+from tests.harness.pipelines import step, workflow
 
 pytestmark = pytest.mark.skipif(not setting("OPERATOR_IMAGE"), reason="PIPEFIT_E2E_OPERATOR_IMAGE is not set")
 

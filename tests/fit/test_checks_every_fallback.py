@@ -17,7 +17,7 @@ def prepared(train, known=None, **facts):
     resolver = Resolver(parse_spec(sized_run(train=train, usageKey="demo")["spec"]), known)
     for _ in range(5):
         result = resolver.render({})
-        if not resolver.gives_way_to(found := verdict(*result.steps, **facts)):
+        if not resolver.drop_unfit(found := verdict(*result.steps, **facts)):
             return templates(result.documents[0])["train"], found, result.warnings
     raise AssertionError("it never settles")
 

@@ -7,8 +7,8 @@ import pytest
 from tests.controller.runs import Runs
 from tests.harness.cluster import Operator
 from tests.harness.kube import eventually
-from tests.kubeflow.front import Front
-from tests.kubeflow.metadata_front import metadata_front
+from tests.kubeflow.faulty_server import FaultyServer
+from tests.kubeflow.metadata_server import metadata_server
 from tests.kubeflow.stand_in import StandIn
 from tests.recordings.kubeflow import load
 
@@ -20,8 +20,8 @@ class Bench(Runs):
         # The single-user install's own, and not the one that the operator serves.
         self.kubeflows_namespace = self.kube.new_namespace()
         self.kubeflow = StandIn(self.kube, self.kubeflows_namespace)
-        self.front = stack.enter_context(Front(self.kubeflow.answer))
-        self._store = stack.enter_context(metadata_front(self.kubeflow.metadata_answer))
+        self.server = stack.enter_context(FaultyServer(self.kubeflow.answer))
+        self._store = stack.enter_context(metadata_server(self.kubeflow.metadata_answer))
         self._start_operator()
         stack.callback(lambda: self.operator.kill())
 
@@ -37,21 +37,21 @@ class Bench(Runs):
         return self.kube.list("Workflow", self.namespace)
 
     def reset(self):
-        self.front.heal()
-        self.front.answer = self.kubeflow.answer
+        self.server.heal()
+        self.server.answer = self.kubeflow.answer
         self.kubeflow.token = "first"
         self.token_file.write_text("first\n")
         self.kube.request("DELETE", self.kube.path("SizedRun", None, self.namespace))
         eventually(lambda: not self.kube.list("SizedRun", self.namespace), 60)
         self.kube.request("DELETE", self.kube.path("Workflow", None, self.namespace))
         self.kubeflow.reset()
-        self.front.requests.clear()
+        self.server.requests.clear()
 
     def _start_operator(self):
         self.operator = Operator(
             self._cluster,
             f"--namespace={self.namespace}",
-            f"--kubeflow-endpoint={self.front.endpoint}",
+            f"--kubeflow-endpoint={self.server.endpoint}",
             f"--kubeflow-token-file={self.token_file}",
             f"--kubeflow-metadata-address={self._store}",
             f"--kubeflow-namespace={self.kubeflows_namespace}",

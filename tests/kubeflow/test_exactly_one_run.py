@@ -20,19 +20,19 @@ def assert_one_run(bench):
 
 @pytest.mark.parametrize("interruption", interruptions.ALL, ids=lambda case: case.__name__)
 def test_an_interrupted_creation_gives_one_run(bench, interruption):
-    interruption(bench.front, bench.create, bench.crash)
+    interruption(bench.server, bench.create, bench.crash)
     assert_one_run(bench)
 
 
 def test_a_request_that_is_still_under_way_is_waited_for(bench):
-    bench.front.inject(*CREATION, "reset", times=1)
+    bench.server.inject(*CREATION, "reset", times=1)
     bench.create()
-    [request] = eventually(lambda: bench.front.seen("POST", "/runs"))
+    [request] = eventually(lambda: bench.server.seen("POST", "/runs"))
     run_id = request.body["run_id"]
-    eventually(lambda: len(bench.front.seen("GET", run_id)) > 1)
+    eventually(lambda: len(bench.server.seen("GET", run_id)) > 1)
     bench.kubeflow.answer(request)
     assert assert_one_run(bench)["kubeflow"]["runId"] == run_id
-    assert len(bench.front.seen("POST", "/runs")) == 1
+    assert len(bench.server.seen("POST", "/runs")) == 1
 
 
 def test_a_workflow_without_a_run_is_held_and_then_replaced_under_a_new_id(bench):
@@ -57,9 +57,9 @@ def test_an_abandoned_id_is_not_used_again_after_a_pause(bench):
 
 @pytest.mark.parametrize("meanwhile", ["suspended", "ended", "deleted"])
 def test_a_run_that_arrives_late_is_removed_whatever_has_become_of_its_sized_run(bench, meanwhile):
-    bench.front.inject(*CREATION, (429, "later"), times=1)
+    bench.server.inject(*CREATION, (429, "later"), times=1)
     status = bench.submit()
-    late, _ = bench.front.seen("POST", "/runs")
+    late, _ = bench.server.seen("POST", "/runs")
     if meanwhile == "deleted":
         bench.kube.delete("SizedRun", "run", bench.namespace)
         bench.kube.wait_gone("SizedRun", "run", bench.namespace)
@@ -77,11 +77,11 @@ def test_a_run_that_arrives_late_is_removed_whatever_has_become_of_its_sized_run
 
 
 def test_a_workflow_that_was_held_during_an_outage_goes_on_after_it(bench):
-    bench.front.inject(*CREATION, "reset", delivered=True)
-    bench.front.inject("GET", "/runs/", (503, "no healthy upstream"))
+    bench.server.inject(*CREATION, "reset", delivered=True)
+    bench.server.inject("GET", "/runs/", (503, "no healthy upstream"))
     bench.create()
     eventually(lambda: [one for one in bench.all_workflows() if one["spec"].get("suspend")])
-    bench.front.heal()
+    bench.server.heal()
     assert_one_run(bench)
 
 
@@ -93,7 +93,7 @@ def test_a_run_that_cannot_be_stored_is_rejected_and_leaves_no_workflow(bench):
     bench.kubeflow.storing_fails = None
     bench.kubeflow.play(bench.submit("later"))
     bench.wait("Succeeded", "later")
-    assert [one.body["display_name"] for one in bench.front.seen("POST", "/runs")] == ["run", "later"]
+    assert [one.body["display_name"] for one in bench.server.seen("POST", "/runs")] == ["run", "later"]
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_a_run_that_cannot_be_stored_is_rejected_and_leaves_no_workflow(bench):
     [("invalid-pipeline", "schema version 2.1.0"), ("invalid-parameter", "requires type")],
 )
 def test_a_refusal_is_shown_in_kubeflows_words(bench, exchange, words):
-    bench.front.inject(*CREATION, reply(exchange))
+    bench.server.inject(*CREATION, reply(exchange))
     bench.create()
     status = bench.wait("Rejected", reason="SubmissionRefused")
     assert words in status["message"]
@@ -110,7 +110,7 @@ def test_a_refusal_is_shown_in_kubeflows_words(bench, exchange, words):
 
 def test_an_account_that_kubeflow_does_not_list_is_refused_with_the_setting_to_change(bench):
     # Not recorded: no server that was run checks accounts. The words are those that KFP's own tests expect.
-    bench.front.inject(*CREATION, (400, {"message": 'Failed: service account "own" is not allowed'}))
+    bench.server.inject(*CREATION, (400, {"message": 'Failed: service account "own" is not allowed'}))
     bench.create()
     message = bench.wait("Rejected", reason="SubmissionRefused")["message"]
     assert message.startswith("spec.serviceAccountName: ") and "ALLOWEDSERVICEACCOUNTS" in message
@@ -123,7 +123,7 @@ def test_a_refusal_is_shown_without_the_servers_stack_trace(bench):
         "example.org/util.Wrap\n\t/src/error.go:361\nruntime.goexit\n\t/go/asm_amd64.s:1771\n"
         "Failed to generate the ExecutionSpec\nruntime.goexit\n\t/go/asm_amd64.s:1771"
     )
-    bench.front.inject(*CREATION, (500, {"code": 13, "message": words}))
+    bench.server.inject(*CREATION, (500, {"code": 13, "message": words}))
     bench.create()
     message = bench.wait("Rejected")["message"]
     assert message.endswith(
@@ -133,32 +133,32 @@ def test_a_refusal_is_shown_without_the_servers_stack_trace(bench):
 
 @pytest.mark.parametrize("answer", [reply("no-such-route"), (404, "<html>"), (200, {}), (200, "<html>")])
 def test_only_kubeflows_own_word_shows_that_a_run_is_gone(bench, answer):
-    bench.front.inject(*CREATION, "reset", delivered=True)
-    fault = bench.front.inject("GET", "/runs/", answer)
+    bench.server.inject(*CREATION, "reset", delivered=True)
+    fault = bench.server.inject("GET", "/runs/", answer)
     bench.create()
     eventually(lambda: fault.hits > 1)
     # Not the words of the lost reply, which is all that an absent run would show.
     assert "no answer" not in bench.wait("Pending", reason="KubeflowUnavailable")["message"]
-    bench.front.heal()
+    bench.server.heal()
     assert_one_run(bench)
-    assert len(bench.front.seen("POST", "/runs")) == 1
+    assert len(bench.server.seen("POST", "/runs")) == 1
 
 
 def test_deleting_a_run_waits_for_a_request_that_is_under_way(bench):
-    bench.front.inject(*CREATION, "reset")
+    bench.server.inject(*CREATION, "reset")
     bench.create()
-    [request] = eventually(lambda: bench.front.seen("POST", "/runs"))
+    [request] = eventually(lambda: bench.server.seen("POST", "/runs"))
     bench.kube.delete("SizedRun", "run", bench.namespace)
-    eventually(lambda: bench.front.seen("DELETE", request.body["run_id"]))
+    eventually(lambda: bench.server.seen("DELETE", request.body["run_id"]))
     bench.kubeflow.answer(request)
     bench.kube.wait_gone("SizedRun", "run", bench.namespace)
     assert (bench.kubeflow.runs, bench.all_workflows()) == ({}, [])
 
 
 def test_a_record_that_lands_without_a_workflow_is_deleted_at_the_end_and_with_the_sized_run(bench):
-    bench.front.inject(*CREATION, (429, "later"), times=1)
+    bench.server.inject(*CREATION, (429, "later"), times=1)
     status, runs = bench.submit(), bench.kubeflow.runs
-    late, wanted = (one.body for one in bench.front.seen("POST", "/runs"))
+    late, wanted = (one.body for one in bench.server.seen("POST", "/runs"))
     assert status["abandonedRunIds"] == [late["run_id"]]
     gone = {"metadata": {"name": "gone", "namespace": bench.namespace}}
     record = {"scenario": "single", "workflow": gone, "sent": late}

@@ -3,10 +3,10 @@ import json
 import pytest
 
 from pipefit.backends.kubeflow.api import V2
-from tests.e2e.pipelines import dag, step, workflow
 from tests.e2e.runs import steps
 from tests.harness.kube import eventually
-from tests.kubeflow.front import Request
+from tests.harness.pipelines import dag, step, workflow
+from tests.kubeflow.faulty_server import Request
 from tests.recordings.kubeflow import load
 
 
@@ -16,7 +16,7 @@ def test_a_v2_run_is_sent_sized_and_ends_with_its_values(bench):
         {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "own"}}, bench.namespace
     )
     status = bench.submit(scenario="tour", resources=size, steps={}, serviceAccountName="own")
-    [request] = bench.front.seen("POST", "/runs")
+    [request] = bench.server.seen("POST", "/runs")
     sent = request.body["pipeline_spec"]
     train = sent["pipeline_spec"]["deploymentSpec"]["executors"]["exec-train"]["container"]
     assert train["resources"]["resourceMemoryRequest"] == "1Gi"
@@ -50,8 +50,8 @@ def test_with_the_store_down_and_the_end_unsaved_the_run_ends_but_its_workflow_s
     # The end is held back for 15 s, of which the last few will do.
     bench.kubeflow.play(status, saved=False, seconds_ago=12)
     assert "could not be read (UNAVAILABLE)" in bench.wait("Succeeded")["missingResults"]
-    looks = len(bench.front.requests)
-    eventually(lambda: len(bench.front.requests) > looks + 1)
+    looks = len(bench.server.requests)
+    eventually(lambda: len(bench.server.requests) > looks + 1)
     assert bench.workflow(status)
 
     bench.kubeflow.play(status)
@@ -69,13 +69,13 @@ def test_cancel_terminates_the_run_even_while_it_is_suspended(bench):
     bench.edit(cancel=True)
     bench.wait("Running", reason="Cancelling")
     assert "suspend" not in bench.workflow(status)["spec"]
-    assert bench.front.seen("POST", ":terminate")
+    assert bench.server.seen("POST", ":terminate")
     bench.kubeflow.play(status)
     bench.wait("Cancelled")
 
 
 def test_a_v2_run_gets_its_deadline_after_a_lost_reply_too(bench):
-    bench.front.inject("POST", "/runs$", "reset", times=1, delivered=True)
+    bench.server.inject("POST", "/runs$", "reset", times=1, delivered=True)
     status = bench.submit(scenario="deadline")
     assert "activeDeadlineSeconds" not in load("deadline").workflow("created")["spec"]
     assert bench.workflow(status)["spec"]["activeDeadlineSeconds"] == 45
@@ -88,7 +88,7 @@ def test_each_attempt_is_a_run_and_deleting_removes_them_all(bench):
     bench.wait("Succeeded")
     bench.edit(rerunToken="2")
     bench.wait("Submitted", attempt=2)
-    assert [one.body["display_name"] for one in bench.front.seen("POST", "/runs")] == [
+    assert [one.body["display_name"] for one in bench.server.seen("POST", "/runs")] == [
         "run",
         "run (attempt 2)",
     ]
@@ -127,7 +127,7 @@ def test_a_run_whose_workflow_is_gone_unseen_ends_as_kubeflow_has_saved_it(bench
     }
     bench.kube.patch("Workflow", status["workflowName"], bench.namespace, unheld)
     assert "its Workflow was deleted" in bench.wait("Succeeded")["missingResults"]
-    assert len(bench.front.seen("POST", "/runs")) == 1
+    assert len(bench.server.seen("POST", "/runs")) == 1
 
 
 def test_a_server_without_ml_metadata_gives_the_values_itself(bench):
@@ -142,12 +142,12 @@ def test_a_working_run_whose_workflow_stands_still_asks_kubeflow_nothing(bench):
     status = bench.submit(scenario="tour-tasks", steps={})
     bench.kubeflow.play(status, "working")
     bench.wait("Running")
-    asked = len(bench.front.requests)
+    asked = len(bench.server.requests)
     bench.edit(suspend=True)
     bench.wait("Running", reason="Suspended")
     bench.edit(suspend=False)
     bench.wait("Running", reason="Running")
-    assert bench.front.requests[asked:] == []
+    assert bench.server.requests[asked:] == []
 
 
 def test_a_size_that_only_the_cache_has_met_is_not_shown_as_the_runs(bench):
@@ -196,4 +196,4 @@ CHOSEN_LATE = {"name": "pick", "templateRef": {"name": "{{item}}", "template": "
 def test_what_kubeflow_would_lose_is_refused_by_name(bench, pipeline, words):
     bench.create(scenario="v1", pipeline={"inline": json.dumps(pipeline)}, parameters={})
     assert words in bench.wait("Rejected", reason="Unsupported")["message"]
-    assert bench.front.requests == []
+    assert bench.server.requests == []

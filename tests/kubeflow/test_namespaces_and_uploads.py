@@ -15,7 +15,7 @@ def test_the_experiment_is_made_once_in_the_runs_namespace(bench):
     bench.kubeflow.experiments.append({"experiment_id": "theirs", "display_name": name, "namespace": "other"})
     first = bench.submit("first", kubeflow={"experiment": name})
     # As if the two had looked at the same moment.
-    bench.front.inject("GET", "/experiments", reply("empty-list"), times=1)
+    bench.server.inject("GET", "/experiments", reply("empty-list"), times=1)
     second = bench.submit("second", kubeflow={"experiment": name})
     _, made = bench.kubeflow.experiments
     assert (made["display_name"], made["namespace"]) == (name, bench.namespace)
@@ -34,7 +34,7 @@ def test_a_single_user_install_hears_nothing_of_a_run_from_another_namespace(ben
     bench.kubeflow.multi_user = False
     bench.create(**spec)
     assert f'starts every pod in "{bench.kubeflows_namespace}"' in bench.wait("Rejected")["message"]
-    assert bench.front.requests == bench.front.seen("GET", "/healthz")
+    assert bench.server.requests == bench.server.seen("GET", "/healthz")
 
 
 def test_a_single_user_install_serves_its_own_namespace_without_a_token_or_a_store(
@@ -43,22 +43,22 @@ def test_a_single_user_install_serves_its_own_namespace_without_a_token_or_a_sto
     bench.kubeflow.multi_user = False
     home, misled = Runs(bench.kube, bench.kubeflows_namespace), Runs(bench.kube)
     for runs in (home, misled):
-        flags = (f"--kubeflow-endpoint={bench.front.endpoint}", f"--kubeflow-namespace={runs.namespace}")
+        flags = (f"--kubeflow-endpoint={bench.server.endpoint}", f"--kubeflow-namespace={runs.namespace}")
         start_operator(bare_control_plane, "-n", runs.namespace, *flags)
 
     # The setting is wrong, which only the first run can show.
     for name in ("first", "second"):
         misled.create(name, **load("single").spec)
         assert "--kubeflow-namespace names; correct" in misled.wait("Rejected", name)["message"]
-    assert len(bench.front.seen("POST", "/runs")) == 1
+    assert len(bench.server.seen("POST", "/runs")) == 1
     assert (bench.kubeflow.runs, bench.kube.list("Workflow", home.namespace)) == ({}, [])
 
     # A pipeline that is stored as a Kubernetes object has Kubeflow's namespace.
     upload(bench, home.namespace, only=V2_TEXT)
-    bench.front.inject("GET", "/pipelines$", (200, {"pipelines": bench.kubeflow.pipelines}))
+    bench.server.inject("GET", "/pipelines$", (200, {"pipelines": bench.kubeflow.pipelines}))
     bench.kubeflow.play(home.submit(pipeline={"kubeflowRef": {"name": "taxi"}}))
     assert "without --kubeflow-metadata-address" in home.wait("Succeeded")["missingResults"]
-    assert {request.token for request in bench.front.requests} == {None}
+    assert {request.token for request in bench.server.requests} == {None}
 
 
 def upload(bench, namespace, **versions):
@@ -81,17 +81,17 @@ def test_the_newest_version_of_the_namespaces_own_pipeline_wins(bench):
     upload(bench, bench.namespace, old=V1_TEXT, new=V2_TEXT)
     by_name(bench, name="taxi")
     bench.wait("Submitted")
-    [request] = bench.front.seen("POST", "/runs")
+    [request] = bench.server.seen("POST", "/runs")
     assert request.body["pipeline_spec"]["pipelineInfo"]["name"] == "single"
 
 
 def test_a_run_waits_for_a_shared_upload_and_never_takes_another_teams(bench):
     upload(bench, "other", v1=V2_TEXT)
     # Not what the recorded server does, but a release that listed them must not leak them either.
-    bench.front.inject("GET", "/pipelines$", (200, {"pipelines": [bench.kubeflow.pipelines[0]]}))
+    bench.server.inject("GET", "/pipelines$", (200, {"pipelines": [bench.kubeflow.pipelines[0]]}))
     by_name(bench, name="taxi")
     bench.wait("Pending", reason="PipelineNotFound")
-    bench.front.heal()
+    bench.server.heal()
     upload(bench, None, v1=V2_TEXT)
     bench.wait("Submitted")
 

@@ -7,7 +7,7 @@ import pytest
 from pipefit.backends.kubeflow.metadata_messages import MESSAGES
 from pipefit.backends.kubeflow.metadata_store import MetadataStore
 from pipefit.results.kubeflow.executions import Artifact, Context, Execution, MetadataUnavailable, read_values
-from tests.kubeflow.metadata_front import metadata_front, read_executions
+from tests.kubeflow.metadata_server import metadata_server, read_executions
 from tests.recordings.kubeflow import METADATA_PAGE_SIZE, load
 
 
@@ -18,7 +18,7 @@ def test_pages_give_the_same_as_one_answer():
         asked.append(method)
         return recording.metadata[method, request]
 
-    with metadata_front(answer) as address:
+    with metadata_server(answer) as address:
         whole = read_executions(address, recording.workflow("last"))
         assert asked.count("GetExecutionsByContext") == 1
         assert read_executions(address, recording.workflow("last"), METADATA_PAGE_SIZE) == whole
@@ -26,13 +26,13 @@ def test_pages_give_the_same_as_one_answer():
 
 
 def test_a_run_that_has_no_context_yet_has_no_executions():
-    with metadata_front(lambda method, request: b"") as address:
+    with metadata_server(lambda method, request: b"") as address:
         assert read_executions(address, load("single").workflow("last")) == []
 
 
 def test_an_answer_that_is_not_protobuf_is_an_outage():
     with (
-        metadata_front(lambda method, request: b"\xff") as address,
+        metadata_server(lambda method, request: b"\xff") as address,
         pytest.raises(MetadataUnavailable, match="an unreadable answer"),
     ):
         read_executions(address, load("single").workflow("last"))
@@ -55,7 +55,7 @@ def test_a_silent_store_holds_up_one_reader_at_a_time():
         released.set()
         return failures
 
-    with metadata_front(silent) as address:
+    with metadata_server(silent) as address:
         assert all(isinstance(failure, MetadataUnavailable) for failure in asyncio.run(read(address)))
     assert "spared" not in asked
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.e2e.kubeflow.installs import Install
 from tests.kubeflow.contract import Contract
-from tests.kubeflow.front import Front
+from tests.kubeflow.faulty_server import FaultyServer
 from tests.kubeflow.stand_in import StandIn
 
 
@@ -15,8 +15,8 @@ def kube(bare_control_plane):
 def server(kube):
     stand_in = StandIn(kube, namespace := kube.new_namespace())
     stand_in.multi_user = False
-    with Front(stand_in.answer) as front:
-        install = Install(front.endpoint, namespace)
+    with FaultyServer(stand_in.answer) as server:
+        install = Install(server.endpoint, namespace)
         install.upload = stand_in.upload
         yield install
 

@@ -16,7 +16,7 @@ from pipefit.results.kubeflow.tasks import is_uncached
 from pipefit.results.step_names import size_key
 from pipefit.results.stored.run import Run
 from tests.ir.sized_ir import render_text
-from tests.kubeflow.metadata_front import metadata_front, read_executions
+from tests.kubeflow.metadata_server import metadata_server, read_executions
 from tests.recordings.kubeflow import load, reply
 
 DOWN = MetadataUnavailable("it is down")
@@ -27,7 +27,7 @@ def executions(scenario):
     recording = load(scenario)
     if recording.tasks:
         return executions_of(recording.tasks)
-    with metadata_front(lambda method, request: recording.metadata[method, request]) as address:
+    with metadata_server(lambda method, request: recording.metadata[method, request]) as address:
         return read_executions(address, recording.workflow("last"))
 
 

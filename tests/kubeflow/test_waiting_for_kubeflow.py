@@ -5,7 +5,7 @@ import pytest
 
 from pipefit.backends.kubeflow.api import KubeflowApi, KubeflowError
 from tests.harness.kube import eventually
-from tests.kubeflow.front import Front
+from tests.kubeflow.faulty_server import FaultyServer
 from tests.kubeflow.interruptions import CREATION
 from tests.recordings.kubeflow import reply
 
@@ -19,10 +19,10 @@ from tests.recordings.kubeflow import reply
     ],
 )
 def test_a_run_waits_until_kubeflow_answers(bench, answer, words):
-    bench.front.inject(".*", ".", answer)
+    bench.server.inject(".*", ".", answer)
     bench.create()
     assert words in bench.wait("Pending", reason="KubeflowUnavailable")["message"]
-    bench.front.heal()
+    bench.server.heal()
     bench.wait("Submitted")
 
 
@@ -35,22 +35,22 @@ def test_a_silent_kubeflow_holds_up_one_worker_at_a_time():
         await api.close()
         return failures
 
-    with Front(None) as front:
-        front.inject(".*", ".", "hang")
-        assert [failure.had_no_effect for failure in asyncio.run(ask(front.endpoint))] == [False, True]
-        assert front.seen("POST", "/spared") == []
+    with FaultyServer(None) as server:
+        server.inject(".*", ".", "hang")
+        assert [failure.had_no_effect for failure in asyncio.run(ask(server.endpoint))] == [False, True]
+        assert server.seen("POST", "/spared") == []
 
 
 def test_a_working_run_is_followed_through_an_outage(bench):
     status = bench.submit(scenario="terminated")
-    bench.front.refuse_connections()
+    bench.server.refuse_connections()
     try:
         bench.kubeflow.play(status, "working")
         assert bench.wait("Running", reason="Running")["steps"][0]["phase"] == "Running"
         bench.edit(cancel=True)
         bench.wait("Running", reason="KubeflowUnavailable")
     finally:
-        bench.front.listen()
+        bench.server.listen()
     bench.wait("Running", reason="Cancelling")
 
 
@@ -71,21 +71,21 @@ def test_a_rotated_token_is_picked_up(bench):
 def test_missing_rights_are_named(bench, resource, advice):
     status, body = reply("forbidden")
     words = body["message"].replace("Resource:experiments", f"Resource:{resource}")
-    bench.front.inject(*CREATION, (status, {"message": words}))
+    bench.server.inject(*CREATION, (status, {"message": words}))
     bench.create()
     assert advice in bench.wait("Pending", reason="KubeflowUnavailable")["message"]
-    bench.front.heal()
+    bench.server.heal()
     bench.wait("Submitted")
     assert len(bench.all_workflows()) == 1
 
 
 def test_deleting_goes_on_when_kubeflow_is_back(bench):
     bench.submit()
-    fault = bench.front.inject("DELETE", ".", (500, {"message": "the database is down"}))
+    fault = bench.server.inject("DELETE", ".", (500, {"message": "the database is down"}))
     bench.kube.delete("SizedRun", "run", bench.namespace)
     eventually(lambda: fault.hits > 1)
     assert bench.get()
-    bench.front.heal()
+    bench.server.heal()
     bench.kube.wait_gone("SizedRun", "run", bench.namespace)
     assert bench.kubeflow.runs == {}
 
@@ -96,7 +96,7 @@ def test_deleting_goes_on_when_kubeflow_is_back(bench):
 @pytest.mark.timeout(600)
 def test_deleting_gives_up_on_a_kubeflow_that_stays_down(bench):
     status = bench.submit()
-    bench.front.inject(".*", ".", "reset")
+    bench.server.inject(".*", ".", "reset")
     bench.kube.delete("SizedRun", "run", bench.namespace)
     bench.kube.wait_gone("SizedRun", "run", bench.namespace, timeout=400)
     [event] = [one for one in bench.events(until="LeftBehind") if one["reason"] == "LeftBehind"]

@@ -22,7 +22,7 @@ EDIT = {"rerunToken": "again"}
 HASH = definition_hash(SPEC)
 RESERVATION = KubeflowStatus(run_id="id")
 
-READY = Prepared(resolve(HASH, "sha256:0", [], []), needs_reservation=False)
+READY = Prepared(resolve("sha256:0", [], []).replace(definition_hash=HASH), needs_reservation=False)
 READY_FOR_KUBEFLOW = READY._replace(needs_reservation=True)
 INVALID = Refusal(Problem(Reason.INVALID_SPEC, "invalid"))
 REFUSED = Refusal(Problem(Reason.SUBMISSION_REFUSED, "refused"))

@@ -16,7 +16,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from pipefit.api.definition import definition_hash
 from pipefit.backends.argo.backend import ArgoBackend
-from pipefit.backends.argo.caches import restarted_cache, workflow_cache
+from pipefit.backends.caches import restarted_cache, workflow_cache
 from pipefit.backends.choice import Backends
 from pipefit.backends.workflows import UNSAVED_LABEL, attempt_in, is_stopped
 from pipefit.controllers.cluster_reader import ClusterReader, Watched
@@ -86,7 +86,7 @@ class Operator:
         self._controller = controller = Controller(self._runs, kube, Events(kube))
         controller.owns(self._workflows)
         backends = Backends(
-            ArgoBackend(kube, self._workflows, self._restarted, None),
+            ArgoBackend(kube, self._workflows, self._restarted, None, lambda *_: {}),
             ReservingStandIn(kube, kubeflow_workflows),
         )
         manager = SimpleNamespace(kube=kube, watch=lambda cache, **_: cache)

@@ -135,7 +135,7 @@ def test_an_item_whose_automatic_size_cannot_fit_starts_as_compiled_alone():
         "quotas": [quota({"requests.memory": "8Gi"})],
         "executor_resources": {"requests": {"memory": "1Mi"}},
     }
-    assert resolver.gives_way_to(verdict(*resolver.render({}).steps, **tight))
+    assert resolver.drop_unfit(verdict(*resolver.render({}).steps, **tight))
     result = resolver.render({})
     assert (limits(result, "us[1]", "eu"), verdict(*result.steps, **tight).problems) == (
         ["4Gi", "1980Mi"],

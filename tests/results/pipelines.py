@@ -4,8 +4,7 @@ from pathlib import Path
 
 import yaml
 
-from tests.e2e.cluster import IMAGES
-from tests.e2e.pipelines import dag, inputs, step, task, workflow
+from tests.harness.pipelines import IMAGES, dag, inputs, step, task, workflow
 
 _EAT_100M = "dd if=/dev/zero of=/dev/null bs=100M count=1"
 

@@ -4,7 +4,7 @@ import pytest
 
 from pipefit import Refusal
 from pipefit.pipelines.argo.write.settings.capture import NOT_WRITTEN, add_captures
-from tests.e2e.pipelines import dag, step, task, workflow
+from tests.harness.pipelines import dag, step, task, workflow
 from tests.results.pipelines import kfp1_outputs
 
 

@@ -3,7 +3,7 @@
 import json
 
 from pipefit.api.names import API_VERSION
-from tests.e2e.pipelines import arguments, dag, step, task, workflow
+from tests.harness.pipelines import arguments, dag, step, task, workflow
 
 PIPELINE = workflow(
     dag("main", task("load"), task("train", after=["load"])),

@@ -7,8 +7,8 @@ import pytest
 
 from pipefit import Refusal
 from tests.controller.runs import conditions
-from tests.e2e.pipelines import step, workflow
 from tests.harness.kube import eventually
+from tests.harness.pipelines import arguments, dag, step, task, workflow
 from tests.recordings.argo import load
 from tests.starting.objects import PIPELINE, schedule, sweep
 
@@ -154,3 +154,17 @@ def test_submit_from_a_template_and_list_by_age(pipefit, client, recorded, kube,
     old = recorded.finished("success", name="old")
     assert [row[0] for row in pipefit("list", f"--since={old.completion_time.date()}").rows[1:]] != [name]
     assert [(row[0], row[-1]) for row in pipefit("list", "--since=2999-01-01").rows[1:]] == [(name, "churn")]
+
+
+def test_a_sweep_says_how_many_warnings_it_leaves_out(apply):
+    steps = [
+        step(f"s{number}", container={"resources": {f"example.com/device-{number}": 1}})
+        for number in range(12)
+    ]
+    pipeline = workflow(
+        dag("main", *(task(one["name"]) for one in steps)), *steps, arguments=arguments(rate="1")
+    )
+    made = apply(sweep(run={"pipeline": {"inline": json.dumps(pipeline)}}, suspend=True))
+    assert made.wait(reason="Suspended")["warnings"][10:] == [
+        "and 2 more; `pipefit submit --dry-run` shows all"
+    ]

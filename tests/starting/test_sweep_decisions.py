@@ -63,6 +63,15 @@ def rates(*values):
     return {"parameters": {"rate": list(values)}}
 
 
+def test_a_run_that_has_left_the_matrix_is_no_longer_reported_as_unranked():
+    # The grid takes a rate that is text for the reason why a run has no value.
+    grid = Grid(matrix=rates(1, "no rate"), parallelism=2, objective=BY_RATE)
+    grid.end()
+    assert grid.status.message.endswith("not ranked: no rate")
+    grid.edit(matrix=rates(1))
+    assert (grid.status.unranked, grid.status.best.value) == (None, 1)
+
+
 def test_it_runs_a_few_at_once_and_reads_each_result_once():
     grid = Grid(matrix=rates(1, 5, 3, 4, 2), parallelism=2, objective=BY_RATE)
     for started in (2, 4, 5):

@@ -8,7 +8,7 @@ from pipefit.api.references import References
 from pipefit.api.starting.template import parse_template
 from pipefit.pipelines.render import render
 from tests.commands.manifests import line_of, resources_of, write
-from tests.e2e.pipelines import inputs, step, workflow
+from tests.harness.pipelines import inputs, step, workflow
 from tests.harness.programs import ROOT
 from tests.starting.objects import INLINE, PIPELINE, schedule, sweep, template
 

@@ -157,3 +157,7 @@ class Reason(StrEnum):
     """A time has come, and waits for an earlier run because of `concurrencyPolicy`."""
     RUNS_FAILED = "RunsFailed"
     """More of the sweep's runs have failed than `maxFailures` allows. `pipefit retry` carries them on."""
+
+
+# Such an attempt carries on from the one before.
+RETRY_CAUSES = (Cause.RETRY, Cause.ARGO_RETRY)

@@ -64,7 +64,7 @@ def amendments(workflow: Json, root: tuple[str, ...] = _OWN) -> Json:
 
 
 def without_counters(workflow: Json, root: tuple[str, ...] = _OWN) -> Json:
-    """Likewise, for one that has many nodes."""
+    """New values by JSON pointer, for a Workflow that has too many nodes to be measured."""
     if len(part(workflow, "status").get("compressedNodes") or "") <= _MOST_MEASURED_BYTES:
         return {}
     measured = (pair for pair in _templates(workflow, root) if has_counters(pair[1]))

@@ -14,13 +14,13 @@ class Backends:
         return Prepared(submission.resolved, needs_reservation=submission.rendered.through_kubeflow)
 
     def for_submission(self, submission: Submission) -> Backend:
-        return self.for_uploads() if submission.rendered.through_kubeflow else self._argo
+        return self.kubeflow() if submission.rendered.through_kubeflow else self._argo
 
     def for_attempt(self, attempt: Attempt) -> Backend:
         """The spec cannot tell: it may have been edited since."""
-        return self.for_uploads() if attempt.status.kubeflow else self._argo
+        return self.kubeflow() if attempt.status.kubeflow else self._argo
 
-    def for_uploads(self) -> Backend:
+    def kubeflow(self) -> Backend:
         if self._kubeflow is None:
             message = "this run needs Kubeflow Pipelines; start the operator with --kubeflow-endpoint"
             raise Waiting(Reason.KUBEFLOW_UNAVAILABLE, message)

@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from pipefit.api.model import Json
 from pipefit.api.reasons import ENDED_PHASES, Phase
 from pipefit.backends.amendments import amend
+from pipefit.backends.caches import Progress
 from pipefit.backends.protocol import Attempt
 from pipefit.backends.reading import WorkflowReader
 from pipefit.backends.revising import Reviser
@@ -40,7 +40,7 @@ _UNWATCHED_POLL_SECONDS = 30
 
 
 class Follower:
-    def __init__(self, kube: Kube, workflows: ObjectCache[Any], queue_waits: QueueWaits) -> None:
+    def __init__(self, kube: Kube, workflows: ObjectCache[Progress], queue_waits: QueueWaits) -> None:
         self._kube, self._queue_waits = kube, queue_waits
         self._reader, self.reviser = WorkflowReader(kube), Reviser(kube, workflows)
 

@@ -84,7 +84,7 @@ class Backend(Protocol):
         return set()
 
     def restarted(self, run: StoredSizedRun) -> set[int]:
-        """Likewise, the ended attempts that seem to work again."""
+        """The ended attempts that seem to work again, without asking."""
         return set()
 
     async def release(self, key: Key, run: StoredSizedRun | None) -> None:

@@ -27,7 +27,7 @@ from pipefit.revisions.pod_cleanup import cleanup_ends
 from pipefit.revisions.recovery import Recovery, Unseen
 from pipefit.revisions.retry import Retry, cannot_retry
 from pipefit.revisions.revision import Revision
-from pipefit.runtime.cache import ObjectCache, key_of
+from pipefit.runtime.cache import Key, ObjectCache, key_of
 from pipefit.runtime.compute import compute
 
 logger = logging.getLogger(__name__)
@@ -61,6 +61,13 @@ class Reviser:
         if not query:
             self._workflows.put(written)
         return written
+
+    async def patch(self, key: Key, patch: Json) -> None:
+        try:
+            await self._kube.merge(WORKFLOW.path(*key), patch)
+        finally:
+            # The next look must see this change, whether or not the watch has reported it.
+            self._workflows.invalidate(key)
 
     async def commit(self, revision: Revision, sizes: Iterable[SubmittedSize] = ()) -> Json:
         """`sizes` are those that steps have fallen back to."""

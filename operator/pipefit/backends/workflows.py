@@ -6,12 +6,14 @@ from pipefit.api import names
 from pipefit.api.model import Json
 from pipefit.api.timestamps import timestamp
 from pipefit.backends.protocol import Attempt
+from pipefit.kube.kinds import SIZED_RUN
 from pipefit.lifecycle.facts import Resolved
 from pipefit.pipelines.argo.language.merging import named, type_of
 from pipefit.pipelines.argo.read.sites import sites_of, sites_of_workflow, with_inline_templates
 from pipefit.pipelines.argo.write.settings.metadata import is_foreign_key
 from pipefit.pipelines.json_paths import listed, part, replaced
 from pipefit.results.argo.templates import spec_of
+from pipefit.runtime.cache import Key
 
 # Both stay until the result is saved. The label selects what is watched. The finalizer keeps a Workflow that
 # Argo's TTL or a person deletes, so that no result is lost and no absence is taken for "never submitted".
@@ -38,15 +40,22 @@ def attempt_in(workflow: Json) -> tuple[str, int]:
     return labels.get(names.RUN_UID_LABEL, ""), int(number) if number.isdecimal() else 0
 
 
+def serves(workflow: Json, attempt: Attempt) -> bool:
+    return attempt_in(workflow) == (attempt.run.uid, attempt.status.attempt)
+
+
+def workflow_key(attempt: Attempt) -> Key:
+    return Key(attempt.run.namespace, attempt.status.workflow_name or name_of(attempt))
+
+
 def ownership(attempt: Attempt) -> Json:
     run = attempt.run
     labels = {key: value for key, value in run.metadata.get("labels", {}).items() if not is_foreign_key(key)}
     labels |= {names.RUN_UID_LABEL: run.uid, names.RUN_NAME_LABEL: names.run_name_label(run.name)}
-    owner = {"apiVersion": names.API_VERSION, "kind": "SizedRun", "name": run.name, "uid": run.uid}
     return {
         "labels": labels | {names.ATTEMPT_LABEL: str(attempt.status.attempt)},
         "annotations": {names.RUN_NAME_ANNOTATION: run.name},
-        "ownerReferences": [owner | {"controller": True}],
+        "ownerReferences": [SIZED_RUN.owner_reference(run.metadata)],
     }
 
 

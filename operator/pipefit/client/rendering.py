@@ -47,7 +47,7 @@ def preview(
         service_accounts=_existing(cluster, kinds.SERVICE_ACCOUNT, accounts),
         executor_resources=executor_resources,
     )
-    while resolver.gives_way_to(verdict := check_fit(rendered.steps, facts)):
+    while resolver.drop_unfit(verdict := check_fit(rendered.steps, facts)):
         rendered = _render(cluster, cluster.namespace, resolver)
     return Preview(rendered, verdict)
 

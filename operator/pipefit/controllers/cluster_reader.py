@@ -57,13 +57,14 @@ class ClusterReader:
         self._backends, self._executor_resources = backends, executor
         for cache in self._caches.values():
             # A quota's status moves with every pod, and no rejection hangs on it.
+            # A kind that is watched as metadata has no summary, so any change of it counts.
             dependencies.watch(
                 cache, lambda before, after: not after or before.get("spec") != after.get("spec")
             )
 
     async def fetch(self, key: Key, reference: Reference, since: float) -> Json | None:
         if (kind := kinds.BY_NAME.get(reference.kind)) is None:
-            return await self._backends.for_uploads().fetch(key.namespace, reference)
+            return await self._backends.kubeflow().fetch(key.namespace, reference)
         if not is_object_name(reference.name):
             return None  # Nothing can have this name, and the API server would not say so plainly.
         if kind == kinds.SIZE_HISTORY:
@@ -131,12 +132,12 @@ class ClusterReader:
 
     def _all(self, kind: Kind, namespace: str = "") -> list[Json] | None:
         """By name, or None where the operator may not read them."""
-        if not (cache := self._caches[kind]).synced & {None, namespace}:
+        if not (cache := self._caches[kind]).is_synced(namespace):
             return None
         return [entry.summary for _, entry in sorted(cache.entries(namespace).items())]
 
     async def _present(self, key: Key, kind: Kind, names: set[str], since: float) -> set[str] | None:
-        if not (cache := self._caches[kind]).synced & {None, key.namespace}:
+        if not (cache := self._caches[kind]).is_synced(key.namespace):
             return None
         present = {name for name in names if cache.entry(Key(key.namespace, name))}
         # One that was applied together with the run may not have reached the cache yet.

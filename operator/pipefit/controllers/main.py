@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from pipefit.backends.argo.backend import ArgoBackend
-from pipefit.backends.argo.caches import Progress, coalescing_seconds, restarted_cache, workflow_cache
+from pipefit.backends.caches import Progress, coalescing_seconds, restarted_cache, workflow_cache
 from pipefit.backends.choice import Backends
 from pipefit.backends.protocol import Backend
 from pipefit.controllers.cluster_reader import ClusterReader, Watched
@@ -51,6 +51,7 @@ class _Wiring:
 
     def control_all(self) -> None:
         self._manager.tasks.append(partial(report_what_is_lacking, self._kube, self._settings.namespaces))
+        # First, since it makes the backends that the others use.
         self._manager.control(self._runs, self._of_runs)
         # Runs are served also where the CRDs or the roles are from before these kinds.
         self._manager.control(ObjectCache(kinds.SIZED_TEMPLATE), self._of_templates, required=False)

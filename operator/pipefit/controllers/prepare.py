@@ -16,7 +16,7 @@ from pipefit.api.starting.runs import Sample
 from pipefit.backends.protocol import Submission
 from pipefit.controllers.cluster_reader import ClusterReader
 from pipefit.lifecycle.facts import Waiting
-from pipefit.lifecycle.resolved import resolve
+from pipefit.lifecycle.resolved import bounded_warnings, resolve
 from pipefit.lifecycle.run import StoredSizedRun
 from pipefit.lifecycle.starting.children import Checked
 from pipefit.pipelines.argo.read.accounts import service_accounts
@@ -34,7 +34,6 @@ logger = logging.getLogger(__name__)
 
 _SIZING_SECONDS = Histogram("pipefit_sizing_seconds", "Time spent sizing, for each time that a run is sized.")
 _SECONDS_PER_BYTE = 1e-6
-_MOST_WARNINGS = 10
 
 
 @dataclass
@@ -83,14 +82,16 @@ class Preparer:
         if isinstance(known := self._dependencies.memo(key).get(version), Checked):
             return known
         self.forget(key)
-        memo, checked = self._dependencies.memo(key), Checked()
+        memo, checked, warnings = self._dependencies.memo(key), Checked(), dict[str, None]()
         for raw, locate in samples():
             try:
                 # No watch would report a change of an upload.
                 if not (spec := parse_spec(raw)).pipeline.kubeflow_ref:
                     sized, _ = await self.size(key, spec, request.since, must_fit=False)
-                    warnings = list(dict.fromkeys([*checked.warnings, *sized.resolved.warnings]))
-                    checked = Checked(None, warnings[:_MOST_WARNINGS], not sized.rendered.uses_scheduled_time)
+                    warnings |= dict.fromkeys(sized.rendered.warnings)
+                    checked = Checked(
+                        None, bounded_warnings(list(warnings)), not sized.rendered.uses_scheduled_time
+                    )
             except Waiting as waiting:
                 return Checked(waiting)
             except Refusal as refusal:
@@ -121,7 +122,7 @@ class Preparer:
                     if must_fit:
                         facts = await self._reader.facts(key, rendered.steps, since)
                         verdict = check_fit(rendered.steps, facts)
-                    if not resolver.gives_way_to(verdict):
+                    if not resolver.drop_unfit(verdict):
                         break
         except NotFound as missing:
             # No watch reports an upload.
@@ -136,7 +137,7 @@ class Preparer:
         digest, defaults = resolver.digest(), rendered.default_parameters
         usage_key = None if spec.measure is False else rendered.usage_key
         sizes = with_cases(rendered.steps)
-        resolved = resolve("", digest, sizes, warnings, defaults, usage_key)
+        resolved = resolve(digest, sizes, warnings, defaults, usage_key)
         return Submission(spec, rendered, resolved), resolver
 
 

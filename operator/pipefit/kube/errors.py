@@ -31,5 +31,15 @@ class ApiError(Exception):
         return self.status == 413 or "too large" in str(self) or "larger than max" in str(self)
 
     @property
+    def is_blocked(self) -> bool:
+        """By RBAC or an admission webhook. One that is down comes back as a 500."""
+        return self.status == 403 or "webhook" in self.message
+
+    @property
+    def is_invalid(self) -> bool:
+        """The same object would be refused again."""
+        return self.status in (400, 422) or self.too_large
+
+    @property
     def retry_after(self) -> float:
         return float(self.details.get("retryAfterSeconds", 0))

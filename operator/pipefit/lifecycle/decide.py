@@ -83,12 +83,12 @@ class _Transitions:
             match state_of(status):
                 # 1. It is submitted or adopted, unless it has to wait, or is cancelled or undone.
                 case State.UNSUBMITTED | State.RESERVED:
-                    status = self._tidied(self._start(status))
+                    status = self._delete_late_runs(self._start(status))
                     if state_of(status) is not State.ACTIVE:
                         return status
                 # 2. It is mirrored, and steered while it works.
                 case State.ACTIVE:
-                    status = self._tidied(self._follow(status))
+                    status = self._delete_late_runs(self._follow(status))
                     if state_of(status) is State.ACTIVE:
                         return status
                 # 3. An edit makes the next one, even an edit that was submitted and then taken back.
@@ -107,7 +107,7 @@ class _Transitions:
                             self._delete(status, forgotten, give_up=True)
                     status = following
 
-    def _tidied(self, status: SizedRunStatus) -> SizedRunStatus:
+    def _delete_late_runs(self, status: SizedRunStatus) -> SizedRunStatus:
         """The ids stay, so a failure is made up for when the next attempt ends, or by `finalize`."""
         if status.abandoned_run_ids and state_of(status) is State.ENDED:
             self._ask(Verb.DELETE_LATE, status)
@@ -281,8 +281,7 @@ class _Transitions:
         return with_condition(status, RESOURCES_AS_REQUESTED, True, "AsRequested", message)
 
     def expire(self, status: SizedRunStatus) -> SizedRunStatus:
-        """4. workflowTTLSeconds removes the Workflows of ended attempts."""
-
+        """workflowTTLSeconds removes the Workflows of ended attempts."""
         owners = {one.attempt for one in workflow_owners(status)}
 
         def is_removed(attempt: AttemptSummary) -> bool:
@@ -297,7 +296,7 @@ class _Transitions:
         return status.replace(history=history, workflow_removed=removed)
 
     def finalize(self) -> SizedRunStatus:
-        """5. The run is being deleted. Garbage collection sees to all but its reservations."""
+        """The run is being deleted. Garbage collection sees to all but its reservations."""
         status = self.run.status
         if KUBEFLOW_FINALIZER in self.run.finalizers:
             give_up = self.now > seconds_of(self.run.deletion_time or "") + _WAIT_FOR_DELETION_SECONDS

@@ -17,27 +17,31 @@ _LONGEST_PARAMETER = 512
 
 
 def resolve(
-    definition_hash: str,
     digest: str,
     steps: list[SizedStep],
     warnings: list[str],
     defaults: Json | None = None,
     usage_key: str | None = None,
 ) -> Resolved:
-    kept = [warning[:_LONGEST_WARNING] for warning in warnings[:_MOST_WARNINGS]]
-    if len(warnings) > _MOST_WARNINGS:
-        kept.append(f"and {len(warnings) - _MOST_WARNINGS} more; `pipefit submit --dry-run` shows all")
+    """A run adds its own hashes."""
     sizes = list(_sizes(steps))
     return Resolved(
-        definition_hash=definition_hash,
+        definition_hash="",
         largest_step=LargestStep(**largest_step(steps)),
-        warnings=kept,
+        warnings=bounded_warnings(warnings),
         pipeline_digest=digest,
         sizes=sizes,
         sizes_omitted=len(steps) - sum(len(size.steps) for size in sizes) or None,
         default_parameters=dict(_bounded(defaults or {})),
         usage_key=usage_key,
     )
+
+
+def bounded_warnings(warnings: list[str]) -> list[str]:
+    kept = [warning[:_LONGEST_WARNING] for warning in warnings[:_MOST_WARNINGS]]
+    if len(warnings) > _MOST_WARNINGS:
+        kept.append(f"and {len(warnings) - _MOST_WARNINGS} more; `pipefit submit --dry-run` shows all")
+    return kept
 
 
 def with_sizes(resolved: Resolved, changed: list[SubmittedSize]) -> Resolved:

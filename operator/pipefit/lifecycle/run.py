@@ -11,7 +11,7 @@ from functools import cached_property
 from pipefit.api.definition import definition_hash, part_hashes
 from pipefit.api.model import Json
 from pipefit.api.names import SCHEDULED_TIME_ANNOTATION
-from pipefit.api.reasons import ENDED_PHASES, Cause, Phase
+from pipefit.api.reasons import ENDED_PHASES, RETRY_CAUSES, Phase
 from pipefit.api.status.run import AttemptSummary, SizedRunStatus
 from pipefit.api.timestamps import seconds_of
 
@@ -39,7 +39,7 @@ def workflow_owners(status: SizedRunStatus) -> list[AttemptSummary]:
     owners, is_carried_on = list[AttemptSummary](), False
     for attempt in (status, *status.history):
         owners += [] if is_carried_on and attempt.start_time else [attempt]
-        carries_on = attempt.cause in (Cause.RETRY, Cause.ARGO_RETRY) and not attempt.kubeflow
+        carries_on = attempt.cause in RETRY_CAUSES and not attempt.kubeflow
         if attempt.start_time or attempt.phase == Phase.PENDING:
             is_carried_on = carries_on
     return owners

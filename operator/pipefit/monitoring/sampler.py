@@ -27,7 +27,8 @@ _SHOWN_FOR_SECONDS = 60
 # Requests to a source that hangs must not pile up at the API server.
 _AT_ONCE, _TIMEOUT_SECONDS = 4, 10
 _LAST_QUERY_SECONDS = 2
-_PAUSE_INTERVALS = 4
+# In intervals of the metrics API: how often Prometheus is asked, and the pause after a fault.
+_PROMETHEUS_INTERVALS, _PAUSE_INTERVALS = 4, 4
 _ADVICE = {403: "let the operator list pods in metrics.k8s.io", 404: "install metrics-server"}
 
 
@@ -132,7 +133,7 @@ class Sampler:
     async def run(self) -> None:
         sources = [self._poll("the metrics API", self._read, self._interval)]
         if self._prometheus:
-            sources.append(self._poll("Prometheus", self._query, _PAUSE_INTERVALS * self._interval))
+            sources.append(self._poll("Prometheus", self._query, _PROMETHEUS_INTERVALS * self._interval))
         await asyncio.gather(*sources)
 
     async def _poll(self, source: str, read: "_Read", interval: float) -> None:

@@ -85,6 +85,9 @@ class ObjectCache(Generic[Summary]):
         self._entries: dict[str, dict[Key, Entry[Summary]]] = defaultdict(dict)
         self._owned: dict[Key, set[Key]] = {}
 
+    def is_synced(self, namespace: str) -> bool:
+        return bool(self.synced & {None, namespace})
+
     def entry(self, key: Key) -> Entry[Summary] | None:
         return self._entries[key.namespace].get(key)
 

@@ -28,10 +28,15 @@ class Events:
 
     def emit(self, kind: Kind, key: Key, uid: str, reason: str, message: str, warning: bool) -> None:
         logger.info("%s: %s", reason, message, extra={"run": str(key)})
-        now, api_version = timestamp(time.time()), f"{kind.group}/{kind.version}".lstrip("/")
+        now = timestamp(time.time())
         event = {
             "metadata": {"generateName": f"{key.name[:200].rstrip('.-')}-"},
-            "involvedObject": {"apiVersion": api_version, "kind": kind.name, "uid": uid, **key._asdict()},
+            "involvedObject": {
+                "apiVersion": kind.api_version,
+                "kind": kind.name,
+                "uid": uid,
+                **key._asdict(),
+            },
             "type": "Warning" if warning else "Normal",
             "reason": reason,
             "message": message[:_LONGEST_MESSAGE],

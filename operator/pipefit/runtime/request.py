@@ -30,6 +30,11 @@ class Request:
     _cache: ObjectCache[Any]
     _events: Events
 
+    @property
+    def is_deleted(self) -> bool:
+        """It is gone, or only its finalizers hold it."""
+        return not self.body or "deletionTimestamp" in self.body["metadata"]
+
     async def write_status(self, status: Json) -> None:
         # Not a merge patch, which would keep fields that are gone; nor a PUT, which needs the whole object.
         values = {"/metadata/resourceVersion": self.body["metadata"]["resourceVersion"], "/status": status}

@@ -54,7 +54,7 @@ class Resolver:
             self.wanted = [unfetched.reference]
             return None
 
-    def gives_way_to(self, verdict: Verdict) -> bool:
+    def drop_unfit(self, verdict: Verdict) -> bool:
         """Whether to render again, without the automatic sizes and alternatives that cannot fit."""
         before, self.wanted = self._unfit, []
         self._unfit = {**dict.fromkeys(verdict.unfit_automatic), **before, **verdict.left_out}

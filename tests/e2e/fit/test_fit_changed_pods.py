@@ -15,11 +15,11 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from tests.e2e.cluster import setting
-from tests.e2e.pipelines import dag, step, task, workflow
 from tests.e2e.runs import resources
 from tests.fit.objects import container
 from tests.fit.runs import condition, event
 from tests.harness.kube import eventually
+from tests.harness.pipelines import dag, step, task, workflow
 
 
 class CutsCpu(BaseHTTPRequestHandler):

@@ -4,11 +4,10 @@ import json
 import re
 
 from pipefit.api.quantity import parse_quantity
-from tests.e2e.cluster import IMAGES
-from tests.e2e.pipelines import HOLD, dag, step, task, workflow
 from tests.e2e.runs import conditions, resources
 from tests.fit.objects import limit_range
 from tests.fit.runs import profile, status_once
+from tests.harness.pipelines import HOLD, IMAGES, dag, step, task, workflow
 
 DEFAULTS = {"default": {"cpu": "200m", "memory": "512Mi"}, "defaultRequest": {"cpu": "7m", "memory": "16Mi"}}
 

@@ -2,8 +2,8 @@
 
 import time
 
-from tests.e2e.pipelines import HOLD, dag, step, task, workflow
 from tests.fit.runs import event
+from tests.harness.pipelines import HOLD, dag, step, task, workflow
 
 GPU = "nvidia.com/gpu"
 

@@ -1,8 +1,8 @@
 """The scheduler counts a step's GPUs against a node's. No step uses one, so an advertised count will do."""
 
-from tests.e2e.cluster import GPU, IMAGES
-from tests.e2e.pipelines import HOLD, step, workflow
+from tests.e2e.cluster import GPU
 from tests.e2e.runs import resources
+from tests.harness.pipelines import HOLD, IMAGES, step, workflow
 from tests.harness.programs import ROOT
 
 

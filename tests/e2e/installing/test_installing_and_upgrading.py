@@ -13,10 +13,10 @@ from tests.client.commands import Commands
 from tests.controller.stored import released_manifests
 from tests.e2e import cluster
 from tests.e2e.cluster import setting
-from tests.e2e.pipelines import HOLD, dag, step, task, workflow
 from tests.e2e.runs import PATIENCE, Runs, steps
 from tests.harness.cluster import SYSTEM_NAMESPACE
 from tests.harness.kube import eventually
+from tests.harness.pipelines import HOLD, dag, step, task, workflow
 from tests.harness.programs import PINNED, ROOT
 from tests.starting.objects import answered, schedule, sweep, template
 

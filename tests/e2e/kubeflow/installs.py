@@ -12,7 +12,7 @@ from tests.e2e.cluster import setting
 from tests.e2e.operators import ProcessOperator
 from tests.harness.cluster import ACCOUNT, SYSTEM_NAMESPACE, shipped
 from tests.harness.kube import eventually
-from tests.kubeflow.front import Request
+from tests.kubeflow.faulty_server import Request
 
 AUDIENCE = "pipelines.kubeflow.org"
 METADATA_ADDRESS = setting("KUBEFLOW_METADATA_ADDRESS")

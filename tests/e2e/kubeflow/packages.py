@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from pipefit.client.submitting.compiling import compile_function
-from tests.e2e.cluster import IMAGES
+from tests.harness.pipelines import IMAGES
 
 
 @cache

@@ -4,11 +4,11 @@ import pytest
 
 from tests.e2e.kubeflow import packages
 from tests.e2e.kubeflow.installs import unique
-from tests.e2e.pipelines import workflow
 from tests.e2e.runs import PATIENCE
 from tests.harness.kube import eventually
+from tests.harness.pipelines import workflow
 from tests.kubeflow import interruptions
-from tests.kubeflow.front import Front
+from tests.kubeflow.faulty_server import FaultyServer
 
 
 def workflows_of(kube, install, name):
@@ -19,14 +19,14 @@ def workflows_of(kube, install, name):
 
 
 @pytest.fixture
-def front(single_user):
-    with Front(single_user.answer) as front:
-        yield front
+def server(single_user):
+    with FaultyServer(single_user.answer) as server:
+        yield server
 
 
 @pytest.mark.parametrize("interruption", interruptions.ALL, ids=lambda case: case.__name__)
-def test_an_interrupted_creation_gives_one_run(kube, single_user, front, serve, interruption):
-    runs, name = serve(single_user, kubeflow_endpoint=front.endpoint, request_timeout=4), unique("once")
+def test_an_interrupted_creation_gives_one_run(kube, single_user, server, serve, interruption):
+    runs, name = serve(single_user, kubeflow_endpoint=server.endpoint, request_timeout=4), unique("once")
 
     def submit():
         runs.submit(packages.v2("single"), name, kubeflow={"experiment": name})
@@ -35,7 +35,7 @@ def test_an_interrupted_creation_gives_one_run(kube, single_user, front, serve, 
         runs.operator.kill()
         runs.operator.start()
 
-    interruption(front, submit, crash)
+    interruption(server, submit, crash)
     status = runs.until(lambda status: status["phase"] in ("Running", "Succeeded"), name)
     shown = single_user.runs_in(status["kubeflow"]["experimentId"])
     assert [run["run_id"] for run in shown] == [status["kubeflow"]["runId"]]
@@ -54,19 +54,19 @@ def test_a_run_that_kubeflow_cannot_store_leaves_no_workflow(kube, single_user, 
     assert not workflows_of(kube, single_user, name)
 
 
-def test_an_outage_is_a_wait(single_user, front, serve):
-    runs = serve(single_user, kubeflow_endpoint=front.endpoint)
-    front.refuse_connections()
+def test_an_outage_is_a_wait(single_user, server, serve):
+    runs = serve(single_user, kubeflow_endpoint=server.endpoint)
+    server.refuse_connections()
     runs.submit(packages.v1(), kubeflow={})
     runs.until(lambda status: status["reason"] == "KubeflowUnavailable")
-    front.listen()
+    server.listen()
     status = runs.wait()
     eventually(lambda: single_user.run(status)["state"] == "SUCCEEDED")
 
 
-def test_200_idle_runs_make_under_one_request_a_second(kube, single_user, front, serve):
+def test_200_idle_runs_make_under_one_request_a_second(kube, single_user, server, serve):
     """Each waits in a step that has no pod, so that one node can hold them all."""
-    runs, seconds = serve(single_user, kubeflow_endpoint=front.endpoint), 45
+    runs, seconds = serve(single_user, kubeflow_endpoint=server.endpoint), 45
     for number in range(200):
         runs.submit(workflow({"name": "main", "suspend": {}}), f"idle-{number}", kubeflow={})
 
@@ -75,7 +75,7 @@ def test_200_idle_runs_make_under_one_request_a_second(kube, single_user, front,
         return all(run.get("status", {}).get("phase") == "Running" for run in found) or time.sleep(3)
 
     eventually(are_working, PATIENCE)
-    before = len(front.requests)
+    before = len(server.requests)
     time.sleep(seconds)
-    print(f"{len(front.requests) - before} requests in {seconds}s")
-    assert len(front.requests) - before < seconds
+    print(f"{len(server.requests) - before} requests in {seconds}s")
+    assert len(server.requests) - before < seconds

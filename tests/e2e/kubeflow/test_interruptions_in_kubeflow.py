@@ -6,10 +6,10 @@ import pytest
 
 from tests.e2e.cluster import GPU
 from tests.e2e.kubeflow import packages
-from tests.e2e.pipelines import HOLD, dag, step, task, workflow
 from tests.e2e.queues.objects import queue_of_one_gpu
 from tests.e2e.runs import PATIENCE, conditions, resources, steps
 from tests.harness.kube import eventually
+from tests.harness.pipelines import HOLD, dag, step, task, workflow
 
 formats = pytest.mark.parametrize("is_v2", [True, False], ids=["v2", "v1"])
 

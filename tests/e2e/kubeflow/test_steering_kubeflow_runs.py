@@ -3,9 +3,9 @@ import time
 from pipefit.backends.kubeflow.api import V1, V2
 from tests.e2e.kubeflow import packages
 from tests.e2e.kubeflow.installs import unique
-from tests.e2e.pipelines import HOLD, dag, step, task, workflow
 from tests.e2e.runs import PATIENCE, steps
 from tests.harness.kube import eventually
+from tests.harness.pipelines import HOLD, dag, step, task, workflow
 
 SLEEPING = {"parameters": {"how": "sleep"}}
 

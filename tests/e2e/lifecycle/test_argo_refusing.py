@@ -3,7 +3,7 @@
 import pytest
 
 from tests.e2e.cluster import INSTANCE_LABEL, setting
-from tests.e2e.pipelines import step, workflow
+from tests.harness.pipelines import step, workflow
 
 
 def test_argos_own_words_say_why_it_refused(runs):

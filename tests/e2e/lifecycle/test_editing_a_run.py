@@ -2,9 +2,9 @@
 
 import json
 
-from tests.e2e.pipelines import HOLD, arguments, step, workflow
 from tests.e2e.runs import conditions, resources
 from tests.harness.kube import eventually
+from tests.harness.pipelines import HOLD, arguments, step, workflow
 
 # The parameter is the script, so that an edit can turn a held step into a quick one.
 SCRIPTED = workflow(step("main", "{{workflow.parameters.script}}"), arguments=arguments(script="true"))

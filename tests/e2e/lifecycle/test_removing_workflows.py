@@ -1,8 +1,8 @@
 """Whoever removes a Workflow, the result stays and nothing runs twice."""
 
-from tests.e2e.pipelines import HOLD, step, workflow
 from tests.e2e.runs import PATIENCE, conditions, steps
 from tests.harness.kube import eventually
+from tests.harness.pipelines import HOLD, step, workflow
 
 ANSWER = {"parameters": [{"name": "answer", "valueFrom": {"path": "/tmp/answer"}}]}
 

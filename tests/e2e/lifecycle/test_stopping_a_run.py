@@ -7,8 +7,8 @@ import pytest
 
 from pipefit.sandbox.binaries import locate
 from tests.e2e.cluster import is_argo_3
-from tests.e2e.pipelines import HOLD, dag, step, task, workflow
 from tests.e2e.runs import conditions, steps
+from tests.harness.pipelines import HOLD, dag, step, task, workflow
 
 TWO_STEPS = (dag("main", task("first"), task("second", after=["first"])), step("first", HOLD), step("second"))
 WITH_EXIT_HANDLER = workflow(*TWO_STEPS, step("tidy", "echo tidied"), onExit="tidy")

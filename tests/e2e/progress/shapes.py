@@ -7,7 +7,7 @@ that has led to it, so a stale or a missing input shows in every later one.
 import random
 from typing import NamedTuple
 
-from tests.e2e.pipelines import arguments, dag, inputs, step, task, workflow
+from tests.harness.pipelines import arguments, dag, inputs, step, task, workflow
 
 BROKEN = "broken"
 STEP_LABEL = "step"

@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.e2e.pipelines import dag, task, workflow
 from tests.e2e.runs import conditions, resources, steps
 from tests.e2e.usage.pipelines import MEBIBYTE, UNTIL_RELEASED, holding, mebibytes
 from tests.fit.runs import event
+from tests.harness.pipelines import dag, task, workflow
 
 pytestmark = pytest.mark.usefixtures("metrics_server")
 SIZE = {"memory": "256Mi", "oomRetry": {"maxMemory": "1Gi"}}

@@ -16,10 +16,10 @@ import pytest
 
 from pipefit.api.names import ATTEMPT_LABEL
 from tests.e2e.cluster import setting
-from tests.e2e.pipelines import arguments, dag, step, task, workflow
 from tests.e2e.runs import PATIENCE, steps
 from tests.faults.trial import LONG
 from tests.harness.kube import eventually
+from tests.harness.pipelines import arguments, dag, step, task, workflow
 from tests.harness.programs import PINNED
 
 KILLS = 200 if LONG else 8

@@ -5,10 +5,10 @@ import time
 import pytest
 
 from tests.e2e.cluster import GPU, is_argo_3
-from tests.e2e.pipelines import HOLD, dag, step, task, workflow
 from tests.e2e.runs import PATIENCE, conditions, resources, steps
 from tests.fit.runs import event
 from tests.harness.kube import eventually
+from tests.harness.pipelines import HOLD, dag, step, task, workflow
 
 GROWING = {"memory": "64Mi", "oomRetry": {"maxMemory": "1Gi"}}
 

@@ -1,10 +1,10 @@
 """updatePolicy: KeepProgress."""
 
-from tests.e2e.pipelines import HOLD, dag, workflow
 from tests.e2e.progress.attempts import kept
 from tests.e2e.progress.shapes import WORK, call, library, working
 from tests.e2e.runs import conditions, resources, steps
 from tests.fit.runs import condition, event
+from tests.harness.pipelines import HOLD, dag, workflow
 
 HELD = working("held", f"{HOLD}; echo held > /tmp/out")
 # One template for all, so a size for one step takes a copy of it.

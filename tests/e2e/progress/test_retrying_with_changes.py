@@ -6,11 +6,11 @@ import shlex
 
 import pytest
 
-from tests.e2e.pipelines import HOLD, arguments, dag, workflow
 from tests.e2e.progress.attempts import kept, results
 from tests.e2e.progress.shapes import WORK, call, library, referring, with_artifact, working
 from tests.e2e.runs import PATIENCE, conditions, resources, steps
 from tests.harness.kube import eventually
+from tests.harness.pipelines import HOLD, arguments, dag, workflow
 from tests.harness.programs import PINNED
 
 HUNGRY = working("hungry", "dd if=/dev/zero of=/dev/null bs=80M count=1 && echo fed > /tmp/out")

@@ -4,7 +4,7 @@ import json
 from contextlib import contextmanager
 
 from tests.e2e.cluster import GPU
-from tests.e2e.pipelines import dag, step, task, workflow
+from tests.harness.pipelines import dag, step, task, workflow
 
 KUEUE = "kueue.x-k8s.io/v1beta2"
 

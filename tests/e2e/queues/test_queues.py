@@ -5,9 +5,9 @@ import time
 import pytest
 
 from tests.e2e.cluster import GPU
-from tests.e2e.pipelines import HOLD
 from tests.e2e.queues.objects import KUEUE, add_local_queue, launching, queue_of_one_gpu, training
 from tests.e2e.runs import conditions, resources, steps
+from tests.harness.pipelines import HOLD
 
 ONE_GPU = {"train": {"gpu": 1}}
 

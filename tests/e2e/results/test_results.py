@@ -7,9 +7,9 @@ import pytest
 import yaml
 
 from tests.client.commands import Commands
-from tests.e2e.pipelines import HOLD, dag, step, task, workflow
 from tests.e2e.runs import PATIENCE, resources
 from tests.harness.kube import eventually
+from tests.harness.pipelines import HOLD, dag, step, task, workflow
 from tests.results.pipelines import hungry, kfp1_outputs, reporting
 
 

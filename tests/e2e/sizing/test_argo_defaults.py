@@ -6,9 +6,9 @@ while it is suspended, as the controller does before the first step.
 
 import json
 
-from tests.e2e.pipelines import HOLD, dag, step, task, workflow
 from tests.e2e.runs import conditions, container, resources, steps
 from tests.e2e.sizing.test_oom_retry import growing, needing
+from tests.harness.pipelines import HOLD, dag, step, task, workflow
 
 
 def submit_under(defaults, kube, namespace, runs, *templates, **spec):

@@ -4,11 +4,10 @@ import time
 
 import yaml
 
-from tests.e2e.cluster import IMAGES
-from tests.e2e.pipelines import HOLD, dag, step, task, workflow
 from tests.e2e.runs import PATIENCE, conditions, resources, steps
 from tests.fit.runs import event
 from tests.harness.kube import eventually
+from tests.harness.pipelines import HOLD, IMAGES, dag, step, task, workflow
 from tests.harness.programs import ROOT
 
 

@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from tests.e2e.cluster import IMAGES
-from tests.e2e.pipelines import arguments, dag, inputs, step, task, workflow
 from tests.e2e.runs import container, resources, steps
+from tests.harness.pipelines import IMAGES, arguments, dag, inputs, step, task, workflow
 from tests.harness.programs import ROOT
 
 MI = 2**20

@@ -4,7 +4,7 @@ import json
 import time
 
 from pipefit.api.names import ATTEMPT_LABEL
-from tests.e2e.pipelines import HOLD, arguments, dag, step, task, workflow
+from tests.harness.pipelines import HOLD, arguments, dag, step, task, workflow
 from tests.starting.objects import schedule, sweep
 
 _OUT = {"parameters": [{"name": "out", "valueFrom": {"path": "/tmp/out"}}]}

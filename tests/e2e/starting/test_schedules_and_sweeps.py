@@ -2,10 +2,9 @@ import json
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-from tests.e2e.cluster import IMAGES
-from tests.e2e.pipelines import arguments, dag, step, task, workflow
 from tests.e2e.runs import PATIENCE, resources
 from tests.harness.kube import eventually
+from tests.harness.pipelines import IMAGES, arguments, dag, step, task, workflow
 from tests.starting.objects import answered, schedule
 
 OUT = {"outputs": {"parameters": [{"name": "out", "valueFrom": {"path": "/tmp/out"}}]}}

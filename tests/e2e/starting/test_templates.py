@@ -3,10 +3,10 @@ import json
 import pytest
 import yaml
 
-from tests.e2e.cluster import IMAGES, INSTANCE_LABEL, setting
-from tests.e2e.pipelines import HOLD, arguments, dag, inputs, step, task, workflow
+from tests.e2e.cluster import INSTANCE_LABEL, setting
 from tests.e2e.runs import PATIENCE, resources, task_name
 from tests.e2e.usage.pipelines import mebibytes
+from tests.harness.pipelines import HOLD, IMAGES, arguments, dag, inputs, step, task, workflow
 from tests.harness.programs import PINNED, ROOT
 from tests.starting.objects import answered, template
 

@@ -1,7 +1,7 @@
 """Steps that use a known amount."""
 
 from pipefit.api.quantity import parse_quantity
-from tests.e2e.cluster import IMAGES
+from tests.harness.pipelines import IMAGES
 
 MEBIBYTE = 2**20
 UNTIL_RELEASED = "while not os.path.exists('/tmp/go'): time.sleep(0.5)"

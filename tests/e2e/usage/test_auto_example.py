@@ -1,8 +1,8 @@
 import yaml
 
-from tests.e2e.cluster import IMAGES
 from tests.e2e.runs import conditions, resources, steps
 from tests.e2e.usage.pipelines import mebibytes
+from tests.harness.pipelines import IMAGES
 from tests.harness.programs import ROOT
 
 TEMPLATE, RUN = (

@@ -4,10 +4,10 @@ import time
 import pytest
 
 from pipefit.api.quantity import parse_quantity
-from tests.e2e.pipelines import dag, inputs, step, task, workflow
 from tests.e2e.runs import steps
 from tests.e2e.usage.pipelines import UNTIL_RELEASED, holding, mebibytes
 from tests.harness.kube import eventually
+from tests.harness.pipelines import dag, inputs, step, task, workflow
 
 
 def test_a_peak_of_one_second_is_reported_within_30_mebibytes(runs, record_property):

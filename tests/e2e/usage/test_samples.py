@@ -1,11 +1,11 @@
 import pytest
 
 from tests.e2e.cluster import setting
-from tests.e2e.pipelines import dag, task, workflow
 from tests.e2e.runs import steps
 from tests.e2e.usage.pipelines import UNTIL_RELEASED, holding, mebibytes
 from tests.e2e.usage.prometheus import GPU_MEBIBYTES, GPU_PERCENT, ask, prometheus
 from tests.harness.kube import eventually
+from tests.harness.pipelines import dag, task, workflow
 
 
 def by_reference(runs, kube, namespace, template):

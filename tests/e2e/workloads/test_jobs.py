@@ -3,9 +3,8 @@
 import pytest
 
 from pipefit.api.names import ROLE_LABEL
-from tests.e2e.cluster import IMAGES
-from tests.e2e.pipelines import HOLD, arguments, dag, step, task, workflow
 from tests.e2e.runs import resources, steps
+from tests.harness.pipelines import HOLD, IMAGES, arguments, dag, step, task, workflow
 
 JOB = """\
 apiVersion: batch/v1

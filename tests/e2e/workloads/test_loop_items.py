@@ -8,9 +8,9 @@ from collections import Counter
 import pytest
 import yaml
 
-from tests.e2e.pipelines import HOLD, arguments, dag, inputs, step, task, workflow
 from tests.e2e.runs import conditions, resources
 from tests.e2e.usage.pipelines import UNTIL_RELEASED, holding, mebibytes
+from tests.harness.pipelines import HOLD, arguments, dag, inputs, step, task, workflow
 from tests.loops.loops import memory
 
 SHARD = "{{inputs.parameters.shard}}"

@@ -5,9 +5,8 @@ import shlex
 
 import pytest
 
-from tests.e2e.cluster import IMAGES
-from tests.e2e.pipelines import dag, step, task, workflow
 from tests.e2e.runs import conditions, resources, steps
+from tests.harness.pipelines import IMAGES, dag, step, task, workflow
 
 HUNGRY = "dd if=/dev/zero of=/dev/null bs=100M count=1"
 

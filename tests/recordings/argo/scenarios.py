@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tests.e2e.cluster import setting
-from tests.e2e.pipelines import HOLD, arguments, dag, inputs, step, task, workflow
 from tests.e2e.usage.pipelines import UNTIL_RELEASED, holding
+from tests.harness.pipelines import HOLD, arguments, dag, inputs, step, task, workflow
 from tests.results.pipelines import RECORDED
 
 

@@ -28,8 +28,8 @@ from tests.e2e.kubeflow import installs, packages
 from tests.e2e.runs import Runs
 from tests.harness.kube import eventually
 from tests.ir.test_public_pipelines import load
-from tests.kubeflow.front import Front, Request
-from tests.kubeflow.metadata_front import metadata_front, read_executions
+from tests.kubeflow.faulty_server import FaultyServer, Request
+from tests.kubeflow.metadata_server import metadata_server, read_executions
 from tests.recordings.kubeflow import FOLDER, METADATA_PAGE_SIZE, RUN_ID
 
 _PATIENCE = 1200
@@ -69,8 +69,8 @@ def record_runs(kube, install, scenarios):
 
     with (
         tempfile.TemporaryDirectory() as folder,
-        Front(listening) as front,
-        installs.operator_for(kube, install, Path(folder), kubeflow_endpoint=front.endpoint),
+        FaultyServer(listening) as server,
+        installs.operator_for(kube, install, Path(folder), kubeflow_endpoint=server.endpoint),
         ThreadPoolExecutor(len(scenarios)) as threads,
     ):
         texts = [packages.v2(SCENARIOS[one][0]) if SCENARIOS[one][0] else packages.v1() for one in scenarios]
@@ -132,7 +132,7 @@ def _record_metadata(workflow):
             calls[method, request] = channel.unary_unary(f"/{SERVICE}/{method}")(request, timeout=60)
             return calls[method, request]
 
-        with metadata_front(listening) as address:
+        with metadata_server(listening) as address:
             read_executions(address, workflow)
             read_executions(address, workflow, METADATA_PAGE_SIZE)
     return [

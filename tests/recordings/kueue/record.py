@@ -8,10 +8,10 @@ import sys
 
 from pipefit.results.argo.kueue import read_admission
 from tests.e2e import cluster
-from tests.e2e.pipelines import HOLD
 from tests.e2e.queues.objects import launching, queue_of_one_gpu, training
 from tests.e2e.runs import PATIENCE
 from tests.harness.kube import eventually
+from tests.harness.pipelines import HOLD
 from tests.recordings.kueue import FILE
 from tests.sizing.workflows import sized
 

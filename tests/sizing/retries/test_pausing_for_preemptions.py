@@ -124,6 +124,6 @@ def test_status_says_where_growing_in_place_is_off():
     off = {"oomRetry": {"maxMemory": "200Mi", "inPlace": False}}
     both = workflow({"name": "main", "steps": [[{"name": n, "template": "t"} for n in "ab"]]}, step("t"))
     result = rendered(both, resources=GROWING, steps={"b": off})
-    sizes = resolve("", "", result.steps, []).sizes
+    sizes = resolve("", result.steps, []).sizes
     assert [(size.steps, size.in_place) for size in sizes] == [(["a"], None), (["b"], False)]
     assert result.documents == [sized(both, resources=GROWING)]

@@ -1,6 +1,7 @@
 """What steps used, as status shows it. A figure that is not known is absent, never zero."""
 
 from enum import StrEnum
+from typing import Self
 
 from pydantic import Field
 
@@ -76,3 +77,6 @@ class RunUsage(UsageTotals):
         default_factory=list, description="The same for each step, a loop as one, the most wasteful first."
     )
     steps_omitted: int | None = Field(None, description="How many steps were left out to bound the list.")
+
+    def without_steps(self) -> Self:
+        return self.replace(steps=[], steps_omitted=(self.steps_omitted or 0) + len(self.steps) or None)

@@ -9,22 +9,24 @@ from functools import partial
 
 from pipefit.api.model import Json
 from pipefit.api.reasons import Cause, Reason
-from pipefit.backends.argo.caches import Progress
 from pipefit.backends.argo.errors import explained
-from pipefit.backends.argo.finding import WorkflowFinder, serves, workflow_key
-from pipefit.backends.argo.manifest import handed_to, workflow_manifest
-from pipefit.backends.argo.releasing import release_saved
+from pipefit.backends.argo.finding import WorkflowFinder
+from pipefit.backends.argo.manifest import handed_to, sized_workflow, workflow_manifest
+from pipefit.backends.caches import Progress
 from pipefit.backends.following import Follower, QueueWaits
 from pipefit.backends.protocol import Attempt, Backend, Submission
+from pipefit.backends.releasing import release_saved
 from pipefit.backends.workflows import (
     attempt_in,
     has_ended,
     is_stopped,
     name_of,
     reading_seconds,
+    serves,
     stop_patch,
     suspend_patch,
     with_resolved,
+    workflow_key,
 )
 from pipefit.kube.errors import ApiError
 from pipefit.kube.kinds import WORKFLOW
@@ -49,7 +51,7 @@ class ArgoBackend(Backend):
         workflows: ObjectCache[Progress],
         restarted: ObjectCache[tuple[str, int]],
         instance_id: str | None,
-        queue_waits: QueueWaits = lambda *_: {},
+        queue_waits: QueueWaits,
     ) -> None:
         self._kube = kube
         self._workflows, self._restarted = workflows, restarted
@@ -88,10 +90,10 @@ class ArgoBackend(Backend):
         workflow = await self._finder.current(attempt)
         # A failure that came first is no cancellation.
         if workflow and not has_ended(workflow):
-            await self._patch(attempt, stop_patch(workflow))
+            await self._reviser.patch(workflow_key(attempt), stop_patch(workflow))
 
     async def set_suspended(self, attempt: Attempt, suspended: bool) -> None:
-        await self._patch(attempt, suspend_patch(suspended))
+        await self._reviser.patch(workflow_key(attempt), suspend_patch(suspended))
 
     async def resize(self, attempt: Attempt, submission: Submission) -> Observation | None:
         if submission.resolved.pipeline_digest != attempt.status.pipeline_digest:
@@ -179,28 +181,17 @@ class ArgoBackend(Backend):
         assert before
         if before.kubeflow:
             raise cannot_retry(CHANGED_BACKEND)
-        run = attempt.run
-        documents = [
-            rendered.workflow(run.scheduled_time or time.time(), has_ttl=run.workflow_ttl is not None)
-        ]
         work = partial(
             carry_on,
             ended,
             before.attempt,
-            replace(rendered, documents=documents),
+            replace(rendered, documents=[sized_workflow(attempt, submission)]),
             submission.spec.retry_from,
         )
         same_pipeline = before.pipeline_digest == submission.resolved.pipeline_digest
         retry = await compute(5 * reading_seconds(ended or {}), partial(work, same_pipeline=same_pipeline))
         await self._reviser.check_claims(retry)
         return retry
-
-    async def _patch(self, attempt: Attempt, patch: Json) -> None:
-        try:
-            await self._kube.merge(WORKFLOW.path(*workflow_key(attempt)), patch)
-        finally:
-            # The next look must see this change, whether or not the watch has reported it.
-            self._workflows.invalidate(workflow_key(attempt))
 
     async def _observe(self, attempt: Attempt, workflow: Json) -> Observation:
         def read(workflow: Json, refine: Refinement, pods: PodLookup) -> Outcome:

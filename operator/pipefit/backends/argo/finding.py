@@ -1,10 +1,10 @@
 """Finding the Workflow of an attempt, which a retry may have handed on to a later one."""
 
 from pipefit.api.model import Json
-from pipefit.backends.argo.caches import Progress
 from pipefit.backends.argo.errors import explained
+from pipefit.backends.caches import Progress
 from pipefit.backends.protocol import Attempt
-from pipefit.backends.workflows import RESULTS_FINALIZER, UNSAVED_LABEL, attempt_in, name_of
+from pipefit.backends.workflows import RESULTS_FINALIZER, UNSAVED_LABEL, attempt_in, serves, workflow_key
 from pipefit.kube.errors import ApiError
 from pipefit.kube.kinds import WORKFLOW
 from pipefit.kube.transport import Kube
@@ -54,11 +54,3 @@ class WorkflowFinder:
         if UNSAVED_LABEL in metadata["labels"] or RESULTS_FINALIZER in metadata.get("finalizers", []):
             self._workflows.put(workflow)
         return workflow
-
-
-def workflow_key(attempt: Attempt) -> Key:
-    return Key(attempt.run.namespace, attempt.status.workflow_name or name_of(attempt))
-
-
-def serves(workflow: Json, attempt: Attempt) -> bool:
-    return attempt_in(workflow) == (attempt.run.uid, attempt.status.attempt)

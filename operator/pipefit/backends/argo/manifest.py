@@ -17,18 +17,22 @@ from pipefit.backends.workflows import (
 from pipefit.revisions.authored import authored_annotation
 
 
-def workflow_manifest(attempt: Attempt, submission: Submission, instance_id: str | None) -> Json:
+def sized_workflow(attempt: Attempt, submission: Submission) -> Json:
     run = attempt.run
-    workflow = submission.rendered.workflow(
+    return submission.rendered.workflow(
         run.scheduled_time or time.time(), has_ttl=run.workflow_ttl is not None
     )
+
+
+def workflow_manifest(attempt: Attempt, submission: Submission, instance_id: str | None) -> Json:
+    workflow = sized_workflow(attempt, submission)
     compiled, owned = workflow.get("metadata", {}), ownership(attempt)
     labels = compiled.get("labels", {}) | owned["labels"] | {UNSAVED_LABEL: "true"}
     if instance_id:
         labels[INSTANCE_LABEL] = instance_id
     metadata = owned | {
         "name": name_of(attempt),
-        "namespace": run.namespace,
+        "namespace": attempt.run.namespace,
         "labels": labels,
         "annotations": compiled.get("annotations", {})
         | owned["annotations"]

@@ -5,6 +5,7 @@ Nothing here retries. Every failure is a wait, unless the caller knows better.
 
 import re
 from collections.abc import AsyncIterator, Mapping
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
@@ -13,10 +14,12 @@ import orjson
 
 from pipefit.api.model import Json
 from pipefit.api.reasons import Reason
+from pipefit.backends.kubeflow.outage import Outage
 from pipefit.lifecycle.facts import Waiting
 from pipefit.results.bounds import brief
 
 V1, V2 = "/apis/v1beta1", "/apis/v2beta1"
+TRYING_AGAIN = "trying again"
 
 _PAGE_SIZE = 100
 # Some errors come with a Go stack trace.
@@ -44,6 +47,11 @@ class KubeflowError(Waiting):
     def had_no_effect(self) -> bool:
         return not self._sent or self.status in (400, 401, 403, 404, 413, 429)
 
+    @property
+    def fault(self) -> str:
+        """For a place that promises no further try."""
+        return str(self).removesuffix(f"; {TRYING_AGAIN}")
+
     def is_absent(self, name: str) -> bool:
         """A wrong endpoint or a proxy answers 404 too, but only Kubeflow names what it looked for."""
         return self.status == 404 and f"{name} not found" in self.words
@@ -59,8 +67,7 @@ class KubeflowApi:
             headers={"User-Agent": "pipefit"},
             timeout=aiohttp.ClientTimeout(total=timeout),
         )
-        self._silence: KubeflowError | None = None
-        self._under_way = 0
+        self._outage = Outage(partial(KubeflowError, sent=False))
 
     async def close(self) -> None:
         await self._session.close()
@@ -88,23 +95,22 @@ class KubeflowApi:
     async def _request(
         self, method: str, path: str, query: Mapping[str, str] | None = None, body: bytes | None = None
     ) -> Json:
-        if self._silence and self._under_way:
-            # One request finds out whether it is back. More would tie up the workers that other runs need.
-            raise KubeflowError(str(self._silence), sent=False)
         headers = {"Content-Type": "application/json", **self._authorization()}
-        self._under_way += 1
-        try:
-            async with self._session.request(
-                method, self._endpoint + path, params=query, data=body, headers=headers, allow_redirects=False
-            ) as response:
-                content = await response.read()
-        except (aiohttp.ClientError, TimeoutError) as error:
-            message = f"no answer from Kubeflow Pipelines ({brief(str(error) or 'timed out')}); trying again"
-            self._silence = KubeflowError(message, sent=not isinstance(error, aiohttp.ClientConnectorError))
-            raise self._silence from error
-        finally:
-            self._under_way -= 1
-        self._silence = None
+        with self._outage.request():
+            try:
+                async with self._session.request(
+                    method,
+                    self._endpoint + path,
+                    params=query,
+                    data=body,
+                    headers=headers,
+                    allow_redirects=False,
+                ) as response:
+                    content = await response.read()
+            except (aiohttp.ClientError, TimeoutError) as error:
+                fault = f"no answer from Kubeflow Pipelines ({brief(str(error) or 'timed out')})"
+                sent = not isinstance(error, aiohttp.ClientConnectorError)
+                raise KubeflowError(f"{fault}; {TRYING_AGAIN}", sent=sent) from error
         return _read_answer(response.status, content)
 
     def _authorization(self) -> dict[str, str]:
@@ -136,5 +142,5 @@ def _read_answer(status: int, content: bytes) -> Json:
     words = str(answer.get("message", "")) if isinstance(answer, dict) else content.decode(errors="replace")
     words = _STACK_FRAME.sub("", words)
     is_about_account = status == 403 and "serviceaccounts" in words
-    advice = _USE_ADVICE if is_about_account else _ADVICE.get(status, "trying again")
+    advice = _USE_ADVICE if is_about_account else _ADVICE.get(status, TRYING_AGAIN)
     raise KubeflowError(f"Kubeflow Pipelines answered {status}: {brief(words)}; {advice}", status, words)

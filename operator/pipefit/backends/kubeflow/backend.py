@@ -8,7 +8,6 @@ Meanwhile a Workflow that it made is suspended. What an abandoned request leaves
 
 import time
 from collections.abc import Mapping
-from typing import Any
 
 from pipefit.api.model import Json
 from pipefit.api.problems import quote
@@ -16,6 +15,7 @@ from pipefit.api.reasons import Cause, Reason
 from pipefit.api.references import Reference
 from pipefit.api.status.run import KubeflowStatus
 from pipefit.api.timestamps import seconds_of, timestamp
+from pipefit.backends.caches import Progress
 from pipefit.backends.following import Follower, QueueWaits
 from pipefit.backends.kubeflow import creation
 from pipefit.backends.kubeflow.api import V2, KubeflowApi, KubeflowError
@@ -27,6 +27,7 @@ from pipefit.backends.kubeflow.strays import Strays
 from pipefit.backends.kubeflow.uploads import fetch_upload
 from pipefit.backends.kubeflow.workflows import Workflows
 from pipefit.backends.protocol import Attempt, Backend, Submission
+from pipefit.backends.workflows import suspend_patch, workflow_key
 from pipefit.kube.kinds import WORKFLOW
 from pipefit.kube.transport import Kube, NotLeader
 from pipefit.lifecycle.edits import last_started
@@ -48,7 +49,7 @@ class KubeflowBackend(Backend):
         self,
         kube: Kube,
         api: KubeflowApi,
-        watched: ObjectCache[Any],
+        watched: ObjectCache[Progress],
         queue_waits: QueueWaits,
         namespace: str,
         metadata_address: str | None,
@@ -105,7 +106,7 @@ class KubeflowBackend(Backend):
         if (
             not stored.has_ended
             and await self._runs.delete(stored.run_id)
-            and self._installation.lose_track()
+            and self._installation.discard_own_namespace()
         ):
             # A wrong --kubeflow-namespace has sent it elsewhere, and no other may follow it.
             raise self._installation.refusal(attempt.run.namespace)
@@ -126,10 +127,10 @@ class KubeflowBackend(Backend):
     async def stop(self, attempt: Attempt) -> None:
         await self._runs.terminate(id_of(attempt))
         # A suspended Workflow would never get to its exit handlers.
-        await self._workflows.set_suspended(attempt, False)
+        await self.set_suspended(attempt, False)
 
     async def set_suspended(self, attempt: Attempt, suspended: bool) -> None:
-        await self._workflows.set_suspended(attempt, suspended)
+        await self._follower.reviser.patch(workflow_key(attempt), suspend_patch(suspended))
 
     async def resize(self, attempt: Attempt, submission: Submission) -> Observation | None:
         raise cannot_resize_through_kubeflow()

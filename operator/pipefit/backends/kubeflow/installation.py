@@ -25,7 +25,7 @@ class Installation:
         """Kubeflow has made a Workflow there."""
         self._is_confirmed |= namespace == self.own_namespace
 
-    def lose_track(self) -> bool:
+    def discard_own_namespace(self) -> bool:
         """For a run without a Workflow. Whether the setting can be to blame."""
         if self._is_confirmed or self._is_multi_user:
             return False

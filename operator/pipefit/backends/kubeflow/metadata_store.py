@@ -9,6 +9,7 @@ from google.protobuf.message import DecodeError
 
 from pipefit.api.model import Json
 from pipefit.backends.kubeflow.metadata_messages import MESSAGES
+from pipefit.backends.kubeflow.outage import Outage
 from pipefit.results.kubeflow.executions import Artifact, Context, Execution, MetadataUnavailable
 
 SERVICE = "ml_metadata.MetadataStoreService"
@@ -26,28 +27,20 @@ class MetadataStore:
     def __init__(self, address: str, timeout: float) -> None:
         self._channel = grpc.aio.insecure_channel(address, _OPTIONS)
         self._timeout = timeout
-        self._under_way = 0
-        self._failure: str | None = None
+        self._outage = Outage(MetadataUnavailable)
 
     async def close(self) -> None:
         await self._channel.close()
 
     async def executions(self, context: Context) -> list[Execution]:
         """Oldest first. Raises MetadataUnavailable."""
-        if self._failure and self._under_way:
-            # One request finds out whether it is back. More would tie up the workers that other runs need.
-            raise MetadataUnavailable(self._failure)
-        self._under_way += 1
-        try:
-            executions = await self._read(context)
-        except (grpc.aio.AioRpcError, DecodeError) as error:
-            cause = "an unreadable answer" if isinstance(error, DecodeError) else error.code().name
-            self._failure = f"the store at --kubeflow-metadata-address could not be read ({cause})"
-            raise MetadataUnavailable(self._failure) from error
-        finally:
-            self._under_way -= 1
-        self._failure = None
-        return executions
+        with self._outage.request():
+            try:
+                return await self._read(context)
+            except (grpc.aio.AioRpcError, DecodeError) as error:
+                cause = "an unreadable answer" if isinstance(error, DecodeError) else error.code().name
+                fault = f"the store at --kubeflow-metadata-address could not be read ({cause})"
+                raise MetadataUnavailable(fault) from error
 
     async def _read(self, context: Context) -> list[Execution]:
         found = await self._call("GetContextByTypeAndName", type_name=context.type, context_name=context.name)

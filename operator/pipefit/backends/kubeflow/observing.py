@@ -107,7 +107,7 @@ class Observer:
                     records = replace(records, metrics=await self._runs.metrics(run_id))
                 why = None if is_saved else "it has not saved the run's end"
             except KubeflowError as error:
-                why = str(error).removesuffix("; trying again")
+                why = error.fault
             if is_over and not is_v2(workflow):
                 records = replace(records, why_no_metrics=why)
         if is_over or seen != progress or isinstance(records.executions, MetadataUnavailable):
@@ -126,7 +126,7 @@ class Observer:
                 return MetadataUnavailable(_NO_STORE)
             return await self._store.executions(context_of(run_id, workflow))
         except (KubeflowError, MetadataUnavailable) as error:
-            return MetadataUnavailable(str(error).removesuffix("; trying again"))
+            return MetadataUnavailable(error.fault if isinstance(error, KubeflowError) else str(error))
 
 
 def _cause(attempt: Attempt) -> str | None:

@@ -1,7 +1,7 @@
 """Kubeflow's own records of runs."""
 
 from pipefit.api.model import Json
-from pipefit.backends.kubeflow.api import V1, V2, KubeflowApi, KubeflowError
+from pipefit.backends.kubeflow.api import TRYING_AGAIN, V1, V2, KubeflowApi, KubeflowError
 from pipefit.results.kubeflow.stored_run import Metrics, StoredRun, read_metrics, read_stored_run
 
 
@@ -18,7 +18,7 @@ class Runs:
             return None
         except ValueError as error:
             raise KubeflowError(
-                f"Kubeflow Pipelines gave {error} for the run {run_id}; trying again"
+                f"Kubeflow Pipelines gave {error} for the run {run_id}; {TRYING_AGAIN}"
             ) from error
 
     async def tasks(self, run_id: str) -> list[Json]:

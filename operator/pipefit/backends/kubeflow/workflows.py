@@ -6,10 +6,10 @@ saved, and stops with its SizedRun even while Kubeflow is down.
 """
 
 from contextlib import suppress
-from typing import Any
 from urllib.parse import urlencode
 
 from pipefit.api.model import Json
+from pipefit.backends.caches import Progress
 from pipefit.backends.kubeflow.run_ids import RUN_ID_LABEL, id_of
 from pipefit.backends.protocol import Attempt
 from pipefit.backends.workflows import (
@@ -18,6 +18,7 @@ from pipefit.backends.workflows import (
     attempt_in,
     is_stopped,
     ownership,
+    serves,
     suspend_patch,
     with_resolved,
 )
@@ -33,7 +34,7 @@ _TRIES_TO_CLAIM = 5
 
 
 class Workflows:
-    def __init__(self, kube: Kube, watched: ObjectCache[Any]) -> None:
+    def __init__(self, kube: Kube, watched: ObjectCache[Progress]) -> None:
         self._kube, self._watched = kube, watched
 
     async def of_run(self, namespace: str, run_id: str) -> list[Json]:
@@ -68,14 +69,6 @@ class Workflows:
         except ApiError as error:
             if error.status != 409:
                 raise
-
-    async def set_suspended(self, attempt: Attempt, suspended: bool) -> None:
-        key = Key(attempt.run.namespace, attempt.status.workflow_name or "")
-        try:
-            await self._kube.merge(WORKFLOW.path(*key), suspend_patch(suspended))
-        finally:
-            # The next look must see this change, whether or not the watch has reported it.
-            self._watched.invalidate(key)
 
     async def hold(self, workflow: Json) -> bool:
         """False if it has gone, whether or not another has its name now."""
@@ -130,4 +123,4 @@ def _claim(attempt: Attempt, workflow: Json) -> Json:
 
 def _is_claimed(attempt: Attempt, workflow: Json) -> bool:
     is_watched = UNSAVED_LABEL in workflow["metadata"].get("labels", {})
-    return is_watched and attempt_in(workflow) == (attempt.run.uid, attempt.status.attempt)
+    return is_watched and serves(workflow, attempt)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.model import Json
-from pipefit.api.problems import Refusal
+from pipefit.api.problems import Refusal, quote
 from pipefit.api.spec import SizedRunSpec
 from pipefit.client.submitting.manifests import samples
 from pipefit.pipelines.json_paths import value_at
@@ -20,6 +20,8 @@ def objective_warnings(manifest: Json, render: Callable[[SizedRunSpec], object])
     step, _, figure = without_items(str(value_at(manifest, *OBJECTIVE_KEY))).rpartition(".")
     if figure not in ("duration", "cost") or step in ("", "parameters", *SECTIONS) or is_handler(step):
         return []
+    if "*" in step or "?" in step:
+        return [f"spec.objective.key: {quote(step)} is a pattern; name one step, group or loop"]
     # Only sizing knows every name of a step, so it is asked for an empty size.
     run = samples(manifest["kind"], manifest["spec"], most=1)[0].spec
     try:

@@ -27,7 +27,7 @@ from pipefit.sizing.patterns import sized_name
 _MOST_AT_ONCE = 20
 # The kubelet takes about a second.
 _PAUSES = (0.5, 1, 1.5, 2)
-_PATIENCE_SECONDS = 120
+_PAUSE_AFTER_REFUSAL_SECONDS = 120
 
 
 class _CannotGrow(Exception):
@@ -40,7 +40,7 @@ class Growing:
     _sampler: Sampler
     # The pods that were refused more memory a moment ago.
     _refused: TTLCache[Key, str] = field(
-        default_factory=lambda: TTLCache(5000, _PATIENCE_SECONDS, time.monotonic)
+        default_factory=lambda: TTLCache(5000, _PAUSE_AFTER_REFUSAL_SECONDS, time.monotonic)
     )
     _told: TTLCache[Key, str] = field(default_factory=lambda: TTLCache(5000, 3600, time.monotonic))
 

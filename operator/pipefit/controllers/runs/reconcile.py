@@ -73,6 +73,8 @@ class _Reconcile:
             except (Refusal, Waiting) as obstacle:
                 answers[decision.action] = obstacle.with_traceback(None)
             except Postponed:
+                # A cancel does not wait for long work. A working attempt is stopped unread, and any other
+                # goes first in the slow lane.
                 stored = self._run.status
                 if not self._run.cancel:
                     raise
@@ -81,6 +83,7 @@ class _Reconcile:
                 answers[decision.action] = Unread()
         await self._save(decision.status)
         status = decision.status
+        # Only a run that still waits to start, or to be edited, stays subscribed to what it has read.
         sized = {action.verb for action in answers if action.attempt == status.attempt}
         if not sized & (
             {Verb.CHECK_EDIT, Verb.DRY_RUN_EDIT, Verb.RESIZE} if status.start_time else {Verb.PREPARE}
@@ -154,7 +157,7 @@ class _Reconcile:
                 what = f"Kubeflow run {saved.run_id}" if saved else f"Workflow {attempt.status.workflow_name}"
                 self._request.emit("LeftBehind", f"delete the {what} by hand: {cause}", warning=True)
             case Verb.DELETE_LATE:
-                await backends.for_uploads().delete_late_runs(attempt)
+                await backends.kubeflow().delete_late_runs(attempt)
             case Verb.FINALIZE:
                 if cause := self._facts.answers.get(Action(Verb.DELETE_LATE, action.attempt)):
                     what = f"those of the Kubeflow runs {', '.join(status.abandoned_run_ids)} that exist"

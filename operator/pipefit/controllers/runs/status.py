@@ -48,8 +48,7 @@ async def save_status(request: Request, run: StoredSizedRun, status: SizedRunSta
             previous_results=None,
         )
         if budget == 0 and (usage := status.usage):
-            omitted = (usage.steps_omitted or 0) + len(usage.steps)
-            status = status.replace(usage=usage.replace(steps=[], steps_omitted=omitted))
+            status = status.replace(usage=usage.without_steps())
     for reason, message in events_between(before, status):
         request.emit(reason, message, warning=reason not in NORMAL_REASONS)
     # An undone edit brings back results that were counted.

@@ -1,1 +1,1 @@
-"""The controllers of the kinds that start runs."""
+"""The controllers of templates, schedules and sweeps."""

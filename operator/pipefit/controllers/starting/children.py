@@ -15,7 +15,7 @@ from pipefit.kube.kinds import SIZED_RUN
 from pipefit.kube.transport import Kube
 from pipefit.lifecycle.facts import Obstacle, Waiting
 from pipefit.lifecycle.starting.children import Action, Checked, Child, Plan, Status, Verb
-from pipefit.runtime.cache import Entry, Key, ObjectCache
+from pipefit.runtime.cache import Entry, Key, ObjectCache, key_of
 from pipefit.runtime.queue import WorkQueue
 from pipefit.runtime.request import Request
 
@@ -33,7 +33,7 @@ class Children:
         runs.after_listing.append(queue.retry_all_now)
 
     def are_known(self, namespace: str) -> bool:
-        return bool(self._runs.synced & {None, namespace})
+        return self._runs.is_synced(namespace)
 
     def of(self, request: Request) -> dict[str, Child]:
         """It must not be changed, or be kept across an await."""
@@ -94,12 +94,11 @@ class Children:
 
     async def _create(self, request: Request, key: Key, action: Action) -> None:
         owner, given = request.body["metadata"], request.body["spec"]["template"].get("metadata") or {}
-        reference = {"apiVersion": API_VERSION, "kind": self._owner.name, "controller": True}
         metadata = {
             "name": key.name,
             "labels": given.get("labels", {}) | {OWNER_LABELS[self._owner.name]: owner["name"]},
             "annotations": given.get("annotations", {}) | dict(action.annotations),
-            "ownerReferences": [reference | {"name": owner["name"], "uid": owner["uid"]}],
+            "ownerReferences": [self._owner.owner_reference(owner)],
         }
         run = {"apiVersion": API_VERSION, "kind": SIZED_RUN.name, "metadata": metadata, "spec": action.spec}
         self._creating.add(key)
@@ -131,7 +130,7 @@ class Children:
 
     def _remember(self, body: Json) -> None:
         """Only its summary. What is acted on must be the API server's own copy, which the watch brings."""
-        key = Key(body["metadata"]["namespace"], body["metadata"]["name"])
+        key = key_of(body)
         before = self._runs.entry(key)
         if not before or before.version < int(body["metadata"]["resourceVersion"]):
             self._runs.put(body)

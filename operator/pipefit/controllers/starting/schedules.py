@@ -10,7 +10,7 @@ from pipefit.api.timestamps import seconds_of
 from pipefit.controllers.prepare import Preparer
 from pipefit.controllers.starting.children import Children
 from pipefit.controllers.starting.status import save_status
-from pipefit.lifecycle.starting.children import Checked, Plan
+from pipefit.lifecycle.starting.children import Checked, Plan, needs_polling
 from pipefit.lifecycle.starting.schedules import decide_schedule, missed_event
 from pipefit.runtime.request import Request, Result
 
@@ -22,7 +22,7 @@ class ScheduleReconciler:
 
     async def reconcile(self, request: Request) -> Result:
         key, children = request.key, self.children
-        if not request.body or "deletionTimestamp" in request.body["metadata"]:
+        if request.is_deleted:
             self.preparer.forget(key)
             return Result()
         if not children.are_known(key.namespace):
@@ -47,4 +47,4 @@ class ScheduleReconciler:
         )
         for name in plan.expired:
             await children.delete(request, name)
-        return Result(now + plan.requeue_in - time.time(), retry=plan.is_blocked)
+        return Result(now + plan.requeue_in - time.time(), retry=needs_polling(plan.obstacle))

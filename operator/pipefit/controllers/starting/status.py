@@ -32,10 +32,10 @@ def obstacle_in(error: ApiError, kind: Kind, verbs: str) -> Obstacle:
     """For a write that was refused. Raises any other error again, since that passes."""
     if error.kind_is_missing:
         return Waiting(Reason.ARGO_NOT_INSTALLED, f"the cluster has no {kind.name} CRD; install it")
-    if error.status not in (400, 403, 422) and not error.too_large:
+    if not (error.is_invalid or error.is_blocked):
         raise error
     message = f"the API server refused the {kind.name}: {brief(error.message)}"
-    if error.status != 403:
+    if error.is_invalid:
         return Refusal(Problem(Reason.SUBMISSION_REFUSED, message))
     advice = f"; let the operator {verbs} {kind.plural}" if " cannot " in error.message else ""
     return Waiting(Reason.SUBMISSION_BLOCKED, message + advice)

@@ -12,7 +12,7 @@ from pipefit.api.starting.sweep import Sweep, SweepStatus, parse_sweep
 from pipefit.controllers.prepare import Preparer
 from pipefit.controllers.starting.children import Children
 from pipefit.controllers.starting.status import save_status
-from pipefit.lifecycle.starting.children import Checked, Plan, cancellations
+from pipefit.lifecycle.starting.children import Checked, Plan, cancellations, needs_polling
 from pipefit.lifecycle.starting.sweeps import believed_active, decide_sweep
 from pipefit.results.stored.ranking import value_of
 from pipefit.results.stored.run import Run
@@ -33,7 +33,7 @@ class SweepReconciler:
 
     async def reconcile(self, request: Request) -> Result:
         key, children = request.key, self._children
-        if not request.body or "deletionTimestamp" in request.body["metadata"]:
+        if request.is_deleted:
             self._preparer.forget(key)
             return Result()
         if not children.are_known(key.namespace):
@@ -71,7 +71,7 @@ class SweepReconciler:
         await save_status(request, before, plan.status, plan.obstacle)
         if plan.status.completion_time:
             self._preparer.forget(key)
-        return Result(retry=plan.is_blocked)
+        return Result(retry=needs_polling(plan.obstacle))
 
     async def _parsed(self, body: Json) -> Sweep:
         version = (body["metadata"]["uid"], body["metadata"]["generation"])

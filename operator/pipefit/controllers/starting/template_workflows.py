@@ -29,38 +29,39 @@ from pipefit.runtime.cache import Key, ObjectCache
 _COALESCING_SECONDS = 2
 
 
-class Progress(NamedTuple):
+class Measurement(NamedTuple):
     has_ended: bool
-    is_measured: bool
+    wants_measuring: bool
 
 
-def workflow_cache() -> ObjectCache[Progress]:
-    def progress(workflow: Json) -> Progress:
-        return Progress(has_ended(workflow), workflow["metadata"]["labels"].get(UNMEASURED_LABEL) == "true")
+def workflow_cache() -> ObjectCache[Measurement]:
+    def summarize(workflow: Json) -> Measurement:
+        return Measurement(
+            has_ended(workflow), workflow["metadata"]["labels"].get(UNMEASURED_LABEL) == "true"
+        )
 
     return ObjectCache(
         WORKFLOW,
-        progress,
+        summarize,
         owner_of=lambda workflow: workflow["metadata"]["labels"].get(TEMPLATE_LABEL),
         # A SizedRun that refers to the template measures its own.
         selector=f"{UNMEASURED_LABEL},!{RUN_UID_LABEL}",
     )
 
 
-def coalescing_seconds(before: Progress, after: Progress) -> float:
+def coalescing_seconds(before: Measurement, after: Measurement) -> float:
     return 0 if after.has_ended else _COALESCING_SECONDS
 
 
 class TemplateWorkflows:
-    def __init__(self, kube: Kube, cache: ObjectCache[Progress], measuring: Measuring) -> None:
+    def __init__(self, kube: Kube, cache: ObjectCache[Measurement], measuring: Measuring) -> None:
         self._kube, self._cache, self._measuring, self._reader = kube, cache, measuring, WorkflowReader(kube)
         # By template and Workflow: the version that was last read.
         self._seen: dict[Key, dict[Key, int]] = defaultdict(dict)
 
     def may_be_working(self, template: Key) -> bool:
-        return not self._cache.synced & {None, template.namespace} or len(self.ended(template)) < len(
-            self._cache.owned_by(template)
-        )
+        is_known = self._cache.is_synced(template.namespace)
+        return not is_known or self.ended(template) != self._cache.owned_by(template)
 
     def ended(self, template: Key) -> list[Key]:
         entries = ((key, self._cache.entry(key)) for key in self._cache.owned_by(template))
@@ -73,7 +74,7 @@ class TemplateWorkflows:
         seen, found = self._seen[template], list[MeasuredWorkflow]()
         for key in self._cache.owned_by(template):
             entry = self._cache.entry(key)
-            if not (entry and entry.summary.is_measured):
+            if not (entry and entry.summary.wants_measuring):
                 continue
             if not entry.summary.has_ended and seen.get(key) == entry.version:
                 continue

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pipefit.api.definition import short_digest
 from pipefit.api.model import Json
-from pipefit.api.names import API_VERSION, GROUP, INSTANCE_LABEL, TEMPLATE_LABEL
+from pipefit.api.names import GROUP, INSTANCE_LABEL, TEMPLATE_LABEL
 from pipefit.api.problems import Problem, Refusal
 from pipefit.api.reasons import Reason
 from pipefit.api.starting.template import TemplateStatus, check_sources, parse_template
@@ -18,6 +18,7 @@ from pipefit.kube.errors import ApiError
 from pipefit.kube.kinds import SIZED_TEMPLATE, WORKFLOW_TEMPLATE
 from pipefit.kube.transport import Kube
 from pipefit.lifecycle.facts import Obstacle, Waiting
+from pipefit.lifecycle.starting.children import needs_polling
 from pipefit.lifecycle.starting.templates import is_minor_change, with_workflows
 from pipefit.runtime.dependencies import Dependencies
 from pipefit.runtime.request import Request, Result
@@ -39,7 +40,7 @@ class TemplateReconciler:
 
     async def reconcile(self, request: Request) -> Result:
         key, ended = request.key, self.workflows.ended(request.key)
-        if not request.body or "deletionTimestamp" in request.body["metadata"]:
+        if request.is_deleted:
             self.dependencies.clear(key)
             await self.workflows.release(key, ended)
             return Result()
@@ -59,15 +60,15 @@ class TemplateReconciler:
             try:
                 status = await self._update(request, status, when_idle=when_idle)
             except (Refusal, Waiting) as found:
-                obstacle = _with_standing(found, status)
+                obstacle = _with_last_update(found, status)
             await save_status(request, before, status, obstacle)
-            if not isinstance(obstacle, Waiting) and status.reason != Reason.WAITING_FOR_IDLE:
+            if not needs_polling(obstacle) and status.reason != Reason.WAITING_FOR_IDLE:
                 memo[version] = True
         elif status is not before:
             # One has ended since this look began, and the next is already asked for.
             return Result()
         await self.workflows.release(key, ended)
-        return Result(retry=isinstance(obstacle, Waiting))
+        return Result(retry=needs_polling(obstacle))
 
     async def _update(self, request: Request, status: TemplateStatus, *, when_idle: bool) -> TemplateStatus:
         key, spec = request.key, parse_template(request.body["spec"])
@@ -106,12 +107,11 @@ class TemplateReconciler:
     async def _write(self, request: Request, wanted: Json, live: Json | None, digests: dict[str, str]) -> int:
         """It names the version that was read, so it replaces nothing that has not been checked."""
         key, metadata = request.key, live["metadata"] if live else wanted["metadata"]
-        owner = {"apiVersion": API_VERSION, "kind": SIZED_TEMPLATE.name, "name": key.name, "controller": True}
         labels = {TEMPLATE_LABEL: key.name} | ({INSTANCE_LABEL: self.instance_id} if self.instance_id else {})
         metadata = metadata | {
             "labels": metadata.get("labels", {}) | labels,
             "annotations": metadata.get("annotations", {}) | digests,
-            "ownerReferences": [owner | {"uid": request.body["metadata"]["uid"]}],
+            "ownerReferences": [SIZED_TEMPLATE.owner_reference(request.body["metadata"])],
         }
         if live:
             written = await self.kube.replace(WORKFLOW_TEMPLATE.path(*key), wanted | {"metadata": metadata})
@@ -132,7 +132,7 @@ def _check_owner(template: Json, name: str) -> None:
         raise Refusal(Problem(Reason.NAME_TAKEN, message, ("metadata", "name")))
 
 
-def _with_standing(obstacle: Obstacle, status: TemplateStatus) -> Obstacle:
+def _with_last_update(obstacle: Obstacle, status: TemplateStatus) -> Obstacle:
     if not status.last_update_time or isinstance(obstacle, Waiting) or obstacle.reason == Reason.NAME_TAKEN:
         return obstacle
     stays = Problem(obstacle.reason, f"meanwhile the WorkflowTemplate stays as of {status.last_update_time}")

@@ -100,12 +100,10 @@ class Plan(Generic[Status]):
     requeue_in: float = math.inf
     obstacle: Obstacle | None = None
 
-    @property
-    def is_blocked(self) -> bool:
-        """By something that no watch reports on."""
-        return isinstance(self.obstacle, Waiting) or bool(
-            self.obstacle and self.obstacle.reason == Reason.SUBMISSION_REFUSED
-        )
+
+def needs_polling(obstacle: Obstacle | None) -> bool:
+    """No watch reports its end."""
+    return isinstance(obstacle, Waiting) or bool(obstacle and obstacle.reason == Reason.SUBMISSION_REFUSED)
 
 
 def cancellations(children: Mapping[str, Child]) -> list[Action]:

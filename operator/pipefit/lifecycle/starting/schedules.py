@@ -4,6 +4,7 @@
 only once that has its run, and a run is deleted only once it has moved, so the run's name keeps out a second.
 """
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -116,7 +117,7 @@ class _Turn:
             start = max(start, seconds_of(before.last_schedule_time) + 1)
         if spec.suspend or (latest := times.latest(start, now)) is None:
             return before.replace(next_schedule_time=_first(times.since(start))), None
-        is_late = now - latest > (spec.starting_deadline_seconds or now)
+        is_late = now - latest > (spec.starting_deadline_seconds or math.inf)
         due = None if is_late or self._has_run(latest) else latest
         passed = list(islice(times.between(start, latest - 1 if due else latest), _MOST_COUNTED))
         status = before.replace(next_schedule_time=_first(times.since(due or latest + 1)))

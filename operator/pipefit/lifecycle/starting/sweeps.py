@@ -108,6 +108,9 @@ def _ranked(
     key_of_best = best.run.rpartition("-")[2] if best else ""
     if status.ranked_by != ranked_by or states.get(key_of_best) != record.get(key_of_best):
         best, unranked, record = None, None, {}
+    # The status does not say which run `unranked` is about, so any that no longer stands may be it.
+    if unranked and any(was[0] == _SUCCEEDED and states.get(key) != was for key, was in record.items()):
+        unranked, record = None, {}
     fresh = [
         key
         for key, state in states.items()

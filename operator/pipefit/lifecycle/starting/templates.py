@@ -50,7 +50,6 @@ def with_workflows(status: TemplateStatus, ended: Sequence[MeasuredWorkflow]) ->
     room, kept = _STEPS_BUDGET, []
     for one in newest_first[:_MOST_WORKFLOWS]:
         if (usage := one.usage) and (room := room - stored_size(orjson.dumps(usage.manifest()))) < 0:
-            omitted = (usage.steps_omitted or 0) + len(usage.steps)
-            one = one.replace(usage=usage.replace(steps=[], steps_omitted=omitted or None))
+            one = one.replace(usage=usage.without_steps())
         kept.append(one)
     return status.replace(workflows=kept, measured=status.measured + len(entries) - len(known))

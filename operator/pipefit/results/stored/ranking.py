@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from pipefit.api.problems import quote
-from pipefit.api.reasons import Cause
+from pipefit.api.reasons import RETRY_CAUSES
 from pipefit.api.timestamps import seconds_of
 from pipefit.results.step_names import is_loop_item, without_items
 from pipefit.results.stored.cases import keys_reaching, reaches
@@ -15,7 +15,6 @@ from pipefit.results.stored.run import Run
 from pipefit.results.stored.step import UnknownName, choices
 
 _NO_PRICE = "give the operator --prices, or each SizeProfile a pricePerHour"
-_CARRYING_ON = (Cause.RETRY, Cause.ARGO_RETRY)
 
 
 def value_of(run: Run, key: str) -> float:
@@ -50,7 +49,7 @@ def _number(run: Run, key: str, value: object) -> float:
 def _attempts(run: Run) -> list[dict[str, str]]:
     """The latest, and those whose work it carried on. Without them a retried run would seem the best."""
     attempts = [run.status, *run.status.get("history", ())]
-    first = next((n for n, one in enumerate(attempts) if one.get("cause") not in _CARRYING_ON), len(attempts))
+    first = next((n for n, one in enumerate(attempts) if one.get("cause") not in RETRY_CAUSES), len(attempts))
     return [one for one in attempts[: first + 1] if one.get("startTime")]
 
 

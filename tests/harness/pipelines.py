@@ -1,6 +1,16 @@
 """Short ways to write the Argo Workflows that the tests run."""
 
-from tests.e2e.cluster import IMAGES
+import os
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Images:
+    shell: str = os.environ.get("PIPEFIT_E2E_SHELL_IMAGE") or "busybox:1.37"
+    python: str = os.environ.get("PIPEFIT_E2E_PYTHON_IMAGE") or "python:3.11-slim"
+
+
+IMAGES = Images()
 
 # A step that ends when the test says so, with `Runs.release`. No test depends on how long anything takes.
 HOLD = "until [ -e /tmp/go ]; do sleep 1; done"

@@ -27,7 +27,7 @@ class Request:
         return dict(parse_qsl(urlsplit(self.target).query))
 
 
-class Front:
+class FaultyServer:
     """`answer(request)` gives a status and a body."""
 
     def __init__(self, answer):
@@ -47,7 +47,7 @@ class Front:
 
     def listen(self):
         self._server = ThreadingHTTPServer((LOOPBACK, self._port), _Handler)
-        self._server.front, self._port = self, self._server.server_port
+        self._server.owner, self._port = self, self._server.server_port
         self.endpoint = f"http://{LOOPBACK}:{self._port}"
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
 
@@ -85,7 +85,7 @@ class _Handler(BaseHTTPRequestHandler):
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         token = self.headers.get("Authorization", "").removeprefix("Bearer ") or None
         request = Request(self.command, self.path, token, json.loads(sent) if sent else None)
-        if answer := self.server.front.serve(request):
+        if answer := self.server.owner.serve(request):
             status, body = answer
             content = body.encode() if isinstance(body, str) else json.dumps(body).encode()
             with suppress(ConnectionError):

@@ -14,7 +14,7 @@ from pipefit.sandbox.control_plane import LOOPBACK
 
 
 @contextmanager
-def metadata_front(answer):
+def metadata_server(answer):
     """Gives its address. Where `answer` gives None, the call fails as it does when the store is down."""
 
     class Handler(grpc.GenericRpcHandler):

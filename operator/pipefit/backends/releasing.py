@@ -2,7 +2,7 @@
 
 from pipefit.api.model import Json
 from pipefit.api.names import workflow_name
-from pipefit.backends.argo.caches import Progress
+from pipefit.backends.caches import Progress
 from pipefit.backends.workflows import RESULTS_FINALIZER, UNSAVED_LABEL, attempt_in
 from pipefit.kube.errors import ApiError
 from pipefit.kube.kinds import WORKFLOW
