@@ -8,6 +8,8 @@ theme:
   font: false
   features: [content.code.copy, navigation.sections, navigation.footer]
 
+extra_css: [manual.css]
+
 markdown_extensions:
   - toc: {permalink: true}
   - pymdownx.highlight
@@ -47,12 +49,12 @@ nav:
       - how-to/troubleshooting.md
   - Reference:
       - reference/api.md
-      - reference/sizedrun.md
-      - reference/sizeprofile.md
-      - reference/sizehistory.md
-      - reference/sizedtemplate.md
-      - reference/sizedrunschedule.md
-      - reference/sizedrunsweep.md
+      - SizedRun: reference/sizedrun.md
+      - SizeProfile: reference/sizeprofile.md
+      - SizeHistory: reference/sizehistory.md
+      - SizedTemplate: reference/sizedtemplate.md
+      - SizedRunSchedule: reference/sizedrunschedule.md
+      - SizedRunSweep: reference/sizedrunsweep.md
       - reference/reasons.md
       - reference/commands.md
       - reference/python.md
