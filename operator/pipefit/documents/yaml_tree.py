@@ -9,6 +9,7 @@ import base64
 import json
 import math
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import yaml
@@ -130,6 +131,7 @@ class TreeBuilder:
         self.documents: list[Document] = []
 
     def follow(self, parser: Any, dialect: Dialect) -> None:
+        dialect = lru_cache(1024)(dialect)  # Most scalars are the same few keys.
         for event in iter(parser.get_event, None):
             kind, line = type(event), event.start_mark.line + 1
             if kind is yaml.ScalarEvent:
