@@ -61,7 +61,7 @@ def test_a_quota_that_refuses_the_growth_is_named_and_the_step_goes_on(runs, kub
     quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "tight"}}
     defaults = {"limits": [{"type": "Container", "defaultRequest": {"memory": "1Mi"}}]}
     kube.create(quota | {"kind": "LimitRange", "spec": defaults}, namespace)
-    runs.submit(training(235, UNTIL_RELEASED), steps={"train": SIZE})
+    runs.submit(training(222, UNTIL_RELEASED), steps={"train": SIZE})
     runs.running_pod("train(0)")
     kube.create(quota | {"spec": {"hard": {"requests.memory": "300Mi"}}}, namespace)
     runs.until(lambda status: kube.list("Event", namespace, fields="reason=CannotGrow"))
