@@ -15,7 +15,7 @@ def patch_problems(patch: Patch, title: str, template: str | None) -> Iterator[P
     for quantity in quantities_of(patch.tree):
         if not is_deferred(str(quantity.value)) and (problem := quantity_problem(quantity, title, template)):
             yield problem
-    # Those in `quoted` would have been written as text, but for the others.
+    # Those in `needs_quoting` would have been written as text, but for the others.
     for parameter in dict.fromkeys(patch.read_as_syntax or patch.needs_quoting):
         message = (
             f"{title} would take this value for part of its structure, and a parameter is only ever text; "

@@ -12,13 +12,23 @@ _KUBEFLOW = "pipelines.kubeflow.org/"
 _STALENESS = f"{_KUBEFLOW}max_cache_staleness"
 _NEVER = "P0D"
 # The compiler sets the first. KFP's server turns it into the second, which its cache webhook looks for.
-_SWITCHES = (f"{_KUBEFLOW}enable_caching", f"{_KUBEFLOW}cache_enabled")
+_COMPILER_SWITCH, _SERVER_SWITCH = f"{_KUBEFLOW}enable_caching", f"{_KUBEFLOW}cache_enabled"
 
 
 def is_from_kubeflow(metadata: Json) -> bool:
     return any(
         key.startswith(_KUBEFLOW) for kind in ("labels", "annotations") for key in part(metadata, kind)
     )
+
+
+def may_be_cached(template: Json, through_kubeflow: bool) -> bool:
+    """The cache acts on pods with a label, which KFP's server sets unless the pipeline says otherwise."""
+    labels, annotations = (part(template, "metadata", kind) for kind in ("labels", "annotations"))
+    if annotations.get(_STALENESS) == _NEVER:
+        return False
+    if through_kubeflow:
+        return labels.get(_COMPILER_SWITCH) != "false"
+    return labels.get(_SERVER_SWITCH) == "true"
 
 
 def set_cache(sized: SizedCalls, enabled: bool, *, kubeflow: bool) -> None:
@@ -39,5 +49,7 @@ def _with_cache(template: Json, enabled: bool, *, kubeflow: bool) -> Json:
         return template
     annotations = {k: v for k, v in part(metadata, "annotations").items() if (k, v) != (_STALENESS, _NEVER)}
     annotations |= {} if enabled else {_STALENESS: _NEVER}
-    labels = part(metadata, "labels") | dict.fromkeys(_SWITCHES, str(enabled).lower())
+    labels = part(metadata, "labels") | dict.fromkeys(
+        (_COMPILER_SWITCH, _SERVER_SWITCH), str(enabled).lower()
+    )
     return template | {"metadata": metadata | {"labels": labels, "annotations": annotations}}

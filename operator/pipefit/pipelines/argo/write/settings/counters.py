@@ -13,6 +13,7 @@ import orjson
 from pipefit.api.model import Json
 from pipefit.pipelines.argo.language.merging import with_defaults
 from pipefit.pipelines.argo.read.sites import tasks_of, with_inline_templates
+from pipefit.pipelines.argo.write.settings.caching import may_be_cached
 from pipefit.pipelines.json_paths import listed, part
 
 # Under /sys/fs/cgroup, for cgroup v1 and v2. Those of the other version are absent, and take their default.
@@ -33,7 +34,6 @@ _FOREIGN_CGROUP = re.compile(
     rb"privileged\W{1,9}(?:true|inputs|workflow)|mountPath\W{1,9}?/sys(?![\w-])|kubernetes\.io/os\W{1,10}windows"
 )
 _SHARED = ("podSpecPatch", "nodeSelector", "templateDefaults")
-_KUBEFLOW_CACHE = "pipelines.kubeflow.org/"
 _MEMBER = r"""(?:\??\.[\w-]+|\[\\?['"][\w-]+\\?['"]\])"""
 _AFTER_A_VALUE = re.compile(r" *(?:[)\[|,]|}})")
 _MENTION = re.compile(rf"(?:tasks|steps)(?<![\w.-].....)(?![\w-]|\":)({_MEMBER}{{0,4}})")
@@ -57,7 +57,7 @@ def add_counters(spec: Json, *, through_kubeflow: bool, despite_cache: bool) -> 
         merged = with_defaults(template, defaults)
         if template.get("name") in names or merged.get("memoize") or merged.get("daemon"):
             continue
-        if not despite_cache and _may_be_cached(merged, through_kubeflow):
+        if not despite_cache and may_be_cached(merged, through_kubeflow):
             continue
         if not (some_have_foreign and _has_foreign_cgroup(template)):
             outputs = part(template, "outputs")
@@ -100,13 +100,3 @@ def _tasks_read_whole(template: Json) -> Iterator[Json]:
         elif path and path[1:] == ["outputs", "parameters"][: len(path) - 1]:
             read.add(path[0])
     yield from (task for task in tasks if task.get("name") in read)
-
-
-def _may_be_cached(template: Json, through_kubeflow: bool) -> bool:
-    """The cache acts on pods with a label, which KFP's server sets unless the pipeline says otherwise."""
-    labels, annotations = (part(template, "metadata", kind) for kind in ("labels", "annotations"))
-    if annotations.get(f"{_KUBEFLOW_CACHE}max_cache_staleness") == "P0D":
-        return False
-    if through_kubeflow:
-        return labels.get(f"{_KUBEFLOW_CACHE}enable_caching") != "false"
-    return labels.get(f"{_KUBEFLOW_CACHE}cache_enabled") == "true"

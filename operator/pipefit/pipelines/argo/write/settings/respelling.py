@@ -2,11 +2,7 @@
 
 from pipefit.api.model import Json
 from pipefit.api.quantity import quantity_text
-from pipefit.pipelines.argo.read.sites import (
-    all_templates,
-    sites_of,
-    sites_of_workflow,
-)
+from pipefit.pipelines.argo.read.sites import all_templates, sites_of, sites_of_workflow
 from pipefit.pipelines.json_paths import listed, part
 
 
