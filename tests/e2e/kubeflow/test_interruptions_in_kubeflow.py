@@ -90,7 +90,8 @@ def test_a_task_waits_in_its_queue(kube, single_user, serve, is_v2):
         submit_sleeper(runs, is_v2, {"gpu": 1}, "first", queue=queue)
         running_pod(runs, kube, namespace, "first")
         submit_sleeper(runs, is_v2, {"gpu": 1}, queue=queue)
-        assert GPU in runs.until(lambda status: status["reason"] == "Queued")["message"]
+        # The run is Queued a moment before Kueue has said why.
+        runs.until(lambda status: status["reason"] == "Queued" and GPU in status["message"])
         runs.edit("first", cancel=True)
         running_pod(runs, kube, namespace)
         runs.edit(cancel=True)
