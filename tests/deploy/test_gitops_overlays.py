@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from pipefit.api.starting.runs import KINDS
+from pipefit.api.names import STARTER_KINDS
 from tests.deploy.manifests import kustomize, overlay
 from tests.harness.programs import ROOT
 
@@ -63,5 +63,5 @@ def test_the_health_check_joins_argo_cds_own_settings(tmp_path):
     assert patched["metadata"] == settings["metadata"]
     assert patched["data"].keys() == {
         "admin.enabled",
-        *(f"resource.customizations.health.pipefit.dev_{kind}" for kind in ("SizedRun", *KINDS)),
+        *(f"resource.customizations.health.pipefit.dev_{kind}" for kind in ("SizedRun", *STARTER_KINDS)),
     }

@@ -4,8 +4,7 @@ import json
 import re
 from functools import partial
 
-from pipefit.api.names import KUBEFLOW_FINALIZER
-from pipefit.api.starting.runs import KINDS
+from pipefit.api.names import KUBEFLOW_FINALIZER, STARTER_KINDS
 from tests.controller.argo_stand_in import ArgoStandIn, recorded_pipeline
 from tests.controller.node_stand_ins import RunningStepStandIn, metrics_api_stand_in
 from tests.controller.runs import Runs
@@ -110,7 +109,7 @@ def test_it_uses_every_right_that_it_has_and_needs_no_other(bare_control_plane, 
         runs.edit("nightly-20260301-0230", cancel=True)
         kube.patch("SizedRunSchedule", "nightly", runs.namespace, {"spec": {"backfill": None}})
         # It reads one of these again only after a failed write, and only if no watch has brought news since.
-        for kind, name in zip(KINDS, ("sized", "nightly", "grid"), strict=True):
+        for kind, name in zip(STARTER_KINDS, ("sized", "nightly", "grid"), strict=True):
             proxy.inject(".*", f"/{kind.lower()}s/.*/status$", 503)
             kube.patch(
                 kind,

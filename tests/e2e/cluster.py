@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from pipefit.api.starting.runs import KINDS
+from pipefit.api.names import STARTER_KINDS
 from pipefit.kube.login import Login
 from pipefit.sandbox.install import answers
 from tests.harness.admin import Admin
@@ -68,7 +68,7 @@ def open_namespace(kube, name):
 def empty_namespace(kube, name):
     """Removes what a test may have made. The operator must be running, to release its finalizers."""
     kinds = (
-        *KINDS,
+        *STARTER_KINDS,
         "CronWorkflow",
         "SizedRun",
         "Workflow",

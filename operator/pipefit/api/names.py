@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 GROUP = "pipefit.dev"
 VERSION = "v1alpha1"
 API_VERSION = f"{GROUP}/{VERSION}"
+STARTER_KINDS = ("SizedTemplate", "SizedRunSchedule", "SizedRunSweep")
 
 # The forms that Kubernetes allows for a label and for the name of an object.
 _DNS_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
@@ -20,6 +21,7 @@ RUN_NAME_ANNOTATION = f"{GROUP}/run-name"
 # On a run, with the name of what made it. A run's Workflow has them too.
 SCHEDULE_LABEL = f"{GROUP}/schedule"
 SWEEP_LABEL = f"{GROUP}/sweep"
+OWNER_LABELS = {"SizedRunSchedule": SCHEDULE_LABEL, "SizedRunSweep": SWEEP_LABEL}
 SCHEDULED_TIME_ANNOTATION = f"{GROUP}/scheduled-time"
 BACKFILL_ANNOTATION = f"{GROUP}/backfill"
 # On a Rejected run that its owner has suspended.

@@ -4,6 +4,7 @@ Only the subcommand that was asked for is imported: `render` runs in editors and
 wait for Kopf or the Kubernetes client to load.
 """
 
+import atexit
 import gc
 import importlib
 import os
@@ -97,6 +98,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Always ends in SystemExit: 0 for success, 2 with a usage message, 1 for any other failure."""
     # Parsed JSON has no cycles, and at Python's default the collector takes a third of a long listing.
     gc.set_threshold(100_000)
+    # Or Python would collect every class and model once more as it exits.
+    atexit.register(gc.freeze)
     as_plugin = Path(sys.argv[0]).stem == "kubectl-pipefit"
     try:
         try:

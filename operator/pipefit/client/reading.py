@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self, overload
 
 from pipefit.api.checks.resources import is_object_name
 from pipefit.api.model import Json
-from pipefit.api.starting.runs import OWNER_LABELS
+from pipefit.api.names import OWNER_LABELS
 from pipefit.client import finding, starters
 from pipefit.client.cluster import Cluster
 from pipefit.client.errors import NotFoundError

@@ -31,6 +31,11 @@ def is_object_name(name: object) -> bool:
     return isinstance(name, str) and len(name) <= 253 and bool(re.fullmatch(DOMAIN_PATTERN, name))
 
 
+def is_name(field: str, value: object) -> bool:
+    """Whether it will do as `metadata.name` or as `metadata.namespace`."""
+    return is_object_name(value) and (field == "name" or bool(re.fullmatch(r"[^.]{1,63}", str(value))))
+
+
 def is_extended(resource: str) -> bool:
     """A device or other counted resource: whole numbers, and the request equals the limit."""
     return "/" in resource

@@ -5,14 +5,9 @@ from functools import partial
 from typing import NamedTuple
 
 from pipefit.api.model import Json
-from pipefit.api.names import SCHEDULE_LABEL, SWEEP_LABEL
 from pipefit.api.problems import Problem
 from pipefit.api.starting.schedule import Schedule
 from pipefit.api.starting.sweep import Sweep
-
-KINDS = ("SizedTemplate", "SizedRunSchedule", "SizedRunSweep")
-# With the owner's name, on each of its runs.
-OWNER_LABELS = {"SizedRunSchedule": SCHEDULE_LABEL, "SizedRunSweep": SWEEP_LABEL}
 
 
 class Sample(NamedTuple):

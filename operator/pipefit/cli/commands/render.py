@@ -9,10 +9,10 @@ from pipefit.api.model import Json
 from pipefit.api.names import history_name
 from pipefit.api.problems import listing, quote, suggest
 from pipefit.api.spec import SizedRunSpec
+from pipefit.cli.manifests.any_kind import check_object
 from pipefit.cli.manifests.bundle import Bundle, Finding, Manifest, read_bundle
 from pipefit.cli.manifests.checking import Outcome
 from pipefit.cli.manifests.object_checks import starts_runs
-from pipefit.cli.manifests.starters import check_object
 from pipefit.cli.options.flags import Files, flag
 from pipefit.cli.terminal import Failure, note, print_documents, print_table
 from pipefit.lifecycle.run import scheduled_time_of

@@ -6,15 +6,15 @@ from typing import Annotated
 import typer
 
 from pipefit.api.checks.parsing import parse_profile, parse_spec
+from pipefit.api.names import OWNER_LABELS
 from pipefit.api.problems import Refusal, counted
 from pipefit.api.starting.run_template import in_template
-from pipefit.api.starting.runs import OWNER_LABELS
 from pipefit.api.starting.template import parse_template
+from pipefit.cli.manifests.any_kind import check_object
 from pipefit.cli.manifests.bundle import Bundle, Finding, Manifest, read_bundle
 from pipefit.cli.manifests.checking import Outcome, check_package
 from pipefit.cli.manifests.kustomize import patches_among
 from pipefit.cli.manifests.object_checks import is_ours, object_findings, starts_runs
-from pipefit.cli.manifests.starters import check_object
 from pipefit.cli.options.flags import Files, flag
 from pipefit.cli.terminal import note
 

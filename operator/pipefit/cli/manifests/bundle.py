@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pipefit.api.model import Json
+from pipefit.api.names import STARTER_KINDS
 from pipefit.api.problems import FieldPath, Problem
 from pipefit.api.references import Reference, References
-from pipefit.api.starting.runs import KINDS
 from pipefit.cli.manifests.files import STDIN, expand_folders, read_file
 from pipefit.documents.encoding import decode_text
 from pipefit.documents.limits import Budget, Unreadable
@@ -196,5 +196,5 @@ def read_bundle(arguments: Sequence[str]) -> Bundle:
 def _is_package(manifests: list[Manifest]) -> bool:
     has_workflow = any(m.kind == "Workflow" and "argoproj.io" in m.text_at("apiVersion") for m in manifests)
     has_workflow |= any(not m.kind and "kind" in with_kind(m.body) for m in manifests)
-    has_run = any(manifest.kind in ("SizedRun", *KINDS) for manifest in manifests)
+    has_run = any(manifest.kind in ("SizedRun", *STARTER_KINDS) for manifest in manifests)
     return not has_run and (has_workflow or is_ir([manifest.body for manifest in manifests]))

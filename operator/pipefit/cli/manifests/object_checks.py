@@ -3,17 +3,16 @@
 import re
 from collections.abc import Iterator
 
+from pipefit.api.checks.resources import is_name
 from pipefit.api.model import mapping
-from pipefit.api.names import API_VERSION, GROUP, LABEL_LENGTH
+from pipefit.api.names import API_VERSION, GROUP, LABEL_LENGTH, STARTER_KINDS
 from pipefit.api.problems import FieldPath, quote, spell_path, suggest
 from pipefit.api.quantity import quantity_text
 from pipefit.api.size import Size
 from pipefit.api.spec import SizedRunSpec
-from pipefit.api.starting.runs import KINDS
 from pipefit.cli.manifests.bundle import Finding, Manifest
-from pipefit.client.submitting.manifests import is_name
 
-_KINDS = ("SizedRun", "SizeProfile", "SizeHistory", *KINDS)
+_KINDS = ("SizedRun", "SizeProfile", "SizeHistory", *STARTER_KINDS)
 _FIELDS = ("apiVersion", "kind", "metadata", "spec", "status")
 _METADATA_FIELDS = (
     *("name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences"),
@@ -30,7 +29,7 @@ def is_ours(manifest: Manifest) -> bool:
 
 
 def starts_runs(manifest: Manifest) -> bool:
-    return is_run(manifest) or manifest.kind in KINDS
+    return is_run(manifest) or manifest.kind in STARTER_KINDS
 
 
 def is_run(manifest: Manifest) -> bool:
@@ -50,7 +49,7 @@ def object_findings(manifest: Manifest) -> Iterator[Finding]:
         advice = "indent it under spec" if in_spec else suggest(key, _FIELDS)
         yield manifest.finding((key,), f"there is no top-level field {quote(key)}; {advice}")
     yield from _metadata_findings(manifest)
-    if manifest.kind in KINDS and len(manifest.name) > LABEL_LENGTH:
+    if manifest.kind in STARTER_KINDS and len(manifest.name) > LABEL_LENGTH:
         message = f"metadata.name: {quote(manifest.name)} has over {LABEL_LENGTH} characters; shorten it"
         yield manifest.finding(("metadata", "name"), message)
     for line, doubt in manifest.document.doubts:

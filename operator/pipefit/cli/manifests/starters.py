@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from functools import partial
 
 from pipefit.api.model import Json
-from pipefit.api.names import SCHEDULED_TIME_ANNOTATION, scheduled_run_name
+from pipefit.api.names import OWNER_LABELS, SCHEDULED_TIME_ANNOTATION, scheduled_run_name
 from pipefit.api.problems import FieldPath, Problem, Refusal
 from pipefit.api.reasons import Reason
 from pipefit.api.references import References
 from pipefit.api.spec import SizedRunSpec
-from pipefit.api.starting.runs import OWNER_LABELS, Sample, sample_of
+from pipefit.api.starting.runs import Sample, sample_of
 from pipefit.api.starting.schedule import NO_TIME, parse_schedule
 from pipefit.api.starting.sweep import parse_sweep
 from pipefit.cli.manifests.bundle import Bundle, Manifest, Package
 from pipefit.cli.manifests.checking import Outcome, check_run
-from pipefit.cli.manifests.object_checks import is_run, object_findings
+from pipefit.cli.manifests.object_checks import object_findings
 from pipefit.client.submitting.manifests import samples
 from pipefit.client.submitting.objective import OBJECTIVE_KEY, objective_warnings
 from pipefit.documents.yaml_tree import Place
@@ -41,13 +41,9 @@ class MadeRun(Manifest):
         return super().place(self.located(Problem(Reason.INVALID_SPEC, "", path)).field)
 
 
-def check_object(
-    manifest: Manifest, bundle: Bundle, packages: list[Package], *, every_run: bool = False
+def check_starter(
+    manifest: Manifest, bundle: Bundle, packages: list[Package], every_run: bool
 ) -> Iterator[tuple[Manifest, Outcome]]:
-    """A run, or what another kind makes. Of a sweep only some runs are tried, unless `every_run` is set."""
-    if is_run(manifest):
-        yield manifest, check_run(manifest, bundle, packages, list(object_findings(manifest)))
-        return
     own, runs = Outcome(findings=list(object_findings(manifest))), list[MadeRun]()
     try:
         runs.extend(_made_by(manifest, every_run))

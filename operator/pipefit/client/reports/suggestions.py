@@ -15,11 +15,10 @@ from pipefit.api.checks.parsing import parse_spec
 from pipefit.api.edits import edited, sets_resource
 from pipefit.api.history import HistoryStatus, StepHistory, read_history
 from pipefit.api.model import Json
-from pipefit.api.names import API_VERSION, history_name
+from pipefit.api.names import API_VERSION, OWNER_LABELS, history_name
 from pipefit.api.problems import Refusal, listing, quote
 from pipefit.api.quantity import amount_of, parse_quantity
 from pipefit.api.references import NotFound, References
-from pipefit.api.starting.runs import OWNER_LABELS
 from pipefit.api.status.run import SubmittedSize
 from pipefit.client.cluster import Cluster
 from pipefit.client.errors import ClusterError, NotFoundError

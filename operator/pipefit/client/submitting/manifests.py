@@ -14,12 +14,12 @@ import secrets
 import time
 
 from pipefit.api.checks.parsing import parse_spec
-from pipefit.api.checks.resources import is_object_name
+from pipefit.api.checks.resources import is_name
 from pipefit.api.model import Json
-from pipefit.api.names import API_VERSION, LABEL_LENGTH
+from pipefit.api.names import API_VERSION, LABEL_LENGTH, STARTER_KINDS
 from pipefit.api.problems import Problem, Refusal, quote
 from pipefit.api.reasons import Reason
-from pipefit.api.starting.runs import KINDS, Sample, sample_of, samples_of
+from pipefit.api.starting.runs import Sample, sample_of, samples_of
 from pipefit.api.starting.schedule import parse_schedule
 from pipefit.api.starting.sweep import MAX_SIZES, parse_sweep
 from pipefit.api.starting.template import parse_template
@@ -108,15 +108,12 @@ def name_from(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", stem).strip("-")[:52].rstrip("-") or "pipeline"
 
 
-def is_name(field: str, value: object) -> bool:
-    """Whether it will do as `metadata.name` or as `metadata.namespace`."""
-    return is_object_name(value) and (field == "name" or bool(re.fullmatch(r"[^.]{1,63}", str(value))))
-
-
 def _pipeline_text(package: bytes) -> str:
     """Comments are kept. An archive's timestamps and the editor's encoding and line ends are not."""
     documents = read_package(package)
-    if kind := next((one["kind"] for one in documents if one.get("kind") in ("SizedRun", *KINDS)), None):
+    if kind := next(
+        (one["kind"] for one in documents if one.get("kind") in ("SizedRun", *STARTER_KINDS)), None
+    ):
         message = f"this holds a {kind} already; give the compiled pipeline, or use `kubectl apply` on this"
         raise Refusal(Problem(Reason.INVALID_PIPELINE, message))
     files = package_files(package)

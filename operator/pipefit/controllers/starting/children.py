@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from pipefit.api.model import Json
-from pipefit.api.names import API_VERSION
+from pipefit.api.names import API_VERSION, OWNER_LABELS
 from pipefit.api.reasons import Reason
-from pipefit.api.starting.runs import OWNER_LABELS
 from pipefit.controllers.run_cache import RunSummary
 from pipefit.controllers.starting.status import obstacle_in
 from pipefit.kube.errors import ApiError
