@@ -16,6 +16,8 @@ async def main(options: argparse.Namespace) -> None:
     ]
     if not (options.rates_only or options.no_textbook):
         parts.append(Bench.textbook)
+    if options.ceiling:
+        parts = [partial(Bench.ceiling, counters=counters) for counters in (True, False)]
     for part in parts:
         async with fresh_cluster() as (cluster, api):
             await part(Bench(cluster, api, options.burst))
@@ -27,4 +29,5 @@ if __name__ == "__main__":
     parser.add_argument("--held", type=int, default=10_000, help="finished runs to hold")
     parser.add_argument("--rates-only", action="store_true", help="only pipefit's bursts, beside the floor")
     parser.add_argument("--no-textbook", action="store_true", help="leave out the textbook operator")
+    parser.add_argument("--ceiling", action="store_true", help="only a bare client with pipefit's objects")
     asyncio.run(main(parser.parse_args()))

@@ -1,5 +1,6 @@
 """The measurements of each contender, beside the floor on the same API server."""
 
+import asyncio
 import statistics
 import sys
 from collections.abc import Awaitable, Callable
@@ -7,10 +8,11 @@ from functools import partial
 from typing import NamedTuple
 
 from benchmarks.instruments import gauges
-from benchmarks.instruments.api import Api
+from benchmarks.instruments.api import Api, runs_path, workflows_path
 from benchmarks.instruments.report import report, report_against
 from benchmarks.instruments.settling import WATCHED, quiet, restarted, writes_in
-from benchmarks.throughput.load import Load
+from benchmarks.throughput.load import FLOOR, Load, Writes
+from pipefit.pipelines.argo.write.settings.counters import remove_counters
 from pipefit.sandbox.process import Process
 from tests.harness.cluster import Cluster, Operator
 from tests.harness.programs import ROOT
@@ -30,7 +32,7 @@ class Burst(NamedTuple):
 class Bench:
     def __init__(self, cluster: Cluster, api: Api, burst: int) -> None:
         self._cluster, self._api, self._burst = cluster, api, burst
-        self._floor = self._load(floor=True)
+        self._floor = self._load(writes=FLOOR)
 
     async def rate(self, *, sweep: bool) -> None:
         """Each burst has a new operator and namespace, which is quicker than ending the last one's runs."""
@@ -72,6 +74,32 @@ class Bench:
             idle_writes = await writes_in(self._cluster.admin, _IDLE_SECONDS)
             report(f"pipefit: writes in {_IDLE_SECONDS} idle seconds", idle_writes)
         await self._restart("pipefit", start, load)
+
+    async def ceiling(self, *, counters: bool) -> None:
+        """An operator that thinks in no time: the floor's client, with pipefit's objects and watches."""
+        sample = self._load()
+        with Operator(self._cluster, "-n", sample.namespace):
+            await sample.burst(1)
+            writes = await sample.first_writes()
+        if not counters:
+            remove_counters(writes.workflow["spec"])
+
+        async def watch(path: str) -> None:
+            async for _ in self._api.watch(path, await self._api.version(path)):
+                pass
+
+        async def burst() -> Burst:
+            load = self._load(writes=writes)
+            async with asyncio.TaskGroup() as group:
+                paths = runs_path(load.namespace), workflows_path(load.namespace)
+                watches = [group.create_task(watch(path)) for path in paths]
+                per_second = await load.burst(self._burst)
+                for task in watches:
+                    task.cancel()
+            return Burst(per_second, writes_per_run=len(writes), cpu_per_run=0)
+
+        await self._floor.burst(self._burst // 10)
+        await self._beside_the_floor(f"ceiling, {'with' if counters else 'no'} counters", burst)
 
     async def textbook(self) -> None:
         load, kubeconfig = self._load(), str(self._cluster.kubeconfig)
@@ -146,5 +174,5 @@ class Bench:
             )
             await load.burst(1)
 
-    def _load(self, *, sweep: bool = True, floor: bool = False) -> Load:
-        return Load(self._api, self._cluster.kube.new_namespace(), sweep=sweep, floor=floor)
+    def _load(self, *, sweep: bool = True, writes: Writes | None = None) -> Load:
+        return Load(self._api, self._cluster.kube.new_namespace(), sweep=sweep, writes=writes)

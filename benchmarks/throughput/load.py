@@ -3,6 +3,7 @@
 import asyncio
 import statistics
 import time
+from typing import NamedTuple
 
 from benchmarks.instruments.api import METADATA, Api, in_parallel, runs_path, workflows_path
 from benchmarks.instruments.watch import RunKey, RunWatch, is_submitted
@@ -10,15 +11,24 @@ from benchmarks.throughput.pipeline import WORKFLOW, run_manifest
 from pipefit.api.model import Json
 
 
+class Writes(NamedTuple):
+    workflow: Json
+    status: Json
+
+
+# The least that an operator could write.
+FLOOR = Writes(WORKFLOW | {"metadata": {}}, {"phase": "Submitted"})
+
+
 class Load:
-    def __init__(self, api: Api, namespace: str, *, sweep: bool = True, floor: bool = False) -> None:
-        """As the floor it also does the least that an operator could: one Workflow and one status."""
+    def __init__(self, api: Api, namespace: str, *, sweep: bool = True, writes: Writes | None = None) -> None:
+        """With `writes` it takes the operator's place, and sends them for each run."""
         self.namespace = namespace
         self.created = 0
         self.sweep = sweep
         self._finished = 0
         self._api = api
-        self._floor = floor
+        self._writes = writes
 
     async def burst(self, count: int) -> float:
         """Runs per second, from the first create until each run's status names its Workflow.
@@ -72,15 +82,23 @@ class Load:
         await in_parallel(end, numbers)
         await in_parallel(lambda number: self._until(number, "completionTime"), reversed(numbers))
 
+    async def first_writes(self) -> Writes:
+        """What the operator wrote for the first run."""
+        status = (await self._until(0, "workflowName"))["status"]
+        workflow = await self._api.get(workflows_path(self.namespace, status["workflowName"]))
+        sent = ("labels", "annotations", "ownerReferences", "finalizers")
+        return Writes(workflow | {"metadata": {name: workflow["metadata"][name] for name in sent}}, status)
+
     async def _create(self, **labels: str) -> None:
         run = run_manifest(self.created, self.sweep, labels)
         self.created += 1
         await self._api.create(runs_path(self.namespace), run)
-        if self._floor:
-            name = run["metadata"]["name"]
-            await self._api.create(workflows_path(self.namespace), WORKFLOW | {"metadata": {"name": name}})
-            status = {"status": {"phase": "Submitted", "workflowName": name}}
-            await self._api.merge(runs_path(self.namespace, name, "status"), status)
+        if self._writes:
+            name, (workflow, status) = run["metadata"]["name"], self._writes
+            named = workflow | {"metadata": workflow["metadata"] | {"name": name}}
+            await self._api.create(workflows_path(self.namespace), named)
+            patch = {"status": status | {"workflowName": name}}
+            await self._api.merge(runs_path(self.namespace, name, "status"), patch)
 
     async def _until(self, number: int, field: str) -> Json:
         """The run, once its status has this field."""
